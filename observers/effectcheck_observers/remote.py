@@ -12,7 +12,7 @@ from msgspec import Struct
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core import documents
 from effectcheck.core.observer import Subject
-from effectcheck.grpc_schema.client import Client, Endpoint, why_unavailable
+from effectcheck.network.grpc.client import Client, Endpoint, why_unavailable
 from effectcheck.v1.observer_pb2 import ObserveRequest, ObserveResponse
 
 _METHOD = "/effectcheck.v1.Observer/Observe"

@@ -3,8 +3,8 @@
 The names in `__all__` are the whole Python API. Every other module is private.
 """
 
-from effectcheck.client.control import ControlClient, ControlError, Gate
-from effectcheck.client.replies import BriefVerdict, read_verdict
+from effectcheck.control.client import ControlClient, ControlError, Gate
+from effectcheck.control.replies import BriefVerdict, read_verdict
 from effectcheck.core.observation import Absent, Found, Observation, Unavailable, Undecidable
 from effectcheck.core.observer import Look, Observer
 from effectcheck.core.verdict import Status, Verdict

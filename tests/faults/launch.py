@@ -29,7 +29,7 @@ def _relabel(reason: Reason, status: Status) -> None:
 
 
 def _forget_intents() -> None:
-    from effectcheck.controller.recorder import Recorder
+    from effectcheck.engine.recorder import Recorder
 
     async def begin(*_) -> None:
         pass
@@ -44,7 +44,7 @@ def _redact_nothing() -> None:
 
 
 def _keep_tasks() -> None:
-    from effectcheck.controller.mutation import Mutation
+    from effectcheck.engine.mutation import Mutation
 
     end, kept = Mutation._end, []
     Mutation._end = lambda self: (end(self), kept.append(asyncio.create_task(asyncio.Event().wait())))

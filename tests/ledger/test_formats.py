@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from effectcheck.controller.ledger import LedgerError
 from effectcheck.core.records import interrupted
+from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import schema
 from tests.ledger import specimen
 from tests.ledger.records import entry, eventually, stored

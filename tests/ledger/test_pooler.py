@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from effectcheck.controller.ledger import LedgerError
+from effectcheck.engine.ledger import LedgerError
 from tests.ledger.records import entry, reasons
 from tests.support import install
 from tests.support.processes import background, free_port

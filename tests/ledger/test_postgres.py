@@ -6,7 +6,7 @@ import sys
 import asyncpg
 import pytest
 
-from effectcheck.controller.ledger import LedgerError
+from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import postgres_locks
 from tests.ledger.records import entry, eventually, intent, reasons, stored
 from tests.support.processes import free_port

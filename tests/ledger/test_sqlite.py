@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from effectcheck.controller.ledger import LedgerError
+from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import sqlite
 from tests.ledger.records import declaration, entry, intent, reasons, stored
 

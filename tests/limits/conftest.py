@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from tests.controller.conftest import rig  # noqa: F401 (a fixture)
+from tests.engine.conftest import rig  # noqa: F401 (a fixture)
 from tests.support.puppet import text
 
 _numbers = itertools.count()

@@ -10,8 +10,8 @@ import pytest
 from grpc import StatusCode
 
 from effectcheck.control.service import MAX_REQUEST_BYTES
-from effectcheck.controller.controller import MAX_OPEN_CALLS
-from effectcheck.grpc_schema.schema import MAX_DECODED_BYTES, MAX_DECODED_VALUES
+from effectcheck.engine.verifier import MAX_OPEN_CALLS
+from effectcheck.network.grpc.schema import MAX_DECODED_BYTES, MAX_DECODED_VALUES
 from effectcheck.v1 import control_pb2
 from effectcheck.v1.control_pb2_grpc import ControlServiceStub
 from tests.limits.caps import capped

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 from aiohttp import web
 
-from effectcheck.wire.http.bodies import MAX_MESSAGE_BYTES, PIECE_BYTES, Unreadable
-from effectcheck.wire.http.mcp.oversize import Screened
+from effectcheck.entrances.http.bodies import MAX_MESSAGE_BYTES, PIECE_BYTES, Unreadable
+from effectcheck.entrances.http.mcp.oversize import ScreenedBody
 from tests.limits.caps import capped
 from tests.support.http import network_proxy, serving
 from tests.support.stdio import Message
@@ -105,5 +105,5 @@ def test_one_that_is_compressed_becomes_an_error_with_the_verdict(stage):
 async def test_the_name_is_found_wherever_a_piece_ends(name):
     for before in range(len(name)):
         with pytest.raises(Unreadable):
-            async for _ in Screened(b" " * (PIECE_BYTES - before) + name).chunks():
+            async for _ in ScreenedBody(b" " * (PIECE_BYTES - before) + name).chunks():
                 pass

@@ -11,9 +11,9 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from effectcheck.config.settings import Address
-from effectcheck.controller.mutation import Mutation
-from effectcheck.wire.http.server import serve
-from effectcheck.wire.mcp import catalog, session
+from effectcheck.engine.mutation import Mutation
+from effectcheck.entrances.http.server import serve
+from effectcheck.entrances.mcp import catalog, session
 from tests.support.processes import PATIENCE_SECONDS, free_port
 
 
@@ -87,8 +87,8 @@ async def test_a_call_over_http_is_let_go_once_no_stream_is_left_for_its_reply(r
     arrivals, address = asyncio.Queue(), Address("127.0.0.1", free_port())
     async with AsyncExitStack() as stack:
         upstream = await stack.enter_async_context(RawTestServer(hang))
-        controller = rig.start(listen=address, upstream=str(upstream.make_url("")), follow_up=0)
-        await stack.enter_async_context(serve(controller))
+        verifier = rig.start(listen=address, upstream=str(upstream.make_url("")), follow_up=0)
+        await stack.enter_async_context(serve(verifier))
         client = await stack.enter_async_context(aiohttp.ClientSession(headers={"Mcp-Session-Id": "one"}))
         posts = [asyncio.ensure_future(client.post(f"http://{address}/mcp", data=call(n))) for n in range(20)]
         for _ in posts:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from effectcheck.wire.mcp.catalog import _MAX_TASKS
+from effectcheck.entrances.mcp.catalog import _MAX_TASKS
 from tests.limits.caps import capped
 from tests.support.processes import wait_until
 from tests.support.puppet import staged, text

@@ -16,8 +16,8 @@ from tests.support.processes import wait_until
 
 LOWERED = f"""
 import resource
-from effectcheck.controller import controller
-controller.MAX_MUTATIONS, controller.MAX_OPEN_CALLS = 2, 40
+from effectcheck.engine import verifier
+verifier.MAX_MUTATIONS, verifier.MAX_OPEN_CALLS = 2, 40
 resource.setrlimit(resource.RLIMIT_NOFILE, (64, {resource.getrlimit(resource.RLIMIT_NOFILE)[1]}))
 """
 

@@ -3,22 +3,24 @@ import re
 from pathlib import Path
 
 CONSTANTS = {
-    "A line on stdio": "effectcheck.wire.stdio.pipes:MAX_LINE_BYTES",
-    "An MCP message over HTTP": "effectcheck.wire.http.bodies:MAX_MESSAGE_BYTES",
-    "Another HTTP body": "effectcheck.wire.http.bodies:MAX_BODY_BYTES",
-    "Fields of a form or a query": "effectcheck.wire.http.calls:_MAX_FIELDS",
-    "An HTTP header": "effectcheck.wire.http.client:MAX_HEADER_BYTES",
-    "Headers of a request or a reply": "effectcheck.wire.http.client:MAX_HEADERS",
-    "Cancelled calls of one MCP session whose replies are still judged": "effectcheck.wire.mcp.requests:MAX_CANCELLED",
-    "A gRPC message": "effectcheck.grpc_schema.schema:MAX_DECODED_BYTES",
+    "A line on stdio": "effectcheck.entrances.stdio.pipes:MAX_LINE_BYTES",
+    "An MCP message over HTTP": "effectcheck.entrances.http.bodies:MAX_MESSAGE_BYTES",
+    "Another HTTP body": "effectcheck.entrances.http.bodies:MAX_BODY_BYTES",
+    "Fields of a form or a query": "effectcheck.protocols.http.calls:_MAX_FIELDS",
+    "An HTTP header": "effectcheck.entrances.http.client:MAX_HEADER_BYTES",
+    "Headers of a request or a reply": "effectcheck.entrances.http.client:MAX_HEADERS",
+    "Cancelled calls of one MCP session whose replies are still judged": (
+        "effectcheck.entrances.mcp.requests:MAX_CANCELLED"
+    ),
+    "A gRPC message": "effectcheck.network.grpc.schema:MAX_DECODED_BYTES",
     "A request to the control API": "effectcheck.control.service:MAX_REQUEST_BYTES",
-    "Mutations in flight": "effectcheck.controller.controller:MAX_MUTATIONS",
-    "Open HTTP requests or gRPC calls": "effectcheck.controller.controller:MAX_OPEN_CALLS",
-    "Unanswered requests of one MCP session": "effectcheck.wire.mcp.session:MAX_OPEN_REQUESTS",
-    "Pending calls that are looked at again": "effectcheck.controller.mutation:MAX_FOLLOW_UPS",
-    "MCP sessions over HTTP": "effectcheck.wire.http.mcp.conversations:MAX_CONVERSATIONS",
-    "Open MCP tasks of one server": "effectcheck.wire.mcp.catalog:_MAX_TASKS",
-    "Bytes that wait for a slow reader on stdio": "effectcheck.wire.stdio.pipes:_HIGH_WATER_BYTES",
+    "Mutations in flight": "effectcheck.engine.verifier:MAX_MUTATIONS",
+    "Open HTTP requests or gRPC calls": "effectcheck.engine.verifier:MAX_OPEN_CALLS",
+    "Unanswered requests of one MCP session": "effectcheck.entrances.mcp.session:MAX_OPEN_REQUESTS",
+    "Pending calls that are looked at again": "effectcheck.engine.mutation:MAX_FOLLOW_UPS",
+    "MCP sessions over HTTP": "effectcheck.entrances.http.mcp.conversations:MAX_CONVERSATIONS",
+    "Open MCP tasks of one server": "effectcheck.entrances.mcp.catalog:_MAX_TASKS",
+    "Bytes that wait for a slow reader on stdio": "effectcheck.entrances.stdio.pipes:_HIGH_WATER_BYTES",
     "Bytes that wait for stderr": "effectcheck.telemetry.stderr:MAX_WAITING_BYTES",
     "A file's text": "effectcheck_observers.file.fields:MAX_CONTENT_BYTES",
     "A file's YAML": "effectcheck_observers.file.fields:MAX_YAML_BYTES",
@@ -36,7 +38,7 @@ CONSTANTS = {
     "Values in the lists and maps that an expression reads": "effectcheck.config.cel.values:MAX_VALUES",
     "Steps of an expression's loops": "effectcheck.config.cel.cost:MAX_STEPS",
     "Steps": "effectcheck.config.cel.cost:MAX_WORK",
-    "Processor time of `drop_text` on one reply": "effectcheck.controller.mutation:DROP_TEXT_SECONDS",
+    "Processor time of `drop_text` on one reply": "effectcheck.engine.mutation:DROP_TEXT_SECONDS",
 }
 """By the words of a row up to its first comma."""
 UNITS = {"": 1, "s": 1, "KiB": 2**10, "MiB": 2**20}

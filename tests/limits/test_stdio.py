@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from effectcheck.controller.controller import MAX_MUTATIONS
-from effectcheck.wire.mcp.session import MAX_OPEN_REQUESTS
-from effectcheck.wire.stdio.pipes import MAX_LINE_BYTES
+from effectcheck.engine.verifier import MAX_MUTATIONS
+from effectcheck.entrances.mcp.session import MAX_OPEN_REQUESTS
+from effectcheck.entrances.stdio.pipes import MAX_LINE_BYTES
 from tests.limits.caps import capped
 from tests.support.processes import PATIENCE_SECONDS, end, wait_until
 from tests.support.puppet import staged, text

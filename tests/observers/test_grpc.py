@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from effectcheck import Absent, Look, Unavailable, Undecidable
 from effectcheck.core.call import Caller
-from effectcheck.grpc_schema import schema
+from effectcheck.network.grpc import schema
 from effectcheck_observers.grpc import GrpcObserver, GrpcQuery, GrpcSource
 from tests.support.grpc import SERVICE, Shop, Ticket, descriptor_set
 from tests.support.processes import PATIENCE_SECONDS, free_port

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from effectcheck import Unavailable
-from effectcheck.grpc_schema.data import Reading, to_data, to_message
+from effectcheck.protocols.grpc.data import Reading, to_data, to_message
 from tests.support.grpc import Ticket
 
 INT64 = st.integers(-(2**63), 2**63 - 1)

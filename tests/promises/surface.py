@@ -11,7 +11,7 @@ from msgspec import inspect as types
 from msgspec.structs import fields
 
 import effectcheck
-from effectcheck.cases.keys import CaseFile
+from effectcheck.authoring.cases.keys import CaseFile
 from effectcheck.cli.main import _parsers
 from effectcheck.config import plugins
 from effectcheck.config.cel.expression import VARIABLES
@@ -20,10 +20,11 @@ from effectcheck.config.keys import ConfigKeys, SourceKeys
 from effectcheck.config.load import load_pack
 from effectcheck.control import http as control
 from effectcheck.core.call import Receipt, Reply
+from effectcheck.entrances.mcp import status
+from effectcheck.protocols.grpc import ending, metadata
+from effectcheck.protocols.http.replies import verdict_headers
+from effectcheck.protocols.mcp import forgery, messages
 from effectcheck.v1 import control_pb2, observer_pb2, verdict_pb2
-from effectcheck.wire.grpc import ending, metadata
-from effectcheck.wire.http.replies import verdict_headers
-from effectcheck.wire.mcp import forgery, messages, status
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 SOURCE = Path(effectcheck.__file__).parent
@@ -116,7 +117,7 @@ def _wires():
     yield from (f"header {name}" for name in verdict_headers(verdict))
     yield from (f"trailer {name}" for name, _ in ending.marked(ending.Ending(ending.StatusCode.OK), verdict).trailers)
     yield f"metadata {metadata.RUN}"
-    yield from (f"header {name}" for name in _written("wire/http/*.py", r'"(Effectcheck-\w+)"'))
+    yield from (f"header {name}" for name in _written("*/http/*.py", r'"(Effectcheck-\w+)"'))
     yield from (f"mcp key {name}" for name in (forgery.KEY, forgery.VERDICT_KEY, messages.RUN_KEY))
     yield from (f"mcp error {code}" for code in (messages.NO_REPLY, messages.REFUSED))
     yield f"mcp tool {status.NAME}"

@@ -1,1 +1,1 @@
-from tests.controller.conftest import rig  # noqa: F401 (a fixture)
+from tests.engine.conftest import rig  # noqa: F401 (a fixture)

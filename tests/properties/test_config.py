@@ -12,9 +12,9 @@ from effectcheck.config.load import load
 from effectcheck.config.match import Pattern
 from effectcheck.config.reader import ConfigError
 from effectcheck.config.template import Template
-from effectcheck.controller.evaluate import CANNOT_SAY
 from effectcheck.core import documents
 from effectcheck.core.call import Call
+from effectcheck.engine.checks import CANNOT_SAY
 from tests.properties.seeded import TRICKY, json_of, made_of, seeded
 
 LANGUAGE = Language()

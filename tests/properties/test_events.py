@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from effectcheck import Absent, Unavailable
-from effectcheck.controller.turns import Ticket, Turns
 from effectcheck.core.call import Receipt, Reply
-from tests.controller.test_mutation import rule
+from effectcheck.engine.turns import Turn, Turns
+from tests.engine.test_mutation import rule
 from tests.properties.seeded import EXAMPLES, seeded
 
 SUBJECTS = st.sets(st.sampled_from([("a",), ("a", "x"), ("a", "x", "1"), ("a", "y"), ("b",)]), min_size=1, max_size=2)
@@ -38,7 +38,7 @@ def test_a_call_waits_exactly_while_an_earlier_rival_is_busy_and_every_overlap_i
 
         for event, what in events:
             if event in ("wait", "barge"):
-                ticket = Ticket(tuple(sorted(what)))
+                ticket = Turn(tuple(sorted(what)))
                 barged.update([ticket] if event == "barge" else [])
                 tasks[ticket] = asyncio.create_task(take(ticket, 600 if event == "wait" else 0))
             elif live := [ticket for ticket in tasks if ticket.state != "done"]:

@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from effectcheck.wire.http.bodies import Unreadable
-from effectcheck.wire.http.calls import _form, _parts
+from effectcheck.entrances.http.bodies import Unreadable
+from effectcheck.protocols.http.calls import _form, _parts
 from tests.properties.seeded import made_of, seeded
 
 NAMES = made_of(*"a ;=&é", "name=", most=3).map("n{}n".format)

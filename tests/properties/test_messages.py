@@ -7,10 +7,10 @@ from decimal import Decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from effectcheck.wire.exact_json import Parsed, dump
-from effectcheck.wire.mcp import forgery, outlines
-from effectcheck.wire.mcp.messages import NotJson, peek
-from effectcheck.wire.stdio.pipes import Lines, Overlong
+from effectcheck.entrances.stdio.pipes import Lines, Overlong
+from effectcheck.protocols.exact_json import Parsed, dump
+from effectcheck.protocols.mcp import forgery, outlines
+from effectcheck.protocols.mcp.messages import NotJson, peek
 from tests.properties.seeded import TRICKY, json_of, made_of, seeded
 
 DEEP = b"[" * 3000 + b"]" * 3000

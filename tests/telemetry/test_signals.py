@@ -2,8 +2,8 @@ import logging
 
 import pytest
 
-from effectcheck.controller.listener import Watch
 from effectcheck.core.call import Call
+from effectcheck.engine.listener import CallListener
 from effectcheck.telemetry.environment import otlp_protocol
 from effectcheck.telemetry.labels import MAX_TOOLS, OTHER, ToolLabels, generalised
 from effectcheck.telemetry.signals import Signal, Signals
@@ -45,8 +45,8 @@ def test_variables_that_do_not_work_cost_only_their_signal(tmp_path):
 def test_a_signals_fault_reaches_neither_the_call_nor_the_other_signals(caplog):
     ended = []
 
-    class Faulty(Signal, Watch):
-        def watch(self, call, route, *, mutation):
+    class Faulty(Signal, CallListener):
+        def for_call(self, call, route, *, mutation):
             return self
 
         def end(self):
@@ -57,13 +57,13 @@ def test_a_signals_fault_reaches_neither_the_call_nor_the_other_signals(caplog):
             ended.append(True)
 
     class Stillborn(Signal):
-        def watch(self, call, route, *, mutation):
+        def for_call(self, call, route, *, mutation):
             raise KeyError("a fault")
 
     signals = Signals([Stillborn(), Faulty(), Sound()])
     with caplog.at_level(logging.ERROR):
         for _ in range(3):
-            signals.watch(Call(wire="mcp", tool="save", args={}, mutates=True), "save", mutation=True).end()
+            signals.for_call(Call(wire="mcp", tool="save", args={}, mutates=True), "save", mutation=True).end()
 
     assert len(ended) == 3
     assert caplog.messages == ["telemetry failed with KeyError"] * 2

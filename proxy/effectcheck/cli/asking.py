@@ -11,12 +11,12 @@ from effectcheck import telemetry
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import local_time
 from effectcheck.config.load import Config
-from effectcheck.controller.controller import Controller
-from effectcheck.controller.gate import GateReport
-from effectcheck.controller.ledger import LedgerError
 from effectcheck.core.records import Run
 from effectcheck.core.seconds import Seconds
 from effectcheck.core.verdict import Status
+from effectcheck.engine.gate import GateReport
+from effectcheck.engine.ledger import LedgerError
+from effectcheck.engine.verifier import Verifier
 from effectcheck.ledger import open_ledger
 
 _ONE_TASK_SECONDS = 3600
@@ -48,9 +48,9 @@ async def _ask(config: Config, strict: bool, wait: float) -> Answer:
         ledger = open_ledger(config.settings, create=False)
         stack.push_async_callback(ledger.close)
         listener = await stack.enter_async_context(telemetry.start(config, ledger, metrics=False))
-        controller = Controller(config, ledger, listener)
-        stack.push_async_callback(controller.close)
-        report, run = await controller.gate(strict=strict, wait=wait), None
+        verifier = Verifier(config, ledger, listener)
+        stack.push_async_callback(verifier.close)
+        report, run = await verifier.gate(strict=strict, wait=wait), None
         with suppress(LedgerError):  # the report says so
             run = await ledger.find_run(report.run)
         return Answer(report, _advice(config, report, run))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from effectcheck.cli.errors import UsageError
 from effectcheck.config.reader import ConfigError
-from effectcheck.controller.ledger import LedgerError
+from effectcheck.engine.ledger import LedgerError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -14,12 +14,12 @@ from effectcheck import telemetry
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.reloading import keep_reloading
 from effectcheck.config.load import Config
-from effectcheck.controller.controller import MAX_OPEN_CALLS, Controller
-from effectcheck.controller.ledger import LedgerError
 from effectcheck.core.errors import CannotServe
+from effectcheck.engine.ledger import LedgerError
+from effectcheck.engine.verifier import MAX_OPEN_CALLS, Verifier
+from effectcheck.entrances.stdio.child import Child
+from effectcheck.entrances.stdio.relay import Relay
 from effectcheck.ledger import Store, keep_pruning, open_ledger
-from effectcheck.wire.stdio.child import Child
-from effectcheck.wire.stdio.relay import Relay
 
 log = logging.getLogger(__name__)
 
@@ -46,9 +46,9 @@ async def _serve(config: Config, child: Child | None, load_again: Callable[[], C
         ledger = open_ledger(settings)
         stack.push_async_callback(ledger.close)
         listener = await stack.enter_async_context(telemetry.start(config, ledger))
-        controller = Controller(config, ledger, listener, child.launch if child else None)
-        stack.push_async_callback(controller.close)
-        stack.callback(asyncio.create_task(keep_reloading(controller, load_again)).cancel)
+        verifier = Verifier(config, ledger, listener, child.launch if child else None)
+        stack.push_async_callback(verifier.close)
+        stack.callback(asyncio.create_task(keep_reloading(verifier, load_again)).cancel)
         stack.callback(asyncio.create_task(_try_ledger(ledger, settings.run)).cancel)
         if settings.retention is not None:
             stack.callback(asyncio.create_task(keep_pruning(ledger, settings.retention, settings.run)).cancel)
@@ -61,15 +61,15 @@ async def _serve(config: Config, child: Child | None, load_again: Callable[[], C
         if settings.control:
             from effectcheck.control import server as control
 
-            await stack.enter_async_context(control.serve(controller, ledger))
+            await stack.enter_async_context(control.serve(verifier, ledger))
         if child:
             _started(ready)
-            return await Relay(controller, child, sys.stdin.fileno(), _take_stdout()).run(stop)
+            return await Relay(verifier, child, sys.stdin.fileno(), _take_stdout()).run(stop)
         if settings.upstream.startswith("grpc"):
-            from effectcheck.wire.grpc.server import serve as listen
+            from effectcheck.entrances.grpc.server import serve as listen
         else:
-            from effectcheck.wire.http.server import serve as listen
-        await stack.enter_async_context(listen(controller))
+            from effectcheck.entrances.http.server import serve as listen
+        await stack.enter_async_context(listen(verifier))
         _started(ready)
         await stop.wait()
         return 0

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from effectcheck.cli.client_configs.files import ConfigFile
+from effectcheck.cli.client_configs.places import places
+from effectcheck.cli.client_configs.servers import Change, Edit, applied, changes
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.tables import note, safe
-from effectcheck.clients.files import ConfigFile
-from effectcheck.clients.places import places
-from effectcheck.clients.servers import Change, Edit, applied, changes
 from effectcheck.config.load import state_folder
 from effectcheck.core.documents import Malformed
 from effectcheck.core.redact import REDACTED, Redactor, is_secret_name

@@ -9,7 +9,7 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_reflection.v1alpha import reflection
 
 from effectcheck.control.service import MAX_REQUEST_BYTES, Rejected, Service
-from effectcheck.grpc_schema.data import to_data, to_message
+from effectcheck.protocols.grpc.data import to_data, to_message
 from effectcheck.v1 import control_pb2
 
 _SERVICE = control_pb2.DESCRIPTOR.services_by_name["ControlService"]

@@ -18,10 +18,10 @@ from aiohttp import web
 from effectcheck.control.grpc import server_of
 from effectcheck.control.http import application
 from effectcheck.control.service import Service
-from effectcheck.controller.controller import Controller
 from effectcheck.core.errors import CannotServe
+from effectcheck.engine.verifier import Verifier
 from effectcheck.ledger import Store
-from effectcheck.wire.http.tls import for_listener
+from effectcheck.network.tls import for_listener
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +30,9 @@ _OPENING_SECONDS = 10
 
 
 @asynccontextmanager
-async def serve(controller: Controller, store: Store) -> AsyncIterator[None]:
+async def serve(verifier: Verifier, store: Store) -> AsyncIterator[None]:
     """Raises `CannotServe`."""
-    settings, service = controller.config.settings, Service(controller, store)
+    settings, service = verifier.config.settings, Service(verifier, store)
     assert settings.control
     if tls := for_listener(settings):
         tls.set_alpn_protocols(["http/1.1", "h2"])  # only a gRPC client offers h2 alone

@@ -11,13 +11,13 @@ from msgspec import UNSET, Meta, Struct
 
 from effectcheck.config.reader import ConfigError
 from effectcheck.control.following import Follower
-from effectcheck.controller.controller import Controller
-from effectcheck.controller.ledger import LedgerError
-from effectcheck.controller.runs import RUN_NAME, Refused
 from effectcheck.core.pack import OutOfReach
 from effectcheck.core.records import Submission
 from effectcheck.core.seconds import Seconds
 from effectcheck.core.verdict import Status
+from effectcheck.engine.ledger import LedgerError
+from effectcheck.engine.runs import RUN_NAME, Refused
+from effectcheck.engine.verifier import Verifier
 from effectcheck.ledger import Filter, Store
 
 MAX_REQUEST_BYTES = 2**20
@@ -65,13 +65,13 @@ class _List(_Request, kw_only=True):
 class Service:
     """Each method raises `Rejected`."""
 
-    def __init__(self, controller: Controller, store: Store) -> None:
-        self._controller = controller
+    def __init__(self, verifier: Verifier, store: Store) -> None:
+        self._verifier = verifier
         self._store = store
 
     def authenticate(self, authorization: str) -> None:
         scheme, _, token = authorization.encode(errors="replace").partition(b" ")
-        wanted = self._controller.config.settings.control_token.strip().encode()
+        wanted = self._verifier.config.settings.control_token.strip().encode()
         if not (wanted and scheme.lower() == b"bearer" and hmac.compare_digest(token.strip(), wanted)):
             raise Rejected("UNAUTHENTICATED", "send the control token as `Authorization: Bearer TOKEN`")
 
@@ -79,7 +79,7 @@ class Service:
         request = _read(data, _Declare)
         run = self._run(request)
         with _rejecting():
-            declaration = await self._controller.declare(run, request.obligation)
+            declaration = await self._verifier.declare(run, request.obligation)
         return {"run": run, "name": declaration.name}
 
     async def submit_observation(self, data: Any) -> dict[str, Any]:
@@ -88,7 +88,7 @@ class Service:
         fields = {name: value for name, value in given if value is not UNSET}
         if request.absent == bool(fields):
             raise Rejected("INVALID_ARGUMENT", "give `json` or `text`, or else `absent`")
-        if not self._controller.config.redactor.leaves_alone(fields):
+        if not self._verifier.config.redactor.leaves_alone(fields):
             raise Rejected("INVALID_ARGUMENT", "`json` or `text` looks like it holds a secret, and would be stored")
         now = time.time()
         submission = Submission(witness=request.witness, fields=fields or None, at=now, expires=now + request.ttl)
@@ -98,7 +98,7 @@ class Service:
 
     async def check_gate(self, data: Any) -> dict[str, Any]:
         request = _read(data, _Check)
-        return (await self._controller.gate(self._run(request), strict=request.strict, wait=request.wait)).as_data()
+        return (await self._verifier.gate(self._run(request), strict=request.strict, wait=request.wait)).as_data()
 
     async def get_verdict(self, data: Any) -> dict[str, Any]:
         with _rejecting():
@@ -122,7 +122,7 @@ class Service:
 
     def follow_verdicts(self, data: Any) -> AsyncIterator[list[dict[str, Any]]]:
         """Follows from this moment. A batch may be empty, which lets a transport notice that its client has left."""
-        follower = Follower(self._store, self._run(_read(data, _Request)), self._controller.config)
+        follower = Follower(self._store, self._run(_read(data, _Request)), self._verifier.config)
 
         async def batches() -> AsyncIterator[list[dict[str, Any]]]:
             while True:
@@ -133,7 +133,7 @@ class Service:
         return batches()
 
     def _run(self, request: _Request) -> str:
-        own = self._controller.config.settings.run
+        own = self._verifier.config.settings.run
         if request.run not in ("", own) and not RUN_NAME.fullmatch(request.run):
             raise Rejected("INVALID_ARGUMENT", "`run` is up to 128 letters, digits and . : @ / + = - _")
         return request.run or own

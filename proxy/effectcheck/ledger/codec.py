@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from effectcheck.controller.ledger import LedgerError
 from effectcheck.core.observer import Subject
 from effectcheck.core.records import Entry
+from effectcheck.engine.ledger import LedgerError
 
 T = TypeVar("T")
 _MAX_KEY_CHARS = 200  # one may take 12 bytes, and PostgreSQL cannot index a value of over 2,700

@@ -11,8 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from effectcheck.controller.ledger import LedgerError
 from effectcheck.core.observer import Subject
+from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import schema, turns
 from effectcheck.ledger.database import Batch, Row, Session, T, Work
 from effectcheck.ledger.postgres_locks import AdvisoryLocks, Watch

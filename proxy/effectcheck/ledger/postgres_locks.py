@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from effectcheck.controller.ledger import LedgerError
+from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger.database import Session, T
 from effectcheck.ledger.postgres_server import Server
 from effectcheck.ledger.turns import Wanted

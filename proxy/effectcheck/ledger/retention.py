@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from effectcheck.controller.ledger import LedgerError
+from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import rows
 from effectcheck.ledger.database import Database, Session
 

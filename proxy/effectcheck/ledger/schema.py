@@ -3,7 +3,7 @@
 A record is stored whole, as JSON. The other columns repeat what queries need of it. Times are Unix seconds.
 """
 
-from effectcheck.controller.ledger import LedgerError
+from effectcheck.engine.ledger import LedgerError
 
 _FIRST = """
 CREATE TABLE runs (

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from effectcheck.controller.ledger import LedgerError
+from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import schema
 from effectcheck.ledger.file_locks import LockFile, Pins, inode, make_folder
 

@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from effectcheck.config.settings import Address
+from effectcheck.network.ports import listening
 from effectcheck.telemetry.metrics import Metrics
-from effectcheck.telemetry.ports import listening
 from effectcheck.telemetry.signals import Signals
 
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"

@@ -15,11 +15,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from effectcheck.config.load import Config
-from effectcheck.controller.listener import Watch
 from effectcheck.core.call import Call
 from effectcheck.core.records import Entry
 from effectcheck.core.redact import Redactor
 from effectcheck.core.verdict import Reason, Status
+from effectcheck.engine.listener import CallListener
 from effectcheck.telemetry.signals import Signal
 from effectcheck.telemetry.stderr import StderrHandler
 
@@ -51,8 +51,8 @@ class Logs(Signal):
         logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # no line shows them
         self.handler = handler
 
-    def watch(self, call: Call, route: str, *, mutation: bool) -> Watch:
-        return _VerdictLines(self, call, route) if mutation else Watch()
+    def for_call(self, call: Call, route: str, *, mutation: bool) -> CallListener:
+        return _VerdictLines(self, call, route) if mutation else CallListener()
 
     def reloaded(self, config: Config | None) -> None:
         if config:
@@ -62,7 +62,7 @@ class Logs(Signal):
         self.handler.flush()
 
 
-class _VerdictLines(Watch):
+class _VerdictLines(CallListener):
     def __init__(self, logs: Logs, call: Call, route: str) -> None:
         if call.trace and (found := re.fullmatch(_TRACEPARENT, call.trace.get("traceparent", "").strip(" \t"))):
             self.trace_id = found[1]

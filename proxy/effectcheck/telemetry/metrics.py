@@ -13,10 +13,10 @@ from opentelemetry.sdk.metrics.export import MetricExporter, MetricReader, Perio
 from prometheus_client import CollectorRegistry, generate_latest
 
 from effectcheck.config.load import Config
-from effectcheck.controller.listener import Glance, Watch
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.records import Entry, Standing
 from effectcheck.core.verdict import Reason, Status
+from effectcheck.engine.listener import CallListener, LookReport
 from effectcheck.ledger.reader import Reader
 from effectcheck.telemetry import otlp
 from effectcheck.telemetry.labels import ToolLabels, generalised
@@ -80,10 +80,10 @@ class Metrics(Signal):
         )
         self._refreshing = asyncio.create_task(self._keep_refreshing()) if exporter else None
 
-    def watch(self, call: Call, route: str, *, mutation: bool) -> Watch:
-        return _CallMetrics(self, call, route) if mutation else Watch()
+    def for_call(self, call: Call, route: str, *, mutation: bool) -> CallListener:
+        return _CallMetrics(self, call, route) if mutation else CallListener()
 
-    def watch_gate(self, run: str) -> Watch:
+    def for_gate(self, run: str) -> CallListener:
         return _LookMetrics(self)
 
     def stood(self, run: str, standing: Standing) -> None:
@@ -137,14 +137,14 @@ class Metrics(Signal):
             yield Observation(count, {"status": status.value})
 
 
-class _LookMetrics(Watch):
+class _LookMetrics(CallListener):
     def __init__(self, metrics: Metrics) -> None:
         self._metrics = metrics
 
-    def looked(self, glance: Glance) -> None:
-        self._metrics.looks[glance.source, glance.result] += 1
-        if glance.result == "unavailable":
-            self._metrics.faults[glance.source, glance.fault or "unavailable"] += 1
+    def looked(self, look: LookReport) -> None:
+        self._metrics.looks[look.source, look.result] += 1
+        if look.result == "unavailable":
+            self._metrics.faults[look.source, look.fault or "unavailable"] += 1
 
 
 class _CallMetrics(_LookMetrics):

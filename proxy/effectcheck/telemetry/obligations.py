@@ -7,9 +7,9 @@ import asyncio
 from collections import Counter
 from contextlib import suppress
 
-from effectcheck.controller.ledger import LedgerError
 from effectcheck.core.records import Standing
 from effectcheck.core.verdict import Status
+from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger.reader import Reader
 
 MAX_RUNS = 256

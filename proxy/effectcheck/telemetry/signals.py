@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from effectcheck.config.load import Config
-from effectcheck.controller.listener import Glance, Listener, Watch
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.records import Entry, Standing
 from effectcheck.core.verdict import Status
+from effectcheck.engine.listener import CallListener, Listener, LookReport
 
 log = logging.getLogger(__name__)
 
@@ -28,19 +28,19 @@ class Signal(Listener):
 class Signals(Listener):
     def __init__(self, signals: Sequence[Signal]) -> None:
         self.signals = signals
-        self.watches_reads = any(signal.watches_reads for signal in signals)
+        self.hears_reads = any(signal.hears_reads for signal in signals)
 
-    def watch(self, call: Call, route: str, *, mutation: bool) -> Watch:
-        watches = []
+    def for_call(self, call: Call, route: str, *, mutation: bool) -> CallListener:
+        call_listeners = []
         for signal in self.signals:
             try:
-                watches.append(signal.watch(call, route, mutation=mutation))
+                call_listeners.append(signal.for_call(call, route, mutation=mutation))
             except Exception as error:
-                _report(signal, "watch", error)
-        return _Watches(watches)
+                _report(signal, "for_call", error)
+        return _CallListeners(call_listeners)
 
-    def watch_gate(self, run: str) -> Watch:
-        return _Watches(_tell(self.signals, "watch_gate", run))
+    def for_gate(self, run: str) -> CallListener:
+        return _CallListeners(_tell(self.signals, "for_gate", run))
 
     def stood(self, run: str, standing: Standing) -> None:
         _tell(self.signals, "stood", run, standing)
@@ -52,52 +52,56 @@ class Signals(Listener):
         _tell(self.signals, "reloaded", config)
 
 
-class _Watches(Watch):
+class _CallListeners(CallListener):
     """Every call comes through here, so each loop is written out."""
 
-    def __init__(self, watches: list[Watch]) -> None:
-        self._watches = watches
-        for watch in watches:
-            if watch.trace_id:
-                self.trace, self.trace_id, self.span_id = watch.trace, watch.trace_id, watch.span_id
+    def __init__(self, call_listeners: list[CallListener]) -> None:
+        self._call_listeners = call_listeners
+        for call_listener in call_listeners:
+            if call_listener.trace_id:
+                self.trace, self.trace_id, self.span_id = (
+                    call_listener.trace,
+                    call_listener.trace_id,
+                    call_listener.span_id,
+                )
 
-    def looked(self, glance: Glance) -> None:
-        for watch in self._watches:
+    def looked(self, look: LookReport) -> None:
+        for call_listener in self._call_listeners:
             try:
-                watch.looked(glance)
+                call_listener.looked(look)
             except Exception as error:
-                _report(watch, "looked", error)
+                _report(call_listener, "looked", error)
 
     def forwarded(self) -> None:
-        for watch in self._watches:
+        for call_listener in self._call_listeners:
             try:
-                watch.forwarded()
+                call_listener.forwarded()
             except Exception as error:
-                _report(watch, "forwarded", error)
+                _report(call_listener, "forwarded", error)
 
     def replied(self, receipt: Receipt) -> None:
-        for watch in self._watches:
+        for call_listener in self._call_listeners:
             try:
-                watch.replied(receipt)
+                call_listener.replied(receipt)
             except Exception as error:
-                _report(watch, "replied", error)
+                _report(call_listener, "replied", error)
 
     def judged(self, entry: Entry) -> None:
-        for watch in self._watches:
+        for call_listener in self._call_listeners:
             try:
-                watch.judged(entry)
+                call_listener.judged(entry)
             except Exception as error:
-                _report(watch, "judged", error)
+                _report(call_listener, "judged", error)
 
     def gated(self, status: Status, standings: list[Standing]) -> None:
-        _tell(self._watches, "gated", status, standings)
+        _tell(self._call_listeners, "gated", status, standings)
 
     def end(self) -> None:
-        for watch in self._watches:
+        for call_listener in self._call_listeners:
             try:
-                watch.end()
+                call_listener.end()
             except Exception as error:
-                _report(watch, "end", error)
+                _report(call_listener, "end", error)
 
 
 def _tell(hearers: Sequence[object], event: str, *arguments: Any) -> list[Any]:

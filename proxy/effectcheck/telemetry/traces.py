@@ -15,11 +15,11 @@ from opentelemetry.trace import SpanContext, SpanKind, TraceFlags
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from effectcheck.config.load import Config
-from effectcheck.controller.ledger import LedgerError
-from effectcheck.controller.listener import Glance, Watch
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.records import Entry, Standing
 from effectcheck.core.verdict import Mode, Reason, Status
+from effectcheck.engine.ledger import LedgerError
+from effectcheck.engine.listener import CallListener, LookReport
 from effectcheck.ledger.reader import Reader
 from effectcheck.ledger.views import Filter
 from effectcheck.telemetry import conventions, otlp
@@ -37,7 +37,7 @@ _W3C = TraceContextTextMapPropagator()
 
 
 class Traces(Signal):
-    watches_reads = True
+    hears_reads = True
 
     def __init__(self, config: Config, ledger: Reader | None, exporter: SpanExporter) -> None:
         self.redactor = config.redactor
@@ -48,10 +48,10 @@ class Traces(Signal):
         self.linking: set[asyncio.Task[None]] = set()
         self.recorder = Recorder(otlp.resource(), exporter)
 
-    def watch(self, call: Call, route: str, *, mutation: bool) -> Watch:
+    def for_call(self, call: Call, route: str, *, mutation: bool) -> CallListener:
         return _CallSpans(self, call, route, mutation)
 
-    def watch_gate(self, run: str) -> Watch:
+    def for_gate(self, run: str) -> CallListener:
         return _GateSpans(self, run)
 
     def reloaded(self, config: Config | None) -> None:
@@ -68,7 +68,7 @@ class Traces(Signal):
         self.recorder.close()
 
 
-class _Spans(Watch):
+class _Spans(CallListener):
     """One span, and a child for each look."""
 
     def __init__(self, traces: Traces, span: Span) -> None:
@@ -77,20 +77,20 @@ class _Spans(Watch):
         self._span = span
         self._sampled = span.context.trace_flags.sampled
 
-    def looked(self, glance: Glance) -> None:
+    def looked(self, look: LookReport) -> None:
         if not self._sampled:
             return
         attributes: Attributes = {
             KIND: "EVALUATOR",
-            "effectcheck.source.kind": glance.kind,
-            "effectcheck.look.moment": glance.moment,
-            "effectcheck.look.result": glance.result,
+            "effectcheck.source.kind": look.kind,
+            "effectcheck.look.moment": look.moment,
+            "effectcheck.look.result": look.result,
         }
-        if glance.fault:
-            attributes["error.type"] = glance.fault
-        span = self._recorder.child(self._span, f"observe {glance.source}", attributes)
-        span.started = int(glance.started * 1e9)
-        self._recorder.end(span, int(glance.ended * 1e9))
+        if look.fault:
+            attributes["error.type"] = look.fault
+        span = self._recorder.child(self._span, f"observe {look.source}", attributes)
+        span.started = int(look.started * 1e9)
+        self._recorder.end(span, int(look.ended * 1e9))
 
 
 class _CallSpans(_Spans):

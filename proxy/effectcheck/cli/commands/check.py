@@ -7,9 +7,9 @@ A likely slip in a valid config gets a warning, and the exit code stays 0.
 import argparse
 import json
 
+from effectcheck.authoring.slips import slips
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import config_from, config_path
-from effectcheck.cli.slips import slips
 from effectcheck.cli.tables import counted, note, safe
 
 

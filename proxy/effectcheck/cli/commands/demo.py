@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from effectcheck.demo.story import Story
+    from effectcheck.authoring.demo.story import Story
 
     with tempfile.TemporaryDirectory(prefix="effectcheck-demo-") as scratch:
         folder = Path(scratch).resolve() / "work"

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from effectcheck.cli.survey import OUT_OF_REACH, UNCOVERED, survey
+    from effectcheck.authoring.coverage import OUT_OF_REACH, UNCOVERED, survey
 
     config = config_from(arguments)
     if not arguments.server and not config.settings.upstream:

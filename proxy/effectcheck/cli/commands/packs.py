@@ -2,7 +2,7 @@
 
 import argparse
 
-from effectcheck.controller.packs import installed_packs, pack_rules
+from effectcheck.engine.packs import installed_packs, pack_rules
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from effectcheck.wire.stdio.child import CannotStart, Child
+    from effectcheck.entrances.stdio.child import CannotStart, Child
 
     gc.disable()  # until it serves: what a start makes is kept, so searching it for cycles is time lost
     try:

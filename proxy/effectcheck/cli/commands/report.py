@@ -39,8 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 async def _page(config: Config, run: str | None) -> tuple[str, int]:
     from effectcheck.ledger import open_ledger
-    from effectcheck.report.page import render
-    from effectcheck.report.snapshot import snapshot
+    from effectcheck.page.page import render
+    from effectcheck.page.snapshot import snapshot
 
     async with aclosing(open_ledger(config.settings, create=False)) as ledger:
         data = await snapshot(ledger, run)

@@ -25,8 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from effectcheck.suggest.describe import draft_for
-    from effectcheck.suggest.draft import BadDescription
+    from effectcheck.authoring.suggest.describe import draft_for
+    from effectcheck.authoring.suggest.draft import BadDescription
 
     settings = config_from(arguments).settings
     _check(settings, arguments)

@@ -8,9 +8,9 @@ import argparse
 import asyncio
 from pathlib import Path
 
-from effectcheck.cases.export import as_yaml, case_of
-from effectcheck.cases.keys import Case, beside, read_cases
-from effectcheck.cases.play import play
+from effectcheck.authoring.cases.export import as_yaml, case_of
+from effectcheck.authoring.cases.keys import Case, beside, read_cases
+from effectcheck.authoring.cases.play import play
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import safe

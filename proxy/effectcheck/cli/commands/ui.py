@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 async def _serve(settings: Settings, address: Address, arguments: argparse.Namespace) -> None:
     from effectcheck.ledger import open_ledger
-    from effectcheck.report.server import is_loopback, serve
+    from effectcheck.page.server import is_loopback, serve
 
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):

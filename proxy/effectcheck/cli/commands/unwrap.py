@@ -6,7 +6,7 @@ Shows the change, asks, and keeps a backup. Edits that were made since `wrap` st
 import argparse
 
 from effectcheck.cli import wrapping
-from effectcheck.clients import servers
+from effectcheck.cli.client_configs import servers
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 
 from effectcheck.cli import wrapping
+from effectcheck.cli.client_configs import servers
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings
 from effectcheck.cli.tables import note
-from effectcheck.clients import servers
 from effectcheck.config.load import load
 from effectcheck.config.reader import ConfigError
 from effectcheck.core.verdict import Mode

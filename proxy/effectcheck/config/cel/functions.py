@@ -5,9 +5,9 @@ from collections.abc import Callable
 from decimal import Decimal, localcontext
 from typing import Any
 
-from effectcheck.config.cel.answers import id_in, thing_in
-from effectcheck.config.cel.comparing import differences
-from effectcheck.config.cel.urls import path_parameters
+from effectcheck.compare.answers import id_in, thing_in
+from effectcheck.compare.comparing import differences
+from effectcheck.compare.urls import path_parameters
 from effectcheck.core.observation import Undecidable
 
 

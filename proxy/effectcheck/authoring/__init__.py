@@ -1,0 +1,1 @@
+"""Commands that help to write rules: `inspect`, `suggest`, `test` and `demo`."""

@@ -1,0 +1,225 @@
+"""Which of the fields that a write sends can be read back, and where."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from effectcheck.authoring.suggest.names import IDS, Words, stem, without
+from effectcheck.authoring.suggest.shapes import Path, Shape
+from effectcheck.compare.field_names import holds_a_secret
+from effectcheck.compare.likeness import REFERENCES
+
+_WRAPPER = re.compile(
+    "data|info|config|spec|detail|result|item|resource|record|object|metadata|option|setting|property|attribute|body"
+)
+_HOW_TO_WRITE = ("new", "set", "update", "upsert")
+_MAX_DEPTH = 12
+_MAX_PATHS = 16
+
+
+@dataclass
+class Fields:
+    """In the terms of `differences()`."""
+
+    places: dict[str, str] = field(default_factory=dict)
+    skip: list[str] = field(default_factory=list)
+    sets: list[str] = field(default_factory=list)
+    exact: list[str] = field(default_factory=list)
+    zeros: set[str] = field(default_factory=set)
+    loops: list[str] = field(default_factory=list)
+    """Where a shape contains itself, and paths would have no end."""
+    whole: bool = False
+    """Every field is compared, whatever its name."""
+    partial: bool = False
+    others_but: list[str] | None = None
+    """If given, any other field that is sent and shown can cast doubt."""
+
+    def take(self, name: str, inner: "Fields") -> None:
+        for key in ("skip", "sets", "exact", "loops"):
+            getattr(self, key).extend(f"{name}.{path}" if path else name for path in getattr(inner, key))
+        self.zeros |= inner.zeros
+
+
+class Matcher:
+    """One for a whole description, whose writes share many shapes."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Shape, Shape], Fields] = {}
+
+    def match(self, sent: dict[str, Shape], seen: Shape, noun: Words) -> Fields:
+        """A read with no described fields is taken to show what was sent, as far as it does."""
+        found = Fields(partial=not seen.fields)
+        places = by_likeness(holders(seen, noun), sent)
+        for name, shape in sent.items():
+            if found.partial:
+                self._add(found, name, shape, (name,), shape)
+            else:
+                self._place(found, (name,), shape, places, noun, taken=sent.keys() - {name})
+        if found.skip:
+            found.skip += found.loops  # below them, the same fields are one-way
+        return found
+
+    def _place(
+        self,
+        found: Fields,
+        path: Path,
+        shape: Shape,
+        places: list[tuple[Path, Shape]],
+        noun: Words,
+        taken: set[str],
+    ) -> None:
+        place = _find(path[-1], shape, places, noun, taken)
+        hidden = shape.write_only or not (place or shape.one_way)
+        if hidden and (related := _related(path[-1], shape, places)):
+            found.places[".".join(path)] = ".".join(related)
+        elif place and not any("." in key for key in place[0]):
+            self._add(found, ".".join(path), shape, *place)
+        elif len(path) < 3 and shape.fields and not shape.one_way and (within := _homes(path[-1], places, noun)):
+            places = by_likeness(within, shape.fields)
+            for name, inner in shape.fields.items():
+                self._place(found, (*path, name), inner, places, noun, shape.fields.keys() - {name})
+        else:
+            found.skip.append(".".join(path))
+
+    def _add(self, found: Fields, name: str, sent: Shape, place: Path, seen: Shape) -> None:
+        inner = self._within(sent, seen, 0)
+        if "" in inner.skip or (sent.kind in ("text", "any") and holds_a_secret(name.rpartition(".")[2])):
+            found.skip.append(name)
+        else:
+            found.places[name] = ".".join(place)
+            found.take(name, inner)
+
+    def _within(self, sent: Shape, seen: Shape, depth: int) -> Fields:
+        """Paths start at this value, which is "" itself."""
+        if (sent, seen) in self._known:
+            return self._known[sent, seen]
+        if not sent.one_way and _refers(sent, seen):
+            return Fields(sets=[""] if sent.kind == "list" else [])
+        if sent.one_way or seen.one_way or not _fits(sent, seen):
+            return Fields(skip=[""])
+        self._known[sent, seen] = Fields(loops=[""])
+        if depth > _MAX_DEPTH:
+            return self._known.pop((sent, seen))
+        found = Fields(zeros={sent.zero} - {""})
+        if (sent.keeps_zero and (sent.kind != "any" or seen.keeps_zero)) or (sent.is_open and seen.is_open):
+            found.exact.append("")
+        if sent.kind == "list":
+            item = self._within(sent.item, seen.item, depth + 1)
+            found = Fields(skip=item.skip, sets=[*item.sets], zeros=item.zeros, loops=item.loops)
+            found.sets += [""] if sent.is_set or seen.is_set else []
+        for name, shape in sent.fields.items():
+            if name in seen.fields or seen.is_open or not seen.fields:
+                found.take(name, self._within(shape, seen.fields.get(name, shape), depth + 1))
+            else:
+                found.skip.append(name)
+        if len(found.skip) > _MAX_PATHS:
+            found = Fields(skip=[""])
+        # Without the deepest of these a rule only says UNKNOWN more often.
+        found.sets, found.exact = (sorted(paths, key=len)[:_MAX_PATHS] for paths in (found.sets, found.exact))
+        found.loops = found.loops if len(found.loops) <= _MAX_PATHS else [""]
+        self._known[sent, seen] = found
+        return found
+
+
+def holders(shape: Shape, noun: Words) -> Iterator[tuple[Path, Shape]]:
+    """The shape and the envelopes in it, the outermost first. A thing's owner or parent is no envelope."""
+    level: list[tuple[Path, Shape]] = [((), shape)]
+    for _ in range(4):
+        yield from level
+        level = [
+            ((*path, name), inner)
+            for path, holder in level
+            for name, inner in holder.fields.items()
+            if inner.kind == "object" and _wraps(name, noun)
+        ]
+
+
+def ids_within(sent: Shape, noun: Words) -> list[Path]:
+    """The ids in a create's envelopes, which a server may replace with its own."""
+    return [(*path, "id") for path, holder in holders(sent, noun) if path and "id" in holder.fields]
+
+
+def by_likeness(places: Iterable[tuple[Path, Shape]], sent: dict[str, Shape]) -> list[tuple[Path, Shape]]:
+    """The holder of the thing comes first, so that an envelope's own `status` is not taken for the thing's."""
+
+    def rank(place: tuple[Path, Shape]) -> tuple[int, bool, bool]:
+        names = place[1].fields.keys()
+        return -len(names & sent.keys()), IDS.isdisjoint(names), place[0][-1:] not in (("data",), ("result",))
+
+    return sorted(places, key=rank)
+
+
+def _homes(name: str, places: list[tuple[Path, Shape]], noun: Words) -> list[tuple[Path, Shape]]:
+    """Where the fields of an object may be that is not shown as it is sent: in its namesake, or anywhere."""
+    namesakes = [
+        ((*path, other), inner)
+        for path, holder in places
+        for other, inner in holder.fields.items()
+        if inner.fields and stem(other) == without(stem(name), _HOW_TO_WRITE)
+    ]
+    return places if _wraps(name, noun) else namesakes[:1]
+
+
+def _wraps(name: str, noun: Words) -> bool:
+    parts = stem(name)
+    return bool(parts) and (not without(parts, noun) or _WRAPPER.fullmatch(parts[-1]) is not None)
+
+
+def _find(
+    name: str, shape: Shape, places: list[tuple[Path, Shape]], noun: Words, taken: set[str]
+) -> tuple[Path, Shape] | None:
+    """The one field that is plainly this one. `taken` holds the names that other sent fields have."""
+    short = without(without(stem(name), _HOW_TO_WRITE), noun)
+
+    def same_name(other: str, inner: Shape) -> bool:
+        return other == name and (_fits(shape, inner) or _refers(shape, inner))
+
+    def same_words(other: str, inner: Shape) -> bool:
+        if other in taken or (shape.kind, shape.type_name) != (inner.kind, inner.type_name):
+            return False
+        if shape.kind == "object" and not shape.type_name and (shape.fields or inner.fields):
+            return False
+        return short == without(stem(other), noun) or bool(shape.type_name and _overlap(stem(name), stem(other)))
+
+    for fits in (same_name, same_words):
+        found = [
+            ((*path, other), inner)
+            for path, holder in places
+            for other, inner in holder.fields.items()
+            if fits(other, inner)
+        ]
+        if found:
+            rivals = [path for path, _ in found[1:] if len(path) == len(found[0][0])]
+            return None if rivals else found[0]
+    whole = [place for place in places if shape.fields and shape.type_name and place[1].type_name == shape.type_name]
+    return whole[0] if len(whole) == 1 else None
+
+
+def _refers(sent: Shape, seen: Shape) -> bool:
+    """The call names a thing, or several, and the read shows each whole."""
+    if sent.kind == "list":  # some specs describe a list of related things as one of them
+        sent, seen = sent.item, seen.item if seen.kind == "list" else seen
+    return sent.is_scalar and not seen.type_name and any(seen.at((name,)).is_scalar for name in REFERENCES)
+
+
+def _related(name: str, shape: Shape, places: list[tuple[Path, Shape]]) -> Path | None:
+    """`owner` for `owner_id`, and `tags` for `tag_ids`."""
+    parts = stem(name)
+    found = (
+        (*path, other)
+        for path, holder in places[:1]
+        for other, inner in holder.fields.items()
+        if parts == (*stem(other), "id") and "." not in other and _refers(shape, inner)
+    )
+    return next(found, None)
+
+
+def _overlap(one: Words, other: Words) -> bool:
+    """Long names that differ in their last word, or in one at the start."""
+    return (len(one) > 3 and one[:-1] == other[:-1]) or (len(one) > 2 and one == other[1:])
+
+
+def _fits(sent: Shape, seen: Shape) -> bool:
+    if sent.type_name or seen.type_name:
+        return (sent.kind, sent.type_name) == (seen.kind, seen.type_name)
+    return sent.kind == seen.kind or "any" in (sent.kind, seen.kind) or (sent.is_scalar and seen.is_scalar)

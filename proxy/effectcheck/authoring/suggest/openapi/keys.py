@@ -1,0 +1,215 @@
+"""By what a thing is known: the field that a path's parameter takes its value from, and where a new thing is read."""
+
+from dataclasses import dataclass
+
+from effectcheck.authoring.suggest.draft import Unpaired
+from effectcheck.authoring.suggest.fields import by_likeness, holders
+from effectcheck.authoring.suggest.names import IDS, Words, stem, without, words
+from effectcheck.authoring.suggest.openapi.operations import Api, Operation
+from effectcheck.authoring.suggest.openapi.routes import Route, is_id, template
+from effectcheck.authoring.suggest.quoting import cel, has, select
+from effectcheck.authoring.suggest.shapes import Path, Shape
+from effectcheck.compare.field_names import is_servers_own
+
+_OF_A_JOB = frozenset({"done", "job", "task", "operation", "progress"})
+_LINKS = ("self", "self_link", "selfLink", "href", "@id", "url", "uri")
+_NAMES = ("slug", "login", "username", "handle", "key", "name")
+_CODES = ("no", "number", "code", "key", "slug", "sku")
+_PROSE = ("description", "title", "summary", "comment", "note", "text", "body", "content")
+_SYNONYMS = {"pk": "id", "index": "number", "num": "number"}
+_CREATES = ("create", "new")
+
+
+@dataclass
+class Address:
+    """Of a new thing."""
+
+    values: list[str]
+    """An expression for each parameter of its read."""
+    origin: str
+    is_sure: bool = True
+    """If not, a thing that is not found may be known by another of its fields."""
+
+
+def key_in(
+    thing: Shape, parameter: str, noun: Words, form: Shape | None = None, like: Shape | None = None
+) -> Path | None:
+    """`id` for `{petId}`. `form` is the parameter's. The fields of `like` tell the thing from its envelope."""
+    name = stem(parameter)
+    short = without(name, noun)
+    last = short[0].removeprefix("".join(noun)) if len(short) == 1 else ""  # as in `{petname}`
+    wanted = [name, short, (last,), (_SYNONYMS.get(last, ""),)]
+    wanted += [("id",)] if name[-1:] == ("id",) and len(name) == 2 else []
+    wanted += [(word,) for word in short] if "or" in short else []
+    wanted += [("login",)] if name == ("username",) else []
+    wanted += [("uuid",)] if form and form.format == "uuid" else []
+    places = by_likeness(holders(thing, noun), like.fields) if like else list(holders(thing, noun))
+    keys = [
+        ((*path, key), stem(key))
+        for path, holder in places
+        for key, shape in holder.fields.items()
+        if shape.kind in ("text", "number", "any") and (form is None or _can_fill(shape, form))
+    ]
+    return next((path for one in wanted if one for path, own in keys if one in (own, _short(own, noun))), None)
+
+
+def _short(name: Words, noun: Words) -> Words:
+    """`rule_id` is the `id` of a workflow rule, and `workflow_id` is not."""
+    return without(name, noun) if set(noun[-1:]) <= set(name) else name
+
+
+def name_in(thing: Shape, read: Operation) -> Path | None:
+    """The likeliest field for a parameter that says only what it names, as `{branch}` does."""
+    name = read.parameters[-1]
+    says = without(stem(name), read.noun)
+    if is_id(name, read) or says not in ((), ("identifier",)):
+        return None
+    names = ("id", *_NAMES) if says else _NAMES
+    return next(filter(None, (key_in(thing, one, read.noun) for one in names)), None)
+
+
+def new_address(route: Route, read: Operation, parents: list[str]) -> Address:
+    """`parents` fill the first parameters of the read. Raises `Unpaired`."""
+    write, name = route.write, read.parameters[-1]
+    is_job = any(
+        word in _OF_A_JOB - set(read.noun)
+        for key in write.reply.fields.keys() - read.reply.fields.keys()
+        for word in words(key)
+    )
+    reply = Shape() if is_job or _is_the_parent(write, read) else write.reply
+    alone = len(parents) == len(read.parameters) - 1
+    link = _link(write, reply)
+
+    def by_url(url: str) -> list[str]:
+        names = [*(f"p{index}" for index in range(len(read.parameters) - 1)), "key"]
+        tail = template(read, names).rstrip("/").split("/")[len(parents) - len(names) - 1 :]
+        return [
+            *parents,
+            *(f"path_parameters({url}, {cel('/' + '/'.join(tail))}).{one}" for one in names[len(parents) :]),
+        ]
+
+    def returned(key: Path, *, is_sure: bool = True) -> Address:
+        return Address([*parents, select("result.json", key)], f"the returned {key[-1]}", is_sure)
+
+    key = _returned_key(write, read) if alone and reply is write.reply else None
+    # `/profiles/{user_id}` is read by the user's id, and not by the profile's own.
+    anothers = len(without(stem(name), read.noun)) > 1 and key is not None and stem(key[-1]) != stem(name)
+    if anothers and write.body and name in write.body.fields:
+        return Address([*parents, select("args", [name])], f"the {name} that was sent")
+    if key and reply.fields:
+        return returned(key)
+    if write.has_location and not is_job:
+        return Address(by_url("result.headers.location"), "Location")
+    if key:
+        located = by_url("result.headers.location")[-1]
+        tried = [f"has(result.headers.location) ? {located}"]
+        if reply.kind == "any" and key == ("id",):  # nothing is said of the reply, so it may have an envelope
+            tried += [f"{has('result.json', name)} ? {select('result.json', [name])}"] * (name != "id")
+            tried += ["!has(result.json.id) && has(result.json.data) ? result.json.data.id"]
+        either = " : ".join([*tried, select("result.json", key)])
+        return Address([*parents, f"({either})"], "Location or the returned id")
+    callers = not is_id(name, read) or _is_the_parent(write, read)  # else the server may choose its own
+    key = key_in(write.body, name, read.noun) if alone and write.body else None
+    if key and (callers or _is_asked_for(key, write, read)):
+        return Address([*parents, select("args", key)], f"the {key[-1]} that was sent")
+    if alone and (key := name_in(reply, read)):
+        return returned(key, is_sure=_is_the_name(key, reply, read))
+    if link:
+        return Address(by_url(select("result.json", [link])), f"the returned {link}")
+    if alone and (keys := _natural_keys(reply, read)):
+        return returned(keys[0], is_sure=_has_no_rival(keys[0], reply))
+    if alone and write.body and (key := name_in(write.body, read)):
+        return Address(
+            [*parents, select("args", key)], f"the {key[-1]} that was sent", _is_the_name(key, read.reply, read)
+        )
+    raise Unpaired(f"neither its reply nor Location gives the {name} that {read} needs")
+
+
+def read_elsewhere(write: Operation, api: Api) -> tuple[Operation, int] | None:
+    """The read of what is made under its parent and read apart from it, and how many parameters the two share."""
+    noun = without(write.noun, _CREATES)
+    # One that can be taken out again, or be made on its own, may be there already and only be put in.
+    routes = {(other.method, other.form) for other in api.writes}
+    if not write.reply.fields or ("DELETE", write.form + "/{}") in routes:
+        return None
+    if write.body and key_in(write.body, "id", noun):
+        return None
+    found = []
+    for read in api.reads.values():
+        if read.reply is write.reply and read.form.endswith("{}") and read.noun == noun:
+            collection = read.form.rstrip("/{}")
+            parent = collection[: collection.rfind("{}") + 2] if "{}" in collection else ""
+            if write.form.startswith(parent) and (noun != write.noun or ("POST", collection) not in routes):
+                found.append((read, parent.count("{}")))
+    return found[0] if len(found) == 1 else None
+
+
+def _can_fill(field: Shape, parameter: Shape) -> bool:
+    kinds = {"uuid" if shape.format == "uuid" else shape.kind for shape in (field, parameter)}
+    return kinds != {"uuid", "number"}
+
+
+def _is_the_name(key: Path, thing: Shape, read: Operation) -> bool:
+    """The thing has no other field to be known by, or the read's own words name this one."""
+    name = read.parameters[-1]
+    said = words(read.in_path[name].description) if name in read.in_path else ()
+    rivals = [one for one in ("id", *_NAMES) if key_in(thing, one, read.noun) not in (None, key)]
+    return not rivals or any(word in key[-1] for word in said if word in ("id", *_NAMES))
+
+
+def _is_asked_for(key: Path, write: Operation, read: Operation) -> bool:
+    """A schema that is shared with the read requires an id whoever chooses it."""
+    return write.body is not None and write.body is not read.reply and key[0] in write.body.required
+
+
+def _is_the_parent(write: Operation, read: Operation) -> bool:
+    """The reply is the thing that was added to, so its id is not the new thing's."""
+    return write.reply is not read.reply and any(
+        stem(name) == read.noun and shape.kind == "list" for name, shape in write.reply.fields.items()
+    )
+
+
+def _returned_key(write: Operation, read: Operation) -> Path | None:
+    name = read.parameters[-1]
+    form = read.in_path[name].shape if name in read.in_path else None
+    if key := key_in(write.reply, name, read.noun, form, write.body):
+        return key
+    if not is_id(name, read) or without(stem(name), read.noun) not in (("id",), ()):
+        return None
+    # A reply of free form is taken to have an id. If it has none, the call is undecidable.
+    places = [path for path, holder in holders(write.reply, read.noun) if holder.is_open or not holder.fields]
+    own = "_id" if "_id" in read.reply.fields and "id" not in read.reply.fields else "id"
+    free = (*places[0], own) if places and write.reply.kind in ("object", "any") else None
+    return key_in(write.reply, "id", read.noun, form, write.body) or (
+        None if _natural_keys(write.reply, read) else free
+    )
+
+
+def _natural_keys(reply: Shape, read: Operation) -> list[Path]:
+    """For a thing that is read by an id and has none: the fields that may stand for it, the likeliest first."""
+    name = read.parameters[-1]
+    form = read.in_path[name].shape if name in read.in_path else Shape()
+    has_id = any(IDS.intersection(stem(key)) for _, holder in holders(reply, read.noun) for key in holder.fields)
+    if has_id or without(stem(name), read.noun) != ("id",) or form.format == "uuid":
+        return []
+    names = [*_CODES, *(reply.required if len(reply.required) == 1 else ()), "name"]
+    keys = dict.fromkeys(filter(None, (key_in(reply, one, read.noun) for one in names)))
+    if form.kind == "number":  # any other number, such as an age, would lead to another thing
+        return [key for key in keys if reply.at(key).kind == "number" and words(key[-1])[-1] in _CODES]
+    return [key for key in keys if reply.at(key).kind != "number"]
+
+
+def _has_no_rival(key: Path, reply: Shape) -> bool:
+    """Any other plain text of the thing could be what it is read by."""
+    others = {
+        name: shape for name, shape in reply.at(key[:-1]).fields.items() if name != key[-1] and not is_servers_own(name)
+    }
+    texts = [name for name, shape in others.items() if shape.kind == "text" and not shape.choices]
+    plain = [name for name in texts if "date" not in others[name].format and "".join(stem(name)) not in _PROSE]
+    return words(key[-1])[-1:] == ("name",) and not plain
+
+
+def _link(write: Operation, reply: Shape) -> str | None:
+    """The field in which the reply links to itself. One that the call may send leads somewhere else."""
+    sent = {name for name, shape in write.body.fields.items() if not shape.one_way} if write.body else set()
+    return next((name for name in _LINKS if name not in sent and reply.at((name,)).kind == "text"), None)

@@ -1,0 +1,148 @@
+"""Writes whose effect shows only in a list."""
+
+from dataclasses import replace
+
+from effectcheck.authoring.suggest import checks
+from effectcheck.authoring.suggest.draft import Rule, Unpaired
+from effectcheck.authoring.suggest.fields import Fields
+from effectcheck.authoring.suggest.names import IDS, stem, words
+from effectcheck.authoring.suggest.openapi.keys import key_in
+from effectcheck.authoring.suggest.openapi.operations import Operation
+from effectcheck.authoring.suggest.openapi.pages import has_pages, left_out, may_go_on, on_a_later_page
+from effectcheck.authoring.suggest.openapi.readable import Readable
+from effectcheck.authoring.suggest.openapi.routes import Route
+from effectcheck.authoring.suggest.quoting import cel, select
+from effectcheck.authoring.suggest.shapes import Path, Shape
+
+_NO_LIST = "!after.all.exists"
+"""Some servers answer 404 for a list that is empty."""
+
+
+def added(route: Route, read: Operation, listing: Path, readable: Readable) -> Rule:
+    write, item = route.write, read.reply.at(listing).item
+    rule = Rule(f"{read} lists the new thing, by the returned id.", [], route.all(read), [])
+    fields = readable.fields(route, item, rule) if write.body and write.body.fields else Fields()
+    same = checks.differences(fields, "create", seen="item") if fields.places else ""
+    creates = "201" in write.statuses or write.reply.fields.keys() == item.fields.keys()
+    if is_it := _has_the_returned_id(route, read, item):
+        rule.expect = _by_id(read, listing, is_it, same)
+    elif same and (creates or route.api.can_be_undone(write)):
+        rule.why = f"{read} lists one more thing, which is as it was sent."
+        rule.expect = _by_fields(read, listing, same)
+    else:
+        raise Unpaired(f"only {read} shows it, and its reply has no id to find it by")
+    if read.form.endswith("{}"):  # such a list is a filter, and is empty for a key in a form that only the write takes
+        doubt = checks.undecidable("it may be listed under another key")
+        rule.expect[0] += f"\n  || size({both(listing)[1]}) == 0 && {doubt}"
+    return replace(rule, unchecked=checks.unchecked(fields), otherwise=checks.NOT_THERE)
+
+
+def _has_the_returned_id(route: Route, read: Operation, item: Shape) -> str:
+    """A test of `item`, unless the reply is another thing, such as its parent or its first version."""
+    write = route.write
+    own, new = key_in(item, "id", read.noun), key_in(write.reply, "id", read.noun, like=write.body)
+    parent = route.api.reads.get(write.form.rpartition("/")[0])
+    if not own or not new or (parent and parent.reply is write.reply):
+        return ""
+    returned, shown = (shape.at(key[:-1]).fields.keys() for shape, key in ((write.reply, new), (item, own)))
+    is_another = len(returned - shown) > len(returned & shown) > 1 and not shown <= returned
+    return "" if is_another else f"{select('item', own)} == {select('result.json', new)}"
+
+
+def _by_id(read: Operation, listing: Path, is_it: str, same: str) -> list[str]:
+    before, after = both(listing)
+    whole = f"{is_it}\n  && {same}" if same else is_it
+    return [
+        f"{after}.exists(item, {whole})\n  || !{after}.exists(item, {is_it}) && {left_out(read, after)}",
+        f"{after}.exists(item, {is_it} && ({before} == null || !(item in {before})))\n  || "
+        + checks.undecidable("it was not new to the list"),
+    ]
+
+
+def _by_fields(read: Operation, listing: Path, same: str) -> list[str]:
+    before, after = (f"({one} == null ? [] : {one})" for one in both(listing))  # as Go writes an empty list
+    came, went = (f"{a}.exists(item, !(item in {b})\n  && {same})" for a, b in ((after, before), (before, after)))
+    gained = f"size({after}) > size({before}) && {came}\n  && !{went}"  # else a twin may only have changed
+    doubt = checks.undecidable("one like it is listed, but may have been there before")
+    return [f"{gained}\n  || {after}.exists(item, {same})\n  && {doubt}\n  || {left_out(read, after)}"]
+
+
+def changed(route: Route, read: Operation, listing: Path, readable: Readable) -> Rule:
+    query, is_it = _member(route, read, listing)
+    rule = Rule(f"{read} lists the same thing.", [], route.all(read, **query), [])
+    body = route.write.body
+    fields = readable.fields(route, read.reply.at(listing).item, rule) if body and body.fields else Fields()
+    if not fields.places:
+        raise Unpaired(f"{read} shows none of the fields that it sends")
+    lists = both(listing)
+    (was_listed, before), (is_listed, after) = (
+        (f"{one}.exists(item, {is_it})", f"{one}.filter(item, {is_it})[0]") for one in lists
+    )
+    same = checks.differences(fields, route.kind, seen=after, before=f"{was_listed}\n    ? {before} : null")
+    rule.expect = [f"!{is_listed}\n? {checks.OUT_OF_SIGHT}\n: {same}"]
+    target = f"{was_listed}\n  || {may_go_on(read, lists[0], 'before')}"
+    return replace(rule, unchecked=checks.unchecked(fields), target=target, otherwise=checks.NOT_THERE)
+
+
+def removed(route: Route, read: Operation, listing: Path) -> Rule:
+    query, is_it = _member(route, read, listing)
+    return replace(left(route, read, *both(listing), is_it), observe=route.all(read, **query))
+
+
+def left(route: Route, read: Operation, before: str, after: str, is_it: str) -> Rule:
+    was_listed, is_gone = checks.left_between(before, after, is_it)
+    expect = [
+        f"{_NO_LIST} || {is_gone}",
+        f"{_NO_LIST} || {after}.exists(item, {is_it})\n  || !({on_a_later_page(read, after)})",
+        f"{was_listed} || {checks.undecidable('it was not listed before either')}",
+    ]
+    target = f"{was_listed}\n  || {may_go_on(read, before, 'before')}"
+    why = f"{read} no longer lists it."
+    return Rule(why, [checks.ALONG], route.all(read), expect, target=target, otherwise=checks.STILL_THERE)
+
+
+def emptied(route: Route, read: Operation, listing: Path) -> Rule:
+    before, after = both(listing)
+    doubt = f"{after} != {before}\n  && " + checks.undecidable(
+        "some are left, which the caller may not be allowed to delete"
+    )
+    if "reset" in words(route.write.identifier):
+        doubt = checks.undecidable("what is left may be the default")
+    return Rule(
+        f"{read} is empty afterwards.",
+        ["a call with a filter, which is not covered"],
+        route.all(read),
+        [f"{_NO_LIST} || size({after}) == 0 || {doubt}"],
+        when=[f"args.all(name, name in {cel([*route.names, *sorted(route.api.credential_query)])})"],
+        target=f"before.all.exists && size({before}) > 0",
+        otherwise=checks.STILL_THERE,
+    )
+
+
+def _member(route: Route, read: Operation, listing: Path) -> tuple[dict[str, str], str]:
+    """The query that narrows the list, and the test for the item that the write's path names."""
+    name, item = route.write.parameters[-1], read.reply.at(listing).item
+    query = {name: route.values[-1]} if name in read.query else {}
+    key = key_in(item, name, read.noun) or ((name,) if query and item.is_open else None)
+    either = ("id", "name") if key is None and words(name)[-1:] == ("identifier",) else ()
+    keys = filter(None, [key, *(key_in(item, one, read.noun) for one in either)])
+    tests = [f"string({select('item', one)}) == {route.values[-1]}" for one in keys]
+    if not tests:
+        raise Unpaired(f"{read} lists such things, but not by {name}")
+    return query, f"({' || '.join(tests)})" if tests[1:] else tests[0]
+
+
+def both(listing: Path) -> tuple[str, str]:
+    """The list before the call, and after it."""
+    return select("before.all.json", listing), select("after.all.json", listing)
+
+
+def listing_of(read: Operation) -> Path | None:
+    """Where the reply has its list of things, if that is all that it is."""
+    if read.reply.kind == "list":
+        return ()
+    lists = [name for name, shape in read.reply.fields.items() if shape.kind == "list"]
+    named = [name for name in lists if stem(name) in (read.noun, ("data",), ("item",), ("result",), ("value",))]
+    if not named and len(lists) == 1 and read.noun and stem(lists[0])[-len(read.noun) :] == read.noun:
+        named = lists if has_pages(read) else []  # as `asset_events` is for `/assets/events`
+    return (named[0],) if len(named) == 1 and not IDS & read.reply.fields.keys() else None

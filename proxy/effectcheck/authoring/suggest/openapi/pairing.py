@@ -1,0 +1,312 @@
+"""Pairs each HTTP write with the GET that shows its effect."""
+
+import re
+from copy import copy
+from dataclasses import replace
+
+from effectcheck.authoring.suggest import checks
+from effectcheck.authoring.suggest.draft import Rule, Unpaired
+from effectcheck.authoring.suggest.fields import Fields, holders, ids_within
+from effectcheck.authoring.suggest.names import Words, is_dry_run, listed, stem, words
+from effectcheck.authoring.suggest.openapi import lists
+from effectcheck.authoring.suggest.openapi.actions import action, field_set_by, whole_field
+from effectcheck.authoring.suggest.openapi.keys import key_in, name_in, new_address, read_elsewhere
+from effectcheck.authoring.suggest.openapi.members import membership
+from effectcheck.authoring.suggest.openapi.operations import Api, Operation
+from effectcheck.authoring.suggest.openapi.pages import has_pages
+from effectcheck.authoring.suggest.openapi.readable import Readable
+from effectcheck.authoring.suggest.openapi.routes import Route, is_id
+from effectcheck.authoring.suggest.quoting import cel, has, select
+from effectcheck.authoring.suggest.shapes import Path, Shape
+
+_WAS_THERE = "it was there before, so the call may have done something else to it"
+_FILTERS = ("where", "filter")
+_REMOVES = re.compile("remove|delete|destroy|permanent(ly)?|hard( delete)?")
+_SETS = frozenset({"update", "write", "set", "configure", "edit", "modify", "upsert", "replace"})
+_BODY_IS_A_PATCH = "has(args.body) && type(args.body) == list"
+
+
+class Pairing:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._readable = Readable(api)
+
+    def rule_for(self, write: Operation) -> Rule:
+        """Raises `Unpaired`."""
+        if flaw := write.flaw or self._api.flawed_reads.get(write.form, write).flaw:
+            raise Unpaired(flaw)
+        if write.body is None and write.method != "DELETE" and write.query:
+            fields = {name: parameter.shape for name, parameter in write.query.items()}
+            write = replace(write, body=Shape("object", lambda: fields))
+        route = Route(write, self._api)
+        rule = self._pair(route)
+        rule.match = {"http": route.text}
+        flags = [*write.query, *(write.body.fields if write.body else ())]
+        dry_runs = [checks.unless_dry_run(name) for name in dict.fromkeys(flags) if is_dry_run(name)]
+        rule.when = [*route.exceptions(), *dry_runs, *(f"!{has('args', name)}" for name in route.diverting), *rule.when]
+        rule.unchecked += [f"a call with {listed(route.diverting)}, which is not covered"] if route.diverting else []
+        if "202" in write.statuses:
+            rule.why += " After a 202, a missing effect is pending."
+        return rule
+
+    def _pair(self, route: Route) -> Rule:
+        pair = {"POST": self._post, "DELETE": self._delete}.get(route.write.method, self._update)
+        try:
+            return pair(route)
+        except Unpaired:
+            if rule := membership(route):
+                return rule
+            raise
+
+    def _post(self, route: Route) -> Rule:
+        write = route.write
+        same, member = self._api.read_of(write), self._api.member_of(write)
+        names_one = write.form.endswith("{}") and same is not None and lists.listing_of(same) is None
+        listing = lists.listing_of(same) if same else None
+        if member and not names_one:
+            if write.body and write.body.kind == "list":
+                raise Unpaired("it writes many things at once")
+            try:
+                return self._create(route, member, route.values)
+            except Unpaired:
+                if not same or listing is None or "201" not in write.statuses or write.reply.kind == "list":
+                    raise
+                return lists.added(route, same, listing, self._readable)
+        unlisted = not same or listing is None or has_pages(same)
+        if unlisted and not names_one and (elsewhere := read_elsewhere(write, self._api)):
+            rule = self._create(route, elsewhere[0], route.values[: elsewhere[1]])
+            return replace(rule, unchecked=["what it belongs to", *rule.unchecked])
+        if same and listing is not None and self._may_create(write):
+            return lists.added(route, same, listing, self._readable)
+        if same and names_one and write.has_location and write.reply is same.reply:
+            return self._create(route, same, route.values[:-1])
+        if same and _sets_fields(write, same):
+            return self._change(route, same, route.values)
+        if same and names_one and "201" in write.statuses:
+            return self._create_here(route, same)
+        if same and names_one and write.body and not same.reply.fields and self._makes_by_name(write):
+            return self._change(route, same, route.values)
+        return self._action(route, "it is an action, or creates something that no GET reads")
+
+    def _may_create(self, write: Operation) -> bool:
+        describes_a_thing = write.body is not None and len(write.body.fields) > 1
+        return (
+            "201" in write.statuses
+            or bool(write.reply.fields)
+            or (describes_a_thing and self._api.can_be_undone(write))
+        )
+
+    def _makes_by_name(self, write: Operation) -> bool:
+        """`POST /roles/{name}` is how a role comes to be, if one can be deleted and nothing else makes one."""
+        if write.method != "POST" or not write.form.endswith("/{}") or is_id(write.parameters[-1], write):
+            return False
+        routes = {(other.method, other.form) for other in self._api.writes}
+        makers = {("POST", write.form.removesuffix("/{}")), ("PUT", write.form)}
+        return ("DELETE", write.form) in routes and routes.isdisjoint(makers)
+
+    def _action(self, route: Route, otherwise: str) -> Rule:
+        parent, _, name = route.write.form.replace("}:", "}/").rpartition("/")
+        thing = self._api.reads.get(parent) if parent.endswith("{}") and "{" not in name else None
+        if thing and (rule := action(route, name, thing)):
+            return rule
+        if thing and route.write.body and (field := field_set_by(route.write, name, thing)):
+            sent, narrow = route.write.body.fields, copy(route)
+            narrow.write = replace(route.write, method="PATCH", body=Shape("object", lambda: {field: sent[field]}))
+            rule = self._change(narrow, thing, route.values)
+            return replace(rule, why=f"{thing} shows the field that it is named after.", unchecked=["other fields"])
+        if thing and (rule := whole_field(route, name, thing, self._readable)):
+            return rule
+        raise Unpaired(otherwise)
+
+    def _create(self, route: Route, read: Operation, parents: list[str]) -> Rule:
+        address = new_address(route, read, parents)
+        rule = Rule(f"{read} reads the new thing, by {address.origin}.", [], route.item(read, address.values), [])
+        if address.is_sure:
+            return self._as_sent(route, read, rule)
+        doubt = f"it is not found by {address.origin}, but may be known by something else"
+        return self._as_sent(route, read, rule, f"!{checks.EXISTS}", doubt)
+
+    def _create_here(self, route: Route, read: Operation) -> Rule:
+        """To a thing that is there already, such a call may add something else, as a reply to a thread."""
+        rule = Rule(f"{read} reads the new thing.", [], route.item(read), [])
+        return self._as_sent(route, read, rule, checks.EXISTED, _WAS_THERE)
+
+    def _as_sent(self, route: Route, read: Operation, rule: Rule, unless: str = "", doubt: str = "") -> Rule:
+        """The new thing is there, and holds what was sent. While `unless` is true, that is in doubt."""
+        body = route.write.body
+        guard = f"{unless} ? {checks.undecidable(doubt)}\n  : " if unless else ""
+        rule.expect, rule.unchecked = [guard + checks.EXISTS], ["what it holds"]
+        if body and body.kind != "list" and read.answers_json:
+            fields = self._readable.fields(route, read.reply, rule)
+            fields.skip += [".".join(path) for path in ids_within(body, read.noun)]
+            if fields.places or fields.whole or fields.skip:
+                rule.expect.append(checks.differences(fields, "create", seen=guard + "after.item.json"))
+            rule.unchecked = checks.unchecked(fields)
+        return rule
+
+    def _update(self, route: Route) -> Rule:
+        write, reads = route.write, self._api.reads
+        read, member = self._api.read_of(write), self._api.member_of(write)
+        if member and write.body and not (read and lists.listing_of(read) is None):
+            if any(name.lower() in _FILTERS for name in write.query):
+                raise Unpaired("it writes to all that a filter selects")
+            key = key_in(write.body, member.parameters[-1], member.noun)
+            if key is None and write.method == "PUT" and write.reply is member.reply and write.body.fields:
+                return self._create(route, member, route.values)
+            if key is None:
+                raise Unpaired("it writes to a collection, and its body has no id of one member")
+            return self._change(route, member, [*route.values, select("args", key)])
+        collection = reads.get(write.form.removesuffix("/{}"))
+        if read is None and collection and (listing := lists.listing_of(collection)) is not None:
+            return lists.changed(route, collection, listing, self._readable)
+        if read is None:
+            return self._action(route, "its path has no GET")
+        return self._change(route, read, route.values)
+
+    def _change(self, route: Route, read: Operation, values: list[str]) -> Rule:
+        write = route.write
+        creates = write.method == "PUT"
+        rule = Rule(f"{read} reads the same thing.", [], route.item(read, values), [])
+        if write.body is None or ("204" in read.statuses and "200" not in read.statuses):
+            if not creates or not read.form.endswith("{}"):
+                raise Unpaired("it sends nothing to compare")
+            new = [f"!{checks.EXISTED} || {checks.undecidable(_WAS_THERE)}"] if read.reply.fields or write.body else []
+            return replace(rule, unchecked=["what it holds"], expect=[checks.EXISTS, *new])
+        patches = _takes_json_patch(write)
+        if patches and write.body.kind == "list":
+            write = route.write = replace(write, body=read.reply)
+        assert write.body
+        before = "before.item.exists ? before.item.json : null"
+        if "201" in write.statuses and "403" in read.statuses:  # it may refuse to say that a thing is absent
+            before = "result.status != 201 && " + before
+        if (
+            write.body.kind not in ("object", "any")
+            or _is_a_list_of_others(write.body, read)
+            or _listing_set_by(write, read)
+        ):
+            return replace(rule, expect=[self._whole_body(write, read)], unchecked=["headers"])
+        if not read.answers_json:
+            raise Unpaired(f"{read} does not answer in JSON")
+        fields = self._readable.fields(route, read.reply, rule)
+        if not fields.places and not fields.whole:
+            raise Unpaired(f"{read} shows none of the fields that it sends")
+        seen = self._wherever_it_went(route, read, values, fields, rule)
+        sent = "args"
+        if patches and all(path == place for path, place in fields.places.items()):
+            sent = f"{_BODY_IS_A_PATCH} ? args.body : args"
+            rule.when = [f"{_BODY_IS_A_PATCH} || {one}" for one in rule.when]
+        mask = next((name for name in write.query if words(name) == ("update", "mask")), None)
+        more = {"mask": f'{has("args", mask)} ? {select("args", [mask])}.split(",") : []'} if mask else {}
+        rule.expect = [checks.differences(fields, route.kind, sent=sent, seen=seen, before=before, more=more)]
+        rule.unchecked = checks.unchecked(fields)
+        if (creates and not self._api.only_updates(write)) or self._makes_by_name(write):
+            moved = " || after.renamed.exists" * ("renamed" in rule.observe)
+            rule.expect.insert(0, f"{checks.EXISTS}{moved} || {checks.EXISTED}")
+        else:
+            rule.target = checks.EXISTED
+        return rule
+
+    def _whole_body(self, write: Operation, read: Operation) -> str:
+        assert write.body
+        sent = write.body.fields or {"body": write.body}
+        place = _listing_set_by(write, read)
+        shown = read.reply.at(place)
+        is_json = shown.kind == "list" or (write.sends_json and "application/json" in read.reply_types)
+        if write.method == "PUT" and is_json and [shape.kind for shape in sent.values()] == [shown.kind]:
+            [name] = sent
+            fields = self._readable.matcher.match(sent, Shape(load_fields=lambda: {name: shown}), ())
+            if fields.places:
+                before, after = (f"{{{cel(name)}: {select(one + '.item.json', place)}}}" for one in ("before", "after"))
+                return checks.differences(
+                    fields, "replace", seen=after, before=f"{checks.EXISTED} ? dyn({before}) : null"
+                )
+        if write.method == "PUT" and not read.answers_json and set(write.body_types) == set(read.reply_types):
+            return "after.item.text == args.body"
+        raise Unpaired(f"{read} shows its body in another form")
+
+    def _wherever_it_went(self, route: Route, read: Operation, values: list[str], fields: Fields, rule: Rule) -> str:
+        """An update may hide the thing, or change the name by which it is read, or an id that is made from that."""
+        name = read.parameters[-1] if read.form.endswith("{}") else ""
+        by_id, replaces = not name or is_id(name, read), route.write.method == "PUT"
+        seen = f"{checks.EXISTS} ? after.item.json"
+        known_by = "name" if "name" in words(name) and "or" in words(name) else name
+        shown = None if by_id or replaces else key_in(read.reply, known_by, read.noun) or name_in(read.reply, read)
+        keys = [sent for sent, place in fields.places.items() if sent == name or (place,) == shown]
+        if not by_id and keys and "." not in keys[0]:
+            key = f"({has('args', keys[0])} ? {select('args', keys[:1])} : {values[-1]})"
+            rule.observe["renamed"] = route.item(read, [*values[:-1], key])["item"]
+            seen += " : after.renamed.exists ? after.renamed.json"
+        return f"{seen}\n  : {checks.OUT_OF_SIGHT}"
+
+    def _delete(self, route: Route) -> Rule:
+        write, reads = route.write, self._api.reads
+        read = self._api.read_of(write)
+        if not write.form.endswith("{}"):
+            if rule := membership(route):
+                return rule
+            if read and (listing := lists.listing_of(read)) is not None:
+                return lists.emptied(route, read, listing)
+            return self._action(
+                route, "it deletes no one thing by its id, and what a GET should show then is not known"
+            )
+        collection = reads.get(write.form.removesuffix("/{}"))
+        # A server that may answer 403 for what is gone can still be asked to list it.
+        by_list = collection and (not read or ("403" in read.statuses and write.parameters[-1] in collection.query))
+        if collection and by_list and (listing := lists.listing_of(collection)) is not None:
+            return lists.removed(route, collection, listing)
+        if read is None:
+            raise Unpaired("no GET reads the thing or lists it")
+        listing = lists.listing_of(read)
+        # A thing with a list in it, as a cart with its items, is not deleted by being emptied.
+        if listing is not None and (not listing or stem(listing[0]) == read.noun or has_pages(read)):
+            return lists.emptied(route, read, listing)
+        thing = read.reply if read.answers_json else Shape()
+        rule = checks.deletion(str(read), thing, read.noun, route.item(read))
+        if flag := _flag_that_removes(write):
+            given = f'{has("args", flag)} && {select("args", [flag])} in [true, "true", "1"]'
+            rule.expect[0] += f"\n  || !({given}) && {checks.undecidable(f'without {flag}, it may be meant to stay')}"
+        return rule
+
+
+def _sets_fields(write: Operation, read: Operation) -> bool:
+    """Whether a POST stores its body in the thing that its path reads. A read with no schema cannot tell."""
+    if write.body is None or "201" in write.statuses:
+        return False
+    says_so = not _SETS.isdisjoint(set(words(write.identifier)) - set(words(write.path)))
+    return _resembles(write.body, read.reply, write.noun) or (says_so and write.body.kind == "object")
+
+
+def _flag_that_removes(write: Operation) -> str | None:
+    """Without it, a DELETE only stops the thing or puts it aside."""
+    options = {name: one.shape for name, one in write.query.items()} | (write.body.fields if write.body else {})
+    flags = (name for name, shape in options.items() if shape.kind == "flag")
+    return next((name for name in flags if _REMOVES.fullmatch(" ".join(words(name)))), None)
+
+
+def _is_a_list_of_others(body: Shape, read: Operation) -> bool:
+    """A read whose items are like the body may be of one thing, and be described wrongly."""
+    return read.reply.kind == "list" and (_is_only_a_list(body) or not _resembles(body, read.reply.item, read.noun))
+
+
+def _is_only_a_list(body: Shape) -> bool:
+    return [shape.kind for shape in body.fields.values()] == ["list"]
+
+
+def _listing_set_by(write: Operation, read: Operation) -> Path:
+    """`data`, for a body that is only a list such as `label_ids`, and a read that has all its things there."""
+    if not write.body or not _is_only_a_list(write.body) or has_pages(read):
+        return ()
+    [name] = write.body.fields
+    names_them = name not in read.reply.fields and set(read.noun) <= set(stem(name))
+    return (lists.listing_of(read) or ()) if names_them else ()
+
+
+def _takes_json_patch(write: Operation) -> bool:
+    assert write.body
+    named = any("json-patch" in kind for kind in write.body_types)
+    return write.method == "PATCH" and (named or {"op", "path"} <= write.body.item.fields.keys())
+
+
+def _resembles(body: Shape, thing: Shape, noun: Words) -> bool:
+    shown = {name for _, holder in holders(thing, noun) for name in holder.fields}
+    return 2 * len(shown & body.fields.keys()) > len(body.fields)

@@ -1,0 +1,301 @@
+"""Pairs a gRPC method or an MCP tool with the one that reads the same thing, by their names and their fields."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from effectcheck.authoring.suggest import checks, states
+from effectcheck.authoring.suggest.addresses import Address, address_of, names_the_thing, payload_of
+from effectcheck.authoring.suggest.commands import rule_for_commands
+from effectcheck.authoring.suggest.draft import Looks, Rule, Unpaired
+from effectcheck.authoring.suggest.fields import Fields, Matcher
+from effectcheck.authoring.suggest.methods import Method
+from effectcheck.authoring.suggest.names import IDS, KEYS, is_paging, stem, words
+from effectcheck.authoring.suggest.quoting import cel, has, select
+from effectcheck.authoring.suggest.removals import removals, with_removals
+from effectcheck.authoring.suggest.shapes import Path, Shape
+
+_ASPECT = re.compile("config|content|data|detail|field|info|metadata|option|profile|property|setting")
+"""A word after a noun that names no other thing."""
+_UPSERTS = ("upsert", "save")
+
+
+class Pairing:
+    """A subclass says how its protocol looks, and what it can tell of a thing that is absent."""
+
+    def __init__(self, reads: Sequence[Method]) -> None:
+        self.reads = reads
+        self.matcher = Matcher()
+
+    def look(self, read: Method, values: dict[str, Any], fields: Fields | None = None) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def exists(self, read: Method, moment: str) -> str:
+        return f"{moment}.item.exists"
+
+    def is_found(self, read: Method, address: Address) -> str:
+        """The expectation that the thing is there afterwards."""
+        return self.exists(read, "after")
+
+    def knows_absence(self, read: Method) -> bool:
+        return True
+
+    def answers_anyway(self, read: Method) -> bool:
+        """Whether `exists` may hold of a thing that is not there."""
+        return False
+
+    def deletion(self, read: Method, observe: Looks) -> Rule:
+        return checks.deletion(read.name, read.reply, read.noun, observe)
+
+    def content(self, read: Method, moment: str) -> str:
+        return f"{moment}.item.json"
+
+    def conventions(self, write: Method, fields: Fields) -> dict[str, str]:
+        """Further keys for `differences()`. The read may show a field all the same that was given no place in it."""
+        sent = write.args.fields
+        unplaced = [name for name, shape in sent.items() if name in fields.skip and not shape.one_way]
+        settled = [name for name in sent if name not in [*unplaced, *fields.places]]
+        return {"others_but": cel(settled)} if unplaced else {}
+
+    def rule_for(self, write: Method) -> Rule:
+        """Raises `Unpaired`."""
+        reason = None
+        for read in self.reads_of(write):
+            try:
+                return self._rule(write, read)
+            except Unpaired as error:
+                reason = reason or error
+        raise reason or Unpaired("no read is named after the same thing")
+
+    def reads_beside(self, write: Method) -> list[Method]:
+        """Those of the same maker, the write's own service first, and then those whose messages it borrows."""
+
+        def maker(name: str) -> list[str]:
+            return name.split(".")[:-1][:2]
+
+        makers = [maker(write.service), *(maker(shape.type_name) for shape in write.args.fields.values())]
+        prefix = words(write.name)[: write.prefix]
+        near = [one for one in self.reads if maker(one.service) in makers and words(one.name)[: one.prefix] == prefix]
+        return sorted(near, key=lambda read: (read.service != write.service, maker(read.service) != makers[0]))
+
+    def reachable(self, write: Method) -> Iterator[tuple[Method, Address]]:
+        """The Gets and Lists that the write gives the arguments of."""
+        for read in self.reads_beside(write):
+            if read.gets or read.verb == "list":
+                with suppress(Unpaired):
+                    yield read, address_of(write, read)
+
+    def reads_of(self, write: Method) -> list[Method]:
+        """The best first. An update may be named after a part of the thing, as UpdateUserEmail is."""
+        if write.is_batch:
+            return []  # a Get would not tell its things from those that were there
+        partly = write.updates or write.verb == "set"
+
+        def fits(read: Method) -> bool:
+            if not read.gets or _is_many(read, write) or any(map(_is_page, read.args.fields)):
+                return False
+            if not read.noun:
+                return not write.noun  # `get` beside `set`
+            if partly and read.noun in (write.noun[: len(read.noun)], stem(write.name)[: write.prefix]):
+                return True
+            # ModifyPushConfig takes a `subscription` and a `push_config`, which is a field of one.
+            part, owner = "_".join(write.noun), "_".join(read.noun)
+            is_field = partly and {part, owner} <= write.args.fields.keys() and part in read.reply.fields
+            return is_field or read.noun == write.noun
+
+        return sorted(filter(fits, self.reads_beside(write)), key=lambda read: -len(read.noun))
+
+    def _rule(self, write: Method, read: Method) -> Rule:
+        if write.verb in ("add", "register", "start") and (rule := self._begun(write, read)):
+            return rule
+        address = address_of(write, read, creates=write.creates)
+        if write.stores:
+            rule = self._store(write, read, address)
+            rule.when += _on_the_branch_that_is_read(write, read, address)
+            rule.when += [states.is_given("args", name, write.args.fields[name]) for name in address.needs]
+            return self._with_a_chosen_key(rule, write, read, address) if write.verb in _UPSERTS else rule
+        observe = {"item": self.look(read, address.values)}
+        is_kept = write.verb == "destroy" and states.mark_of(write.verb, read.reply, read.noun)  # as DESTROYED
+        if is_kept or not write.deletes:
+            if states.takes_the_flag(write):
+                return self._store(write, read, address)
+            if (address.values or not read.args.fields) and (rule := states.change_of_state(write, read, observe)):
+                return self._with_what_was_sent(rule, write, read, address)
+            raise Unpaired(f"what {read.name} should show after `{write.verb}` is not known")
+        if not address.names_one:
+            raise Unpaired(f"{read.name} takes no id, so it may answer though the thing is gone")
+        sent = payload_of(write, address)[1]
+        for name, shape in sent.items():
+            if shape.kind == "list" or (shape.is_scalar and (name in write.args.required or _picks(name))):
+                raise Unpaired(f"it takes {name}, so it may delete only a part of the thing")
+        rule = self.deletion(read, observe)
+        rule.when += _on_the_branch_that_is_read(write, read, address)
+        if write.verb == "remove" and (homes := [name for name, shape in sent.items() if shape.is_scalar]):
+            named = states.any_named(homes)
+            doubt = checks.undecidable(f"by its {' or '.join(homes)}, it may only be taken out of something")
+            rule.expect = [f"({one})\n|| ({named})\n  && {doubt}" for one in rule.expect]
+        return rule
+
+    def _with_a_chosen_key(self, rule: Rule, write: Method, read: Method, address: Address) -> Rule:
+        """With no key, or an id that it does not know, an upsert may make a thing under a key of the server's."""
+        keys = [name for name, shape in read.args.fields.items() if shape.is_scalar and names_the_thing(name, read)]
+        given = {name: address.values[name] for name in keys if isinstance(address.values.get(name), str)}
+        if write.service:
+            rule.when += [f'!(dyn({value}) in ["", 0])' for value in given.values()]
+        is_optional = any(len(path) == 1 and path[0] not in write.args.required for path in address.used)
+        if (write.service or is_optional) and any(IDS.intersection(stem(name)) for name in given):
+            either = f"{self.exists(read, 'before')} || {self.exists(read, 'after')}"
+            doubt = checks.undecidable("nothing has that id, but the server may have chosen another")
+            rule.expect = [f"!({either})\n  ? {doubt}\n  : ({one})" for one in rule.expect]
+        return rule
+
+    def _with_what_was_sent(self, rule: Rule, write: Method, read: Method, address: Address) -> Rule:
+        """The `body` that closes a ticket may be a comment, and not the ticket's. So it can only cast doubt."""
+        fields = self.matcher.match(payload_of(write, address)[1], read.reply, write.noun)
+        if fields.places:
+            same = checks.differences(fields, "create", more=self.conventions(write, fields))
+            doubt = checks.undecidable("a field that was sent along is not shown as it was sent")
+            rule.expect.append(f"{checks.EXISTS} && {same}\n|| {doubt}")
+        return rule
+
+    def _begun(self, write: Method, read: Method) -> Rule | None:
+        """StartMachine and AddUser(user, group) may be about a thing that is there already, which proves nothing."""
+        try:
+            address = address_of(write, read)
+        except Unpaired:
+            return None
+        sent = payload_of(write, address)[1]
+        if write.may_top_up and address.names_one and {path[0] for path in address.used} <= write.args.required:
+            return self._topped_up(write, read, address)
+        if not address.names_one or self.matcher.match(sent, read.reply, write.noun).places:
+            return None
+        if write.verb != "start" and not sent:
+            return None
+        runs = states.mark_of("start", read.reply, read.noun) if write.verb == "start" else None
+        if not self.knows_absence(read) or not (runs or read.service):
+            raise Unpaired(f"{read.name} shows none of the fields that it sends")
+        proof = checks.undecidable("it was there before, and nothing else shows that the call took effect")
+        if runs:
+            proof = f"{runs.reached('after.item.json')}\n|| after.item.json != before.item.json && {states.ON_ITS_WAY}"
+        expect = [self.is_found(read, address), f"!({self.exists(read, 'before')})\n|| {proof}"]
+        why = f"{read.name} finds it, and did not before{', or shows that it runs' * bool(runs)}."
+        return Rule(why, checks.unchecked(Fields(skip=list(sent))), {"item": self.look(read, address.values)}, expect)
+
+    def _topped_up(self, write: Method, read: Method, address: Address) -> Rule:
+        if not self.knows_absence(read):
+            raise Unpaired(f"it may add to a thing that is there already, which {read.name} cannot tell")
+        rule = self._store(write, read, address)
+        doubt = checks.undecidable("it was there before, so the call may have added to it")
+        made = "\n  && ".join(f"({one})" for one in rule.expect)
+        was_there = f"{self.exists(read, 'before')} ? (after.item != before.item || made)\n  && {doubt}"
+        return replace(rule, expect=[f"cel.bind(made, {made},\n  {was_there} : made)"])
+
+    def _store(self, write: Method, read: Method, address: Address) -> Rule:
+        root, sent = payload_of(write, address)
+        fields = self.matcher.match(sent, read.reply, write.noun)
+        _require_the_same_thing(write, read, sent, fields)
+        observe = {"item": self.look(read, address.values, fields)}
+        by_own_key = any(names_the_thing(name, read) for name in address.values)
+        if not fields.places and not (write.creates and by_own_key and self.knows_absence(read)):
+            if rule := rule_for_commands(write, sent, read, observe):
+                return rule
+            raise Unpaired(f"{read.name} shows none of the fields that it sends")
+        if write.creates and (address.from_reply or not self.answers_anyway(read)):
+            fields.skip += sorted(".".join(path) for path in address.used if len(path) > 1)  # the server may choose it
+            expect = [self.is_found(read, address), *([self.as_created(write, read, fields)] if fields.places else [])]
+            if not self.knows_absence(read) and not write.args.required & fields.places.keys():
+                raise Unpaired(f"{read.name} may answer though there is no such thing")
+            return Rule(f"{read.name} reads the new thing.", checks.unchecked(fields), observe, expect)
+        by_name = any(IDS.isdisjoint(stem(path[-1])[-1:]) for path in address.used)
+        if by_name and write.verb == "rename":
+            raise Unpaired(f"it changes the name by which {read.name} finds the thing")
+        removed = removals(sent, read) if write.updates and not root else {}
+        unchecked = checks.unchecked(replace(fields, skip=[name for name in fields.skip if name not in removed]))
+        rule = Rule(f"{read.name} reads the same thing.", unchecked, observe, [])
+        same, exists = self._as_changed(write, read, fields, root), self.is_found(read, address)
+        if write.creates:
+            return replace(rule, expect=[same])
+        if not write.updates and write.stores:
+            verbatim = _verbatim(write, fields) if not read.reply.fields else ""
+            return replace(rule, expect=[f"{verbatim}\n|| ({exists})\n&& {same}"] if verbatim else [exists, same])
+        if by_name and (names := [name for name in sent if sent[name].is_scalar and _may_rename(name, address)]):
+            doubt = checks.undecidable(f"it is no longer found, but {names[0]} may have renamed it")
+            expect = [f"{self.exists(read, 'after')} ? {same}\n  : {doubt}"]
+        else:
+            expect = [same] if read.service else [exists, same]
+        return with_removals(replace(rule, expect=expect, target=self.exists(read, "before")), sent, removed)
+
+    def as_created(self, write: Method, read: Method, fields: Fields, verb: str = "") -> str:
+        """A reply such as `started: false` says that an older thing was kept, which need not be like the new one."""
+        more = self.conventions(write, fields)
+        same = checks.differences(fields, "create", seen=self.content(read, "after"), more=more)
+        for name in sorted(checks.past(verb or write.verb)):
+            if write.reply.at((name,)).kind == "flag":
+                doubt = checks.undecidable("one was there already, and it is not as this call describes it")
+                return f"{same}\n|| !{select('result.json', [name])} && {self.exists(read, 'after')} && {doubt}"
+        return same
+
+    def _as_changed(self, write: Method, read: Method, fields: Fields, root: Path) -> str:
+        base, more = select("args", root), self.conventions(write, fields)
+        seen, before = self.content(read, "after"), f"{checks.EXISTED} ? {self.content(read, 'before')} : null"
+        replaces = write.stores and not (write.updates or write.creates)
+        # Where absence is an error like any other, the look before at a new thing fails.
+        if replaces and read.reply.fields and not (self.knows_absence(read) or self.answers_anyway(read)):
+            before = ""
+        # With no sign of absence, only a value that is read back is proof, and that is what an update asks for.
+        whole = replaces and (bool(read.service) or (read.noun == write.noun and not self.answers_anyway(read)))
+        kind: checks.Write = "replace" if whole or not before else "update"
+        return checks.differences(fields, kind, sent=base, seen=seen, before=before, more=more)
+
+
+def _on_the_branch_that_is_read(write: Method, read: Method, address: Address) -> list[str]:
+    """A read that finds a file by its path alone sees only the default branch."""
+    if "branch" not in write.args.fields or ("path",) not in address.used or ("branch",) in address.used:
+        return []
+    if "branch" in write.args.required:
+        raise Unpaired(f"it names a branch, which {read.name} cannot be given")
+    return [f"!({states.any_named(['branch'])})"]
+
+
+def _require_the_same_thing(write: Method, read: Method, sent: dict[str, Shape], fields: Fields) -> None:
+    """The `text` of UpdateNoteComment is not the `text` that GetNote shows."""
+    part = {word for word in write.noun if word not in read.noun and not _ASPECT.fullmatch(word)}
+    if not part or not fields.places:
+        return
+    hidden = [name for name in sent if fields.partial or name in fields.skip]
+    has_own_key = any(part.intersection(stem(name)[:-1]) and stem(name)[-1] in KEYS | {"index"} for name in hidden)
+    named = {word for pair in fields.places.items() for path in pair for word in stem(path)}
+    if (has_own_key and len(sent) > 1) or part.isdisjoint(named):
+        raise Unpaired(f"{read.name} reads the whole, and the fields that it sends may be those of a part")
+
+
+def _verbatim(write: Method, fields: Fields) -> str:
+    """A read may give the one value as it was stored, be that JSON or words such as `not found`."""
+    needed = [name for name in fields.places if name in write.args.required]
+    others = [f"!{has('args', name)}" for name in fields.places if name not in needed]
+    return " && ".join([f"after.item.text == {select('args', needed)}", *others]) if len(needed) == 1 else ""
+
+
+def _is_many(read: Method, write: Method) -> bool:
+    """get_comments reads a list, or a page of one, and not what create_comment makes."""
+
+    def plurals(method: Method) -> set[str]:
+        return {word for word in words(method.name) if (word,) != stem(word) == read.noun[-1:]}
+
+    return plurals(read) != plurals(write)
+
+
+def _is_page(name: str) -> bool:
+    return is_paging(name) and stem(name)[-1] not in IDS | {"name", "slug", "title"}  # a wiki has a `page_id`
+
+
+def _picks(name: str) -> bool:
+    return stem(name) in (("field",), ("key",), ("section",), ("path",), ("line",), ("index",))
+
+
+def _may_rename(name: str, address: Address) -> bool:
+    keys = {word for path in address.used for word in stem(path[-1])}
+    last = stem(name)[-1:]
+    return bool(last) and last[0] in (KEYS | {"title"} | keys)

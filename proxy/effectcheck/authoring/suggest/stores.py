@@ -1,0 +1,238 @@
+"""Pairs a write with a read that lists every thing of its kind, or every one under the parent that it names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from effectcheck.authoring.suggest import checks, states
+from effectcheck.authoring.suggest.addresses import Address, is_own_key, payload_of
+from effectcheck.authoring.suggest.draft import Rule, Unpaired
+from effectcheck.authoring.suggest.fields import Fields
+from effectcheck.authoring.suggest.methods import Method
+from effectcheck.authoring.suggest.names import IDS, KEYS, Words, is_paging, stem, without, words
+from effectcheck.authoring.suggest.pairing import Pairing
+from effectcheck.authoring.suggest.quoting import has, select
+from effectcheck.authoring.suggest.shapes import Shape
+
+_HOME = re.compile(r"\w+ (id|name)|parent|project|folder|list|workspace|namespace|collection|board")
+
+
+@dataclass
+class Store:
+    read: Method
+    field: str
+    noun: Words
+    item: Shape
+    look: dict[str, Any]
+    address: Address
+    next_page: str
+
+    def at(self, moment: str) -> str:
+        return select(f"{moment}.all.json", [self.field])
+
+    def whole(self, moment: str) -> str:
+        """The start of a condition that needs all of the list."""
+        if not self.next_page:
+            return ""
+        doubt = checks.undecidable(f"{self.read.name} has more than one page")
+        return f"size({select(f'{moment}.all.json', [self.next_page])}) > 0 ? {doubt} :\n"
+
+    def key_for(self, name: str) -> str | None:
+        """The item's field that an argument such as `entityName` gives the value of."""
+        short = without(stem(name), self.noun)
+        found = [
+            key for key, shape in self.item.fields.items() if shape.is_scalar and without(stem(key), self.noun) == short
+        ]
+        return found[0] if len(found) == 1 and len(short) == 1 and short[0] in KEYS else None
+
+    def rule(self, what: str, unchecked: list[str], expect: str, target: str = "") -> Rule:
+        observe, expect = {"all": self.look}, self.whole("after") + expect
+        otherwise = checks.STILL_THERE if what.startswith("no longer") else checks.NOT_THERE
+        return Rule(f"{self.read.name} {what}.", unchecked, observe, [expect], target=target, otherwise=otherwise)
+
+
+def _stores(write: Method, pairing: Pairing) -> Iterator[Store]:
+    """A read with a filter could leave the thing out. So could one with pages, unless it says that there are more."""
+    unaddressed = [(read, Address()) for read in pairing.reads if not read.args.fields and not read.service]
+    for read, address in [*unaddressed, *pairing.reachable(write)]:
+        pages = [name for name in read.reply.fields if is_paging(name)]
+        if read.service:
+            tokens = [name for name in pages if words(name)[0] == "next" and read.reply.fields[name].kind == "text"]
+            picks = any(shape.choices and "view" not in name for name, shape in read.args.fields.items())
+            if picks or (not tokens and (pages or any(map(is_paging, read.args.fields)))):
+                continue
+        elif (tokens := pages) or read.args.fields.keys() - address.values.keys():
+            continue
+        look = pairing.look(read, address.values)
+        for name, shape in read.reply.fields.items():
+            if shape.kind == "list" and shape.item.fields:
+                noun = read.noun if name in ("result", "items", "data") else stem(name)
+                # ListOpenOrders and ListArchivedOrders each have only some of the orders.
+                if read.verb != "list" or set(read.noun) <= {*noun, *stem(" ".join(address.values)), "all"}:
+                    yield Store(read, name, noun, shape.item, look, address, "".join(tokens[:1]))
+
+
+def rule_in_store(write: Method, pairing: Pairing) -> Rule | None:
+    """None if no store holds such things. Raises `Unpaired`."""
+    adds, deletes = write.creates, write.deletes
+    for store in _stores(write, pairing):
+        root, sent = payload_of(write, store.address)
+        if root:
+            continue
+        batch = next(iter(sent)) if len(sent) == 1 and next(iter(sent.values())).kind == "list" else None
+        own = replace(write.args, load_fields=sent.copy, required=write.args.required & sent.keys())
+        each = _Each(select("args", [batch]), sent[batch].item) if batch else _Each("", own)
+        if store.noun == write.noun and (deletes or write.stores):
+            if not batch and (lists := _lists_of_things(write, sent)):
+                raise Unpaired(f"it takes more than its list of {lists[0]}, so what becomes of each is not clear")
+            rule = _delete(store, each, batch or "") if deletes else _keep(write, store, each, pairing)
+            if batch and write.service and ("parent",) in store.address.used:
+                rule.when.append('args.parent != ""')  # each item may name its own
+            return rule
+        for part, shape in store.item.fields.items():
+            if stem(part) == write.noun and shape.kind == "list" and shape.item.is_scalar and (adds or deletes):
+                return _change_part(store, part, each, deletes=deletes)
+    return None
+
+
+def _lists_of_things(write: Method, sent: dict[str, Shape]) -> list[str]:
+    """The lists of a write that is named after many things."""
+    lists = [name for name, shape in sent.items() if shape.kind == "list"]
+    return lists if write.is_batch or words(write.name)[-1:] != stem(write.name)[-1:] else []
+
+
+@dataclass
+class _Each:
+    """The things that a call is about: the items of its one list, or its arguments as one thing."""
+
+    items: str
+    shape: Shape
+
+    @property
+    def name(self) -> str:
+        return "sent" if self.items else "args"
+
+    def every(self, condition: str) -> str:
+        return f"{self.items}.all(sent,\n  {condition})" if self.items else condition
+
+    def some(self, condition: str) -> str:
+        return f"{self.items}.exists(sent, {condition})" if self.items else condition
+
+    @property
+    def required(self) -> frozenset[str]:
+        """A message does not say which of its fields it needs, and leaves none of its texts out."""
+        plain = (name for name, shape in self.shape.fields.items() if shape.is_scalar and not shape.keeps_zero)
+        return frozenset(plain) if self.shape.type_name else self.shape.required
+
+    def keys(self, store: Store) -> dict[str, str]:
+        return {
+            name: key
+            for name, shape in self.shape.fields.items()
+            if shape.kind != "list"
+            if (key := store.key_for(name))
+        }
+
+    def is_it(self, keys: dict[str, str]) -> str:
+        return " && ".join(f"{select('item', [key])} == {select(self.name, [name])}" for name, key in keys.items())
+
+
+def _keep(write: Method, store: Store, each: _Each, pairing: Pairing) -> Rule:
+    adds = write.creates
+    fields = pairing.matcher.match(each.shape.fields, store.item, store.noun) if each.shape.fields else Fields()
+    given = {name: key for name, key in each.keys(store).items() if name in each.required}
+    ids = {} if adds and write.service else {name: key for name, key in given.items() if key in IDS}
+    keys = ids or ({} if adds else dict(list(given.items())[:1]))
+    if not fields.places.keys() - keys.keys() - IDS or not (adds or keys):
+        raise Unpaired(f"{store.read.name} lists such things, but not by the fields that it sends")
+    own_keys = [name for name in store.item.fields if is_own_key(name, store.noun)]
+    more, is_it, after = pairing.conventions(write, fields), each.is_it(keys), store.at("after")
+    earlier = f"{store.at('before')}.filter(item, {is_it})"
+    if adds:
+        # The server may choose the key of a thing that is sent whole.
+        whole = [name for name, place in fields.places.items() if not place]
+        chosen = [key for key in own_keys if key in write.reply.fields or "parent" in write.args.fields]
+        fields.skip += [f"{name}.{key}" for name in whole for key in chosen]
+        same = checks.differences(fields, "create", sent=each.name, seen="item", more=more)
+    else:
+        fields.places = {name: place for name, place in fields.places.items() if name not in keys}
+        before = f"{earlier} == [] ? null : {earlier}[0]"
+        kind: checks.Write = "update" if write.updates else "replace"
+        same = checks.differences(fields, kind, sent=each.name, seen="item", before=before, more=more)
+    found = f"{after}.exists(item, {is_it}{' && ' * bool(keys)}{same})"
+    new = f"{after}.exists(item, !(item in {store.at('before')}) && {same})"
+    if write.may_top_up and not each.items:
+        doubt = checks.undecidable("none is new, but the call may have added to one that was there")
+        before = store.at("before")
+        kept = f"({after} != {before} || {found})\n  && {doubt}"
+        found = f"{store.whole('before')}size({after}) > size({before}) ? {new}\n  : {kept}"
+    elif not keys and (set(own_keys) - set(fields.places.values()) or IDS.intersection(own_keys)):
+        found = store.whole("before") + new  # each call makes a new one, so an earlier twin proves nothing
+        found += _enough(f"size({after}.filter(item, !(item in {store.at('before')})))", each)
+    elif adds and not own_keys:
+        doubt = checks.undecidable("one like it was there before, and no other is new")
+        grew = f"size({after}.filter(item, {same}))\n> size({store.at('before')}.filter(item, {same}))"
+        grew += _enough(f"size({after}) - size({store.at('before')})", each)
+        found = f"{store.whole('before')}{grew}\n|| {found} && {doubt}"
+    if adds and (homes := _other_homes(write, store, fields)):
+        doubt = checks.undecidable(f"it may be listed elsewhere, by its {' or '.join(homes)}")
+        found = f"({found})\n|| ({states.any_named(homes)})\n  && {doubt}"
+    if not adds:  # as when a list of open tasks drops the one that is set to done
+        doubt = checks.undecidable("it is no longer listed, so it cannot be compared")
+        found += f"\n|| {earlier} != [] && !{after}.exists(item, {is_it})\n  && {doubt}"
+    target = each.some(f"{earlier} != []") if write.updates else ""
+    return store.rule("lists what was sent", checks.unchecked(fields), each.every(found), target)
+
+
+def _enough(new: str, each: _Each) -> str:
+    """The end of a condition, since one new thing does not show two that are alike."""
+    doubt = checks.undecidable("fewer are new than were sent")
+    return f"\n  && ({new} >= size({each.items})\n  || {doubt})" if each.items else ""
+
+
+def _other_homes(write: Method, store: Store, fields: Fields) -> list[str]:
+    """Arguments that may put the new thing in a list that the read does not ask for."""
+    return [
+        name
+        for name, shape in write.args.fields.items()
+        if shape.is_scalar and (name,) not in store.address.used and name not in fields.places
+        if _HOME.fullmatch(" ".join(stem(name))) and not is_own_key(name, store.noun) and name != "request_id"
+    ]
+
+
+def _delete(store: Store, each: _Each, batch: str) -> Rule:
+    if each.shape.is_scalar and (key := store.key_for(batch)):
+        is_it = f"{select('item', [key])} == sent"
+    elif each.required and each.required <= store.item.fields.keys():
+        is_it = each.is_it({name: name for name in each.shape.fields if name in each.required})
+    elif (keys := each.keys(store)) and keys.keys() >= each.required > set():
+        is_it = each.is_it({name: key for name, key in keys.items() if name in each.required})
+    else:
+        raise Unpaired(f"{store.read.name} lists such things, but not by the fields that it sends")
+    target, expect = checks.left((store.field,), is_it)
+    # A key in another form, or a thing that the list leaves out, is not listed afterwards either.
+    unseen = checks.undecidable("one that it names was not listed before")
+    expect = f"({expect})\n  && ({target}\n  || {unseen})"
+    rule = store.rule("no longer lists them", ["what else went with them"], each.every(expect), each.some(target))
+    if not each.items and not any(is_own_key(name, store.noun) for name in each.required):
+        # It picks things by what they share, so any other argument may spare some.
+        others = [name for name in each.shape.fields if name not in each.required]
+        rule.when += [f'!{has("args", name)} || {select("args", [name])} in [null, ""]' for name in others]
+    return rule
+
+
+def _change_part(store: Store, part: str, each: _Each, *, deletes: bool) -> Rule:
+    keys = each.keys(store)
+    rest = {name: shape for name, shape in each.shape.fields.items() if name not in keys}
+    if len(keys) != 1 or len(rest) != 1 or not all(one.is_scalar or one.item.is_scalar for one in rest.values()):
+        raise Unpaired(f"{store.read.name} shows them, but which argument names their owner is not clear")
+    values, held = select(each.name, rest), select("item", [part])
+    values = f"[{values}]" if all(shape.is_scalar for shape in rest.values()) else values
+
+    def owner(moment: str, quantifier: str) -> str:
+        return f"{store.at(moment)}.exists(item,\n    {each.is_it(keys)} && {values}.{quantifier}(one, one in {held}))"
+
+    if deletes:
+        expect, target = each.every("!" + owner("after", "exists")), each.some(owner("before", "exists"))
+        return store.rule(f"no longer shows them in {part}", ["what else changed"], expect, target)
+    return store.rule(f"shows them in {part}", ["what else changed"], each.every(owner("after", "all")))

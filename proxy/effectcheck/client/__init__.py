@@ -1,1 +1,0 @@
-"""For runtimes: the control API's client, and the reader of a reply's verdict. They import only the core."""

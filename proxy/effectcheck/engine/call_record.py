@@ -1,0 +1,193 @@
+"""All that is gathered about one mutation: its inspections, and the records that are made from them."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from effectcheck.core.call import Receipt, Reply
+from effectcheck.core.claims import Claims
+from effectcheck.core.judge import Facts, Finding, judge
+from effectcheck.core.observer import Subject
+from effectcheck.core.pack import Launch
+from effectcheck.core.records import Entry, Intent, Standing
+from effectcheck.core.redact import Redactor, secrets_in_headers
+from effectcheck.core.summary import standing_summary, summarise
+from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict
+from effectcheck.engine import entries
+from effectcheck.engine.evaluation import Evaluation, LookContext, Observers, own_observer
+from effectcheck.engine.listener import CallListener
+from effectcheck.engine.plan import Plan, concerns
+from effectcheck.engine.runs import RunObligation, credential
+from effectcheck.engine.snapshot import SnapshotWriter
+
+log = logging.getLogger(__name__)
+
+_FAILED_WRITES = (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
+
+
+class CallRecord:
+    def __init__(self, plan: Plan, call_listener: CallListener, claims: Claims) -> None:
+        settings = plan.config.settings
+        self.id = entries.new_id()
+        self.run = settings.run
+        self.evaluations: list[Evaluation] = []
+        self.guarded: list[Evaluation] = []
+        self.obligations = 0
+        self.subjects: tuple[Subject, ...] = ()
+        self.recorded_subjects: tuple[Subject, ...] = ()
+        self._plan = plan
+        self._claims = claims
+        redactor = plan.config.redactor.knowing(plan.call.args)
+        if credentials := secrets_in_headers(plan.call.caller.headers):
+            redactor = redactor.knowing({"secret": credentials})
+        self._context = LookContext(redactor, call_listener, plan.call.caller)
+        self._guard_with(self._context.redactor)
+        self._own: list[Evaluation] = []
+        self._duties: list[RunObligation] = []
+        self._standings: list[tuple[RunObligation, Finding]] = []
+        self._started = time.time()
+        self._fault: Finding | None = None
+
+    @property
+    def budget(self) -> float:
+        usual = self._plan.config.settings.budget
+        return max([i.postcondition.budget or usual for i in self.evaluations] or [usual])
+
+    @property
+    def longest_settle(self) -> float:
+        return max((evaluation.postcondition.settle for evaluation in self.evaluations), default=0)
+
+    @cached_property
+    def intent(self) -> Intent:
+        call = self._plan.call
+        guarded = bool(self.guarded) and not call.doubt and entries.is_whole(call.args)
+        return Intent(
+            id=self.id,
+            run=self.run,
+            wire=call.wire,
+            tool=self._context.redactor.text(call.tool),
+            started=self._started,
+            mode=self._plan.mode,
+            args=None if self._fault else self._filter.value(self._own[0].args if self._own else call.args),
+            subjects=self.recorded_subjects,
+            trace_id=self._context.call_listener.trace_id,
+            span_id=self._context.call_listener.span_id,
+            fingerprint=entries.fingerprint(call, credential(call)) if guarded else "",
+            snapshot=self._keep(self.guarded) if guarded else None,
+        )
+
+    async def open(self, run: str, duties: Sequence[RunObligation], launch: Launch | None) -> None:
+        self.run, self.obligations = run, len(duties)
+        call, server = self._plan.call, self._plan.call.caller.server
+        for cover in self._plan.covers:
+            if cover.rule.postcondition:
+                observers: Observers = own_observer
+                if cover.fit and server and not cover.doubt:
+                    observers = await cover.fit.observers(server, launch, self._plan.config.settings.budget)
+                evaluation = Evaluation(cover.rule.postcondition, cover.args, self._context, observers)
+                evaluation.doubt = cover.doubt
+                self._own.append(evaluation)
+                if cover.rule.retry_guard and not call.streamed:
+                    self.guarded.append(evaluation)
+        self._duties = [duty for duty in duties if duty.obligation and concerns(duty.obligation, call)]
+        self.evaluations = self._own + [duty.evaluation(self._context) for duty in self._duties]
+        for evaluation in self.evaluations:
+            evaluation.doubt = evaluation.doubt or call.doubt
+        self.subjects = tuple(sorted({subject for i in self.evaluations for subject in i.subjects()}))
+        self.recorded_subjects = self._filter.subjects(self.subjects)
+
+    async def look_before(self, deadline: float) -> None:
+        self._started = time.time()
+        if len(self._own) == 1:
+            await self._own[0].look_before(deadline)
+        elif self._own:
+            await asyncio.gather(*(evaluation.look_before(deadline) for evaluation in self._own))
+
+    def lose_args(self, cause: str) -> None:
+        for evaluation in self._own:
+            evaluation.lose_args(cause)
+
+    def fail(self, error: Exception) -> None:
+        """A fault of our own. From here on the call is undecidable."""
+        log.error("a call could not be judged: %s", type(error).__name__, exc_info=log.isEnabledFor(logging.DEBUG))
+        check = Check(outcome=Outcome.UNDECIDABLE, cause=f"effectcheck failed with {type(error).__name__}")
+        evidence = Evidence(outcome=Outcome.UNDECIDABLE, checks=(check,))
+        self._fault = Finding(name="", status=Status.UNKNOWN, evidence=(evidence,))
+        self.evaluations, self._own, self.guarded, self._duties = [], [], [], []
+
+    def receive(self, receipt: Receipt) -> Receipt:
+        """Hand the receipt to the inspections, as an error if a rule knows it for one."""
+        receipt = self._plan.understand(receipt)
+        if (redactor := self._context.redactor.knowing(receipt.json)) is not self._context.redactor:
+            self._guard_with(redactor)
+        result = receipt.as_data()
+        for evaluation in self.evaluations:
+            evaluation.receive(result)
+        return receipt
+
+    async def look_after(self, receipt: Receipt, deadline: float, *, settle: bool) -> tuple[Finding, ...]:
+        if self._fault:
+            return (self._fault,)
+        if receipt.reply is Reply.REFUSED:
+            return ()  # a look would answer a question that the tool declined
+        failed = receipt.reply in (Reply.ERROR, Reply.NONE)
+        looks = [(i.settle if settle else i.look_after)(deadline, failed=failed) for i in self.evaluations]
+        return (await looks[0],) if len(looks) == 1 else tuple(await asyncio.gather(*looks))
+
+    def entry(self, facts: Facts, receipt: Receipt, note: str = "") -> Entry:
+        decision = judge(facts)
+        verdict = Verdict(
+            id=self.id,
+            run=self.run,
+            tool=self.intent.tool,
+            status=decision.status,
+            scope=decision.scope,
+            reason=decision.reason,
+            changed=decision.changed,
+            summary=summarise(facts, decision) + note,
+            layers=decision.layers,
+            evidence=tuple([witness for finding in facts.findings for witness in finding.evidence]),
+        )
+        self._standings = []
+        if self._duties and decision.layers.content is not Status.UNKNOWN:
+            self._standings = list(zip(self._duties, (f for f in facts.findings if f.obligation), strict=False))
+        claim, stripped = self._filter.reply(receipt, self._claims if decision.layers.operation == "OK" else None)
+        return Entry(
+            intent=self.intent,
+            verdict=verdict,
+            ended=time.time(),
+            claim=claim,
+            receipt=stripped,
+            observations=self._filter.observations(self.evaluations),
+            snapshot=self._keep(self._own) if decision.reason in _FAILED_WRITES else None,
+        )
+
+    def for_ledger(self, entry: Entry) -> Entry:
+        verdict = self._filter.verdict(entry.verdict)
+        return entry if verdict is entry.verdict else replace(entry, verdict=verdict)
+
+    def standings(self, verdict: Verdict) -> Iterator[Standing]:
+        for duty, finding in self._standings:
+            yield Standing(
+                name=duty.name,
+                digest=duty.digest,
+                status=finding.status,
+                summary=standing_summary(finding),
+                at=time.time(),
+                call=self.id,
+                evidence=tuple(witness for witness in verdict.evidence if witness.obligation == duty.name),
+            )
+
+    def _guard_with(self, redactor: Redactor) -> None:
+        values = self._plan.config.settings.record == "values"
+        self._context.redactor = redactor
+        self._filter = entries.RecordFilter(redactor, values=values)
+
+    def _keep(self, evaluations: Sequence[Evaluation]) -> bytes | None:
+        return SnapshotWriter(self._context.redactor, values=self._plan.config.settings.record == "values").whole(
+            evaluations
+        )

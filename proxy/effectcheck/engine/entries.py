@@ -1,0 +1,131 @@
+"""From a call's live data to its records: redacted, bounded, and with `record: digests` only digests."""
+
+import hashlib
+import os
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from effectcheck.core.call import Call, Receipt
+from effectcheck.core.claims import Claims
+from effectcheck.core.observation import Absent, Found, Unavailable, as_data
+from effectcheck.core.observer import Subject
+from effectcheck.core.redact import Redactor
+from effectcheck.core.verdict import Evidence, Status, Verdict
+from effectcheck.engine.checks import Seen
+from effectcheck.engine.evaluation import Evaluation
+from effectcheck.engine.looks import LookPair
+
+_BASE32 = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+_PAIRS = [first + second for first in _BASE32 for second in _BASE32]
+_last_id = 0
+
+
+def new_id() -> str:
+    """A ULID. Those of one process only ever rise."""
+    global _last_id
+    _last_id = max(_last_id + 1, time.time_ns() // 10**6 << 80 | int.from_bytes(os.urandom(10)) >> 1)
+    return "".join([_PAIRS[_last_id >> shift & 1023] for shift in range(120, -1, -10)])
+
+
+def is_whole(value: Any) -> bool:
+    """Two calls that differ only in what could not be read would have one fingerprint."""
+    if isinstance(value, dict | list):
+        return all(map(is_whole, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, Unavailable)
+
+
+def fingerprint(call: Call, credential: str) -> str:
+    return str(_digest((credential, call.wire, call.tool, _ordered(call.args))))
+
+
+class RecordFilter:
+    def __init__(self, redactor: Redactor, *, values: bool) -> None:
+        self._redactor = redactor
+        self._values = values
+
+    def value(self, value: Any) -> Any:
+        # Redacted first, since a digest of a short secret can be reversed.
+        redacted = self._redactor.value(value)
+        return redacted if self._values else _digest(redacted)
+
+    def subjects(self, subjects: Sequence[Subject]) -> tuple[Subject, ...]:
+        """Part by part, so that a prefix stays a prefix. A subject may hold a source's password."""
+        return tuple([tuple(map(_short_digest, subject)) for subject in subjects])
+
+    def reply(self, receipt: Receipt, claims: Claims | None) -> tuple[Any, Any]:
+        """The tool's reply, with its claims and without."""
+        parts = {"text": receipt.text, "json": receipt.json, "status": receipt.status}
+        claim = self._redactor.value({name: part for name, part in parts.items() if part not in (None, "")})
+        if not self._values:
+            return _digest(claim), None
+        stripped = dict(claim)
+        text = claim.get("text")
+        if claims and isinstance(text, str):
+            stripped["text"] = claims.strip(text)
+        if claims and isinstance(body := claim.get("json"), dict):
+            mirror = {key: stripped["text"] for key, item in body.items() if text is not None and item == text}
+            stripped["json"] = {key: mirror.get(key, item) for key, item in claims.strip_object(body).items()}
+        return claim, stripped
+
+    def observations(self, evaluations: Sequence[Evaluation]) -> Any:
+        if not self._values:
+            return None
+        return {i.postcondition.name: [self._looks(pairs) for _, pairs in i.witnesses] for i in evaluations}
+
+    def verdict(self, verdict: Verdict) -> Verdict:
+        if self._values:
+            return verdict
+        summary = f"{verdict.reason}. The details hold values, and only digests are recorded."
+        plain = verdict.status is Status.VERIFIED or not verdict.evidence
+        return replace(verdict, evidence=self.evidence(verdict.evidence), summary=verdict.summary if plain else summary)
+
+    def evidence(self, evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+        if self._values:
+            return evidence
+        return tuple(
+            replace(
+                witness,
+                looks=tuple(replace(look, query=_digest(look.query)) for look in witness.looks),
+                checks=tuple(
+                    replace(c, cause="", message="", expected=_digest(c.expected), observed=_digest(c.observed))
+                    for c in witness.checks
+                ),
+            )
+            for witness in evidence
+        )
+
+    def _looks(self, pairs: Sequence[LookPair]) -> dict[str, Any]:
+        before, after = {}, {}
+        for pair in pairs:
+            if pair.before:
+                before[pair.probe.name] = self._seen(pair.before)
+            if pair.after:
+                after[pair.probe.name] = self._seen(pair.after)
+        return {"before": before, "after": after}
+
+    def _seen(self, seen: Seen) -> Any:
+        """Its fields, or why there are none."""
+        if not isinstance(seen, (Found, Absent)):
+            return self._redactor.text(seen.cause if isinstance(seen, Unavailable) else str(seen))
+        return self._redactor.value({k: v for k, v in as_data(seen).items() if not isinstance(v, Absent)})
+
+
+def _digest(value: Any) -> Any:
+    return value if value is UNSET else f"sha256:{hashlib.sha256(ascii(value).encode()).hexdigest()}"
+
+
+@lru_cache(maxsize=64)
+def _short_digest(part: str) -> str:
+    """Most subjects open with the same parts."""
+    return str(_digest(part)[7:23])
+
+
+def _ordered(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _ordered(value[key]) for key in sorted(value)}
+    return [_ordered(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,196 @@
+"""One postcondition, looked at for one call or one check of the gate."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from effectcheck.config.match import Args
+from effectcheck.config.rules import Postcondition, Source, Witness
+from effectcheck.core.call import Caller
+from effectcheck.core.judge import Finding, postcondition_status, witness_outcome
+from effectcheck.core.observation import Absent, Unavailable, Undecidable
+from effectcheck.core.observer import Observer, Subject
+from effectcheck.core.redact import Redactor
+from effectcheck.core.verdict import Check, Evidence, Outcome, Status
+from effectcheck.engine.checks import CANNOT_SAY, check, differs, is_violated, unanswered
+from effectcheck.engine.listener import CallListener
+from effectcheck.engine.looks import LookPair, look_at
+
+Observers = Callable[[Source], Observer | Unavailable]
+
+_NOT_LOOKED = Unavailable("it was not looked at")
+_FIRST_PAUSE_SECONDS = 0.025
+_LONGEST_PAUSE_SECONDS = 0.25
+
+
+class LookContext(Struct):
+    """What the inspections of one call share."""
+
+    redactor: Redactor
+    call_listener: CallListener
+    caller: Caller | None = None
+
+
+def own_observer(source: Source) -> Observer | Unavailable:
+    return source.observer or Unavailable(f"{source.name} is out of reach")
+
+
+class Evaluation:
+    def __init__(
+        self, postcondition: Postcondition, args: Args, context: LookContext, observers: Observers = own_observer
+    ) -> None:
+        self.postcondition = postcondition
+        self.args = args
+        self.result: Mapping[str, Any] = {}
+        self.doubt = ""
+        """Why it cannot be evaluated at all."""
+        self.witnesses: list[tuple[Witness, list[LookPair]]] = []
+        self.pairs: list[LookPair] = []
+        for witness in postcondition.witnesses:
+            pairs = [LookPair(probe, observers(probe.source)) for probe in witness.probes]
+            self.witnesses.append((witness, pairs))
+            self.pairs += pairs
+        self._early = [pair for pair in self.pairs if not pair.probe.needs_result]
+        self._context = context
+        self._settled_at = 0.0
+        for pair in self._early:
+            pair.aim({"args": args})
+
+    def subjects(self) -> list[Subject]:
+        if self.doubt:
+            return []
+        if template := self.postcondition.subject:
+            try:
+                return [("subject", template.text({"args": self.args}))]
+            except CANNOT_SAY:
+                pass
+        return [subject for pair in self.pairs if (subject := pair.subject())]
+
+    async def look_before(self, deadline: float) -> None:
+        if not self.doubt:
+            await look_at(self._early, "before", deadline, self._context.caller, self._context.call_listener)
+
+    def lose_args(self, cause: str) -> None:
+        self.args = Unavailable(cause)
+        for pair in self._early:
+            pair.aim({"args": self.args})
+
+    def replay(self) -> "Evaluation":
+        """A copy whose look after is this one's look before."""
+        replay = Evaluation(self.postcondition, self.args, self._context)
+        replay.doubt = self.doubt
+        for pair, original in zip(replay.pairs, self.pairs, strict=True):
+            pair.after = original.before
+        return replay
+
+    def receive(self, result: Mapping[str, Any]) -> None:
+        """Take the receipt. The settle window starts now."""
+        self.result = result
+        self._settled_at = time.monotonic() + self.postcondition.settle
+        for pair in self.pairs:
+            if pair.probe.needs_result:
+                pair.aim({"args": self.args, "result": result})
+
+    async def settle(self, deadline: float, *, failed: bool = False) -> Finding:
+        """Look afresh until the postcondition holds, its window ends, or the time is up.
+
+        `failed` says that the tool gave an error or no reply.
+        """
+        pause = _FIRST_PAUSE_SECONDS
+        finding = await self.look_after(deadline, failed=failed)
+        while not finding.settled and self._worth_another_look(finding):
+            now = time.monotonic()
+            wake = min(now + pause, max(now, self._settled_at))
+            if wake + _FIRST_PAUSE_SECONDS >= deadline:
+                break
+            await asyncio.sleep(wake - now)
+            later = await self.look_after(deadline, failed=failed)
+            if any(pair.timed_out for pair in self.pairs):
+                break  # our time ran out, which says nothing against the last look
+            finding, pause = later, min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        return finding
+
+    async def look_after(self, deadline: float, *, failed: bool = False) -> Finding:
+        settled = time.monotonic() >= self._settled_at
+        if not self.doubt:
+            await look_at(self.pairs, "after", deadline, self._context.caller, self._context.call_listener)
+        return self.finding(settled=settled, failed=failed)
+
+    def _worth_another_look(self, finding: Finding) -> bool:
+        mendable = (Outcome.VIOLATED, Outcome.UNAVAILABLE)
+        return not finding.no_target and any(witness.outcome in mendable for witness in finding.evidence)
+
+    def finding(self, *, settled: bool, failed: bool) -> Finding:
+        postcondition = self.postcondition
+        changed = None if postcondition.obligation else self._changed()
+        no_target, obstacle = self._target(changed)
+        if self.doubt:
+            obstacle = unanswered(Undecidable(self.doubt), self._context.redactor)
+        evidence = tuple([self._evidence(witness, pairs, obstacle) for witness, pairs in self.witnesses])
+        status = postcondition_status(evidence)
+        if status is Status.VERIFIED and not postcondition.obligation:
+            no_target |= all(isinstance(s.before, Absent) and isinstance(s.after, Absent) for s in self.pairs)
+        return Finding(
+            name=postcondition.name,
+            status=status,
+            evidence=evidence,
+            obligation=postcondition.obligation,
+            describe=postcondition.describe,
+            reads_before=postcondition.reads_before and not postcondition.obligation,
+            relative=postcondition.relative,
+            changed=changed,
+            held_before=self._held_before() if failed and changed else None,
+            no_target=no_target,
+            may_lag=status.is_failure and self._may_lag(evidence),
+            settled=settled,
+        )
+
+    def _data(self, pairs: list[LookPair]) -> dict[str, Any]:
+        before, after = {}, {}
+        for pair in pairs:
+            before[pair.probe.name] = pair.before or _NOT_LOOKED
+            after[pair.probe.name] = pair.after or _NOT_LOOKED
+        return {"args": self.args, "result": self.result, "before": before, "after": after}
+
+    def _evidence(self, witness: Witness, pairs: list[LookPair], obstacle: Check | None) -> Evidence:
+        redactor, postcondition = self._context.redactor, self.postcondition
+        data = self._data(pairs)
+        checks = (obstacle,) if obstacle else tuple([check(e, data, redactor) for e in witness.expectations])
+        return Evidence(
+            rule=None if postcondition.obligation else postcondition.name,
+            obligation=postcondition.name if postcondition.obligation else None,
+            outcome=witness_outcome(checks),
+            looks=tuple([pair.looked(redactor) for pair in pairs]),
+            checks=checks,
+            reveal=witness.reveal,
+        )
+
+    def _may_lag(self, evidence: tuple[Evidence, ...]) -> bool:
+        judged = zip(self.postcondition.witnesses, evidence, strict=True)
+        violated = (witness for witness, seen in judged if seen.outcome is Outcome.VIOLATED)
+        return all(any(probe.source.eventual for probe in witness.probes) for witness in violated)
+
+    def _changed(self) -> bool | None:
+        each = {differs(pair.before, pair.after, pair.probe.compared) for pair in self.pairs}
+        return True if True in each else None if None in each else False
+
+    def _target(self, changed: bool | None) -> tuple[bool, Check | None]:
+        """Whether nothing matched, or else why that cannot be told from a missing effect."""
+        target = self.postcondition.target
+        if target is None or changed or self.doubt:
+            return False, None
+        try:
+            return not target.holds(self._data(self.witnesses[0][1])), None
+        except CANNOT_SAY as error:
+            return False, unanswered(error, self._context.redactor, target.text)
+
+    def _held_before(self) -> bool:
+        """Whether the postcondition would have held had nothing happened."""
+        for witness, pairs in self.witnesses:
+            data = self._data(pairs)
+            if any(is_violated(e, {**data, "after": data["before"]}) for e in witness.expectations):
+                return False
+        return True

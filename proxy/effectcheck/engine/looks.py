@@ -1,0 +1,128 @@
+"""The one place where observers are called, and their faults contained."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import msgspec
+
+from effectcheck.config.cel.expression import Data
+from effectcheck.config.rules import Probe
+from effectcheck.core.call import Caller
+from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
+from effectcheck.core.observer import Look, Observer, Subject
+from effectcheck.core.redact import Redactor
+from effectcheck.core.verdict import Looked
+from effectcheck.engine.checks import CANNOT_SAY, Seen
+from effectcheck.engine.deadline import within
+from effectcheck.engine.listener import CallListener, LookReport
+
+log = logging.getLogger(__name__)
+
+Moment = Literal["before", "after"]
+
+_RESULTS: dict[type, Any] = {Found: "found", Absent: "absent", Unavailable: "unavailable"}
+# A turn costs the square of this. A subject that is cut short includes the whole one, so it loses no rival.
+_MAX_SUBJECT_PARTS = 64
+
+
+class LookPair:
+    """One entry of `observe`, for one call."""
+
+    __slots__ = ("after", "before", "observer", "obstacle", "probe", "query", "timed_out")
+
+    def __init__(self, probe: Probe, observer: Observer | Unavailable) -> None:
+        self.probe = probe
+        self.observer = observer
+        self.query: Any = None
+        self.obstacle: Undecidable | None = None
+        self.before: Seen | None = None
+        self.after: Seen | None = None
+        self.timed_out = False
+
+    def aim(self, data: Data) -> None:
+        try:
+            self.query, self.obstacle = self.probe.query(data), None
+        except CANNOT_SAY as error:
+            self.query, self.obstacle = None, Undecidable(str(error))
+
+    def subject(self) -> Subject | None:
+        if self.query is None or isinstance(self.observer, Unavailable):
+            return None
+        try:
+            return tuple(self.observer.subject(self.query))[:_MAX_SUBJECT_PARTS]
+        except Undecidable as error:
+            self.obstacle = Undecidable(str(error))
+        except Exception as error:
+            self.obstacle = Undecidable(self._fault(error))
+        return None
+
+    async def look(self, moment: Moment, deadline: float, caller: Caller | None, call_listener: CallListener) -> None:
+        self.timed_out = False
+        if self.obstacle or isinstance(self.observer, Unavailable):
+            setattr(self, moment, self.obstacle or self.observer)
+            return
+        source = self.probe.source
+        look = Look(self.probe.fields_before if moment == "before" else self.probe.fields_after, deadline, caller)
+        started, fault = time.time(), ""
+        seen: Seen
+        try:
+            seen = _complete(await within(deadline, self.observer.observe(self.query, look)), look.fields)
+        except Undecidable as error:
+            seen = Undecidable(str(error))
+        except TimeoutError:
+            seen, fault, self.timed_out = Unavailable(f"{source.name} did not answer in time"), "timeout", True
+        except Exception as error:
+            seen, fault = Unavailable(self._fault(error)), type(error).__name__
+        setattr(self, moment, seen)
+        call_listener.looked(
+            LookReport(
+                source=source.name,
+                kind=source.kind,
+                moment=moment,
+                result=_RESULTS.get(type(seen), "undecidable"),
+                fault=fault,
+                started=started,
+                ended=time.time(),
+            )
+        )
+
+    def looked(self, redactor: Redactor) -> Looked:
+        source = self.probe.source
+        return Looked(
+            name=self.probe.name,
+            source=source.name,
+            kind=source.kind,
+            query=redactor.value(msgspec.to_builtins(self.query, enc_hook=str)),
+            before=_RESULTS.get(type(self.before)),
+            after=_RESULTS.get(type(self.after)),
+            second_hand=source.plugin.second_hand,
+        )
+
+    def _fault(self, error: Exception) -> str:
+        # An exception's own text may hold an observed value, so the agent gets only its type.
+        cause = f"the observer of {self.probe.source.name} failed with {type(error).__name__}"
+        log.warning("%s", cause, exc_info=log.isEnabledFor(logging.DEBUG))
+        return cause
+
+
+async def look_at(
+    pairs: Sequence[LookPair], moment: Moment, deadline: float, caller: Caller | None, call_listener: CallListener
+) -> None:
+    if len(pairs) == 1:
+        await pairs[0].look(moment, deadline, caller, call_listener)
+    elif pairs:
+        await asyncio.gather(*(pair.look(moment, deadline, caller, call_listener) for pair in pairs))
+
+
+def _complete(seen: object, fields: frozenset[str]) -> Seen:
+    """A field that an observer forgot would read as absent, and so as a false FAILED."""
+    if isinstance(seen, Found):
+        if seen.fields.keys() >= fields:
+            return seen
+        return Found({**{name: Unavailable(f"the observer gave no {name}") for name in fields}, **seen.fields})
+    if isinstance(seen, Absent | Unavailable):
+        return seen
+    raise TypeError("an observer returned something other than an observation")

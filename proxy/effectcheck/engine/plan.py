@@ -1,0 +1,102 @@
+"""Which rules cover a call, and whether it is a mutation at all."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from effectcheck.config.load import Config
+from effectcheck.config.match import Args
+from effectcheck.config.rules import Obligation, Rule
+from effectcheck.core.call import Call, Receipt, Reply, WireName
+from effectcheck.core.claims import Shape
+from effectcheck.core.observation import Unavailable
+from effectcheck.core.verdict import Mode
+from effectcheck.engine.checks import CANNOT_SAY
+from effectcheck.engine.packs import MatchedPack, pack_rules
+
+
+class MatchedRule(Struct, frozen=True):
+    """A rule that matches a call."""
+
+    rule: Rule
+    args: Args
+    """The call's own, and the parameters of the rule's route."""
+    doubt: str = ""
+    """Why the rule cannot be evaluated for this call."""
+    fit: MatchedPack | None = None
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """A mutation that is yet to begin. It keeps the config that it was planned under."""
+
+    call: Call
+    config: Config
+    covers: Sequence[MatchedRule]
+    route: str
+    mode: Mode
+    shape: Shape | None
+
+    def understand(self, receipt: Receipt) -> Receipt:
+        """The receipt, as an error if a rule knows it for one."""
+        for cover in self.covers:
+            if cover.rule.error_when and not cover.doubt and receipt.reply in (Reply.OK, Reply.ACCEPTED):
+                with suppress(*CANNOT_SAY):
+                    if cover.rule.error_when.holds({"args": cover.args, "result": receipt.as_data()}):
+                        return replace(receipt, reply=Reply.ERROR)
+        return receipt
+
+
+def concerns(obligation: Obligation, call: Call) -> bool:
+    found, when = obligation.match.find(call), obligation.match.when
+    try:
+        return found is not None and (when is None or when.holds({"args": found[1]}))
+    except CANNOT_SAY:
+        return False  # the gate still asks, and an unrelated call must not be blamed
+
+
+def candidates(
+    config: Config, fits: Sequence[MatchedPack], wire: WireName, tool: str
+) -> Iterator[tuple[Rule, MatchedPack | None]]:
+    """The rules that name this call, whatever its arguments."""
+    for rule in config.rules:
+        if rule.match.names(wire, tool):
+            yield rule, None
+    for fit in fits:
+        if tool in fit.known and config.uses(fit.name):
+            for rule in pack_rules(fit.name):
+                if rule.match.names(wire, tool) and config.uses(rule.name):
+                    yield rule, fit
+
+
+def make_plan(config: Config, named: Sequence[tuple[Rule, MatchedPack | None]], call: Call) -> Plan | None:
+    """None for a read."""
+    covers, route = [], call.tool
+    for rule, fit in named:
+        found = rule.match.find(call)
+        assert found
+        pattern, args = found
+        doubt = call.doubt or (fit.misfit(call.tool, args) if fit and not isinstance(args, Unavailable) else "")
+        try:
+            if rule.match.when and not doubt and not rule.match.when.holds({"args": args}):
+                continue
+        except CANNOT_SAY as error:
+            doubt = str(error)
+        if not rule.reads:
+            covers.append(MatchedRule(rule, args, doubt, fit))
+            route = pattern.text if call.wire == "http" else route
+        elif not doubt:
+            return None
+    if not covers and not call.mutates and not call.doubt:
+        return None
+    sure = [cover.rule for cover in covers if not (cover.doubt and cover.rule.match.when)]
+    modes = {rule.mode for rule in sure if rule.mode}
+    return Plan(
+        call=call,
+        config=config,
+        covers=covers,
+        route=route,
+        mode=next(mode for mode in Mode if mode in modes) if modes else config.settings.mode,
+        shape=next((rule.shape for rule in sure if rule.shape), None),
+    )

@@ -1,0 +1,116 @@
+"""Writes calls to the ledger. A ledger that fails costs the record, and never the call."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from effectcheck.core.records import Entry, Gap, Intent
+from effectcheck.engine.ledger import Ledger, LedgerError
+from effectcheck.engine.listener import Listener
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_RETRY_SECONDS = 1.0
+_MAX_BACKLOG = 1000
+
+
+class Recorder:
+    """After a failure it leaves the ledger alone and tries it again in the background, so that calls stay quick."""
+
+    def __init__(self, ledger: Ledger, listener: Listener) -> None:
+        self.ledger = ledger
+        self.trouble = ""
+        """Why the ledger cannot be written, for as long as that lasts."""
+        self._listener = listener
+        self._gaps: dict[str, Gap] = {}
+        self._backlog: list[Entry] = []
+        self._begun: set[str] = set()
+        self._withdrawn: list[str] = []
+        self._probed_run = ""
+        self._mending: asyncio.Task[None] | None = None
+
+    async def attempt(self, run: str, step: Coroutine[Any, Any, T], otherwise: T) -> T:
+        """Take a step in the ledger, unless it is known to be in trouble."""
+        if self.trouble:
+            step.close()
+            return otherwise
+        try:
+            return await step
+        except Exception as error:
+            self._failed(run, error)
+            return otherwise
+
+    async def begin(self, intent: Intent) -> None:
+        if not self.trouble:
+            self._begun.add(intent.id)  # even if the step fails, it may have been stored
+            await self.attempt(intent.run, self.ledger.begin(intent), None)
+
+    async def withdraw(self, run: str, call: str) -> None:
+        if call in self._begun:
+            self._begun.remove(call)
+            if not await self.attempt(run, _done(self.ledger.withdraw, call), False):
+                self._withdrawn.append(call)
+
+    async def finish(self, entry: Entry) -> bool:
+        """Whether the entry was stored. If not it is kept for later, and the gap is noted."""
+        run = entry.intent.run
+        begun = entry.intent.id in self._begun
+        self._begun.discard(entry.intent.id)
+        if await self.attempt(run, _done(self.ledger.finish, entry), False):
+            return True
+        gap = self._gaps.get(run) or Gap(run=run, since=entry.intent.started, until=0, calls=0, cause=self.trouble)
+        self._gaps[run] = replace(gap, until=entry.ended, calls=gap.calls + (entry.verdict.revision == 0))
+        self._listener.ledger_failed()
+        if begun or len(self._backlog) < _MAX_BACKLOG:  # a stored intent would count as in flight for ever
+            self._backlog.append(entry)
+        return False
+
+    async def close(self) -> None:
+        if self._mending and not self._mending.done():
+            self._mending.cancel()
+            with suppress(LedgerError):
+                await self._catch_up()
+
+    def _failed(self, run: str, error: Exception) -> None:
+        if not self.trouble:
+            self.trouble = str(error) if isinstance(error, LedgerError) else f"it failed with {type(error).__name__}"
+            log.error("calls are not being recorded: %s", self.trouble, exc_info=log.isEnabledFor(logging.DEBUG))
+            self._probed_run = run
+            self._mending = asyncio.create_task(self._mend())
+
+    async def _mend(self) -> None:
+        while True:
+            await asyncio.sleep(_RETRY_SECONDS)
+            with suppress(LedgerError):
+                await self._catch_up()
+                log.warning("calls are being recorded again")
+                return
+
+    async def _catch_up(self) -> None:
+        await self.ledger.activity(self._probed_run)
+        while self._gaps or self._withdrawn or self._backlog:
+            if self._gaps:
+                gap = next(iter(self._gaps.values()))
+                await self.ledger.note_gap(replace(gap, until=time.time()))
+                latest = self._gaps.pop(gap.run)
+                if latest.calls > gap.calls:
+                    self._gaps[gap.run] = replace(latest, since=gap.until, calls=latest.calls - gap.calls)
+            elif self._withdrawn:
+                await self.ledger.withdraw(self._withdrawn[0])
+                del self._withdrawn[0]
+            else:
+                await self.ledger.finish(self._backlog[0])
+                del self._backlog[0]
+        self.trouble = ""
+
+
+async def _done(step: Callable[[T], Awaitable[None]], argument: T) -> bool:
+    await step(argument)
+    return True

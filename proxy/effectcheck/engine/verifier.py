@@ -1,0 +1,180 @@
+"""The controller of one proxy: what its wires, its control API and the gate command call."""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from collections.abc import Coroutine, Sequence
+from typing import Any
+
+from effectcheck.config.load import Config
+from effectcheck.config.obligations import compile_definition
+from effectcheck.config.rules import Rule
+from effectcheck.core.call import Call, WireName
+from effectcheck.core.pack import Launch
+from effectcheck.core.records import Declaration
+from effectcheck.engine.gate import LOOK_SECONDS, Gate, GateReport
+from effectcheck.engine.ledger import Ledger
+from effectcheck.engine.listener import CallListener, Listener
+from effectcheck.engine.mutation import FOLLOW_UP, Mutation, Services
+from effectcheck.engine.packs import MatchedPack, Tools, fits_of
+from effectcheck.engine.plan import Plan, candidates, make_plan
+from effectcheck.engine.recorder import Recorder
+from effectcheck.engine.runs import Busy, Refused, Runs, declaration_of
+from effectcheck.engine.turns import Turns
+
+log = logging.getLogger(__name__)
+
+MAX_MUTATIONS = 4096
+"""Between their arrival and their first verdict, so it also bounds those that wait for a turn."""
+MAX_OPEN_CALLS = 8192
+"""Of a wire that listens, with its reads and streams."""
+
+_MAX_SERVERS = 256
+_MAX_NAMES = 4096
+_RETIRE_SECONDS = 300  # calls keep the config and the sources that they began with
+
+
+class Verifier:
+    def __init__(
+        self, config: Config, ledger: Ledger, listener: Listener | None = None, launch: Launch | None = None
+    ) -> None:
+        self.config = config
+        self.ledger = ledger
+        self.listener = listener or Listener()
+        self._recorder = Recorder(ledger, self.listener)
+        self._runs = Runs(self._recorder, self.listener)
+        self._services = Services(
+            recorder=self._recorder,
+            runs=self._runs,
+            turns=Turns(),
+            listener=self.listener,
+            launch=launch,
+            spawn=self._spawn,
+            unjudged=set(),
+            followed=set(),
+        )
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._fits: OrderedDict[int, tuple[Tools, list[MatchedPack]]] = OrderedDict()
+        self._named: dict[tuple[WireName, str, int], list[tuple[Rule, MatchedPack | None]]] = {}
+
+    def has_rules_for(self, wire: WireName, tool: str, tools: Tools | None = None) -> bool:
+        """If not, and the protocol calls it a read, a wire may relay the call without reading its arguments."""
+        return bool(self.rules_for(wire, tool, tools))
+
+    def rules_for(
+        self, wire: WireName, tool: str, tools: Tools | None = None
+    ) -> Sequence[tuple[Rule, MatchedPack | None]]:
+        """The rules that name a call, whatever its arguments. `tools` are those of the MCP server."""
+        key = (wire, tool, id(tools))
+        named = self._named.get(key)
+        if named is None:
+            if len(self._named) >= _MAX_NAMES:
+                self._named.clear()
+            named = self._named[key] = list(candidates(self.config, self.fits(tools), wire, tool))
+        return named
+
+    def fits(self, tools: Tools | None) -> list[MatchedPack]:
+        """The packs that know a server. The tools are kept with them, so that their id stays theirs."""
+        if tools is None:
+            return []
+        if id(tools) not in self._fits:
+            self._fits[id(tools)] = (tools, fits_of(tools) if self.config.packs else [])
+            if len(self._fits) > _MAX_SERVERS:
+                self._named.clear()
+                self._retire(self._fits.popitem(last=False)[1][1])
+        self._fits.move_to_end(id(tools))
+        return self._fits[id(tools)][1]
+
+    def plan(self, call: Call) -> Plan | None:
+        """None for a read."""
+        server = call.caller.server
+        return make_plan(self.config, self.rules_for(call.wire, call.tool, server.tools if server else None), call)
+
+    async def begin(self, plan: Plan) -> Mutation:
+        """Take the call's turn, look, and store its intent. Raises `Refused` if it must not be forwarded."""
+        if len(self._services.unjudged) >= MAX_MUTATIONS:
+            raise Busy(MAX_MUTATIONS)
+        mutation = Mutation(plan, self._services, self.listener.for_call(plan.call, plan.route, mutation=True))
+        await mutation.begin()
+        return mutation
+
+    def watch_read(self, call: Call) -> CallListener:
+        """Only where `listener.watches_reads`. The wire calls `forwarded`, `replied` and `end` on it."""
+        return self.listener.for_call(call, call.tool, mutation=False)
+
+    async def gate(self, run: str = "", *, strict: bool = False, wait: float = 0) -> GateReport:
+        gate = Gate(self.config, self.ledger, self._runs, self.listener, run or self.config.settings.run)
+        return await gate.check(strict=strict, wait=wait, trouble=self._recorder.trouble)
+
+    async def run_of(self, call: Call) -> str:
+        """The run that a caller may ask about. Raises `Refused`."""
+        return await self._runs.visible(call, self.config)
+
+    async def has_obligations(self, run: str) -> bool:
+        if self.config.obligations:
+            return True
+        found = await self._recorder.attempt(run, self.ledger.find_run(run), None)
+        return bool(found and found.declarations)
+
+    async def declare(self, run: str, definition: Any) -> Declaration:
+        """Add an obligation to a run.
+
+        Raises `ConfigError`, `LedgerError`, `OutOfReach`, or `Refused` if its name is taken.
+        """
+        config, run = self.config, run or self.config.settings.run
+        obligation = compile_definition(definition, config.sources)
+        found = await self.ledger.find_run(run)
+        for duty in self._runs.duties(found.declarations if found else (), config):
+            if duty.name == obligation.name and duty.digest != obligation.digest:
+                raise Refused(f"the run {run} already has another obligation named {duty.name}")
+        declaration = await declaration_of(obligation, "control", config, CallListener(), LOOK_SECONDS)
+        declaration = await self.ledger.declare(run, declaration)
+        self._runs.announce(run, declaration)
+        return declaration
+
+    def reload(self, config: Config) -> None:
+        """New calls get this config."""
+        self._retire([source.observer for source in self.config.sources.values() if source.observer])
+        self._retire([fit for _, fits in self._fits.values() for fit in fits])
+        self.config = config
+        self._fits.clear()
+        self._named.clear()
+
+    async def close(self, seconds: float = 5) -> None:
+        """Judge what is still open as having no reply, and release the sources. The ledger stays open."""
+        for mutation in list(self._services.unjudged):
+            mutation.abandon()
+        if judging := [task for task in self._tasks if task.get_name() != FOLLOW_UP]:
+            await asyncio.wait(judging, timeout=seconds)
+        while self._tasks:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.wait(self._tasks)
+        await self._recorder.close()
+        await _close([source.observer for source in self.config.sources.values() if source.observer])
+        await _close([fit for _, fits in self._fits.values() for fit in fits])
+
+    def _retire(self, holders: Sequence[Any]) -> None:
+        async def later() -> None:
+            try:
+                await asyncio.sleep(_RETIRE_SECONDS)
+            finally:
+                await _close(holders)
+
+        if holders:
+            self._spawn(later()).set_name(FOLLOW_UP)
+
+    def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+
+async def _close(holders: Sequence[Any]) -> None:
+    for holder in holders:
+        try:
+            async with asyncio.timeout(2):
+                await holder.close()
+        except Exception as error:
+            log.warning("a source did not close: %s", type(error).__name__)

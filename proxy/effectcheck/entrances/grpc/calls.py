@@ -1,0 +1,199 @@
+"""One call on its way through, as the controller sees it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from grpc import StatusCode
+
+from effectcheck.core.call import TRACE_KEYS, Call, Caller, Receipt, Reply
+from effectcheck.core.observation import Unavailable
+from effectcheck.engine.listener import CallListener
+from effectcheck.engine.mutation import Mutation
+from effectcheck.engine.runs import Busy, Refused
+from effectcheck.engine.verifier import Verifier
+from effectcheck.entrances.grpc.upstream import Upstream
+from effectcheck.network.grpc.reflection import NoSchema
+from effectcheck.protocols.grpc import metadata
+from effectcheck.protocols.grpc.descriptors import Method, named_as_read
+from effectcheck.protocols.grpc.ending import Ending, as_error, defused, deliver, own
+
+log = logging.getLogger(__name__)
+
+_NOT_DECODED = Unavailable("the request of a read is not decoded")
+
+
+class RelayedCall:
+    """Use it in a `with` block, which tells the controller if the caller leaves before it has its answer."""
+
+    def __init__(self, verifier: Verifier, upstream: Upstream, name: str, method: Method | None, context: Any) -> None:
+        self.verifier = verifier
+        self.upstream = upstream
+        self.name = name
+        self.method = method
+        self.context = context
+        self.metadata = metadata.relayed(context.invocation_metadata())
+        """What goes upstream."""
+        left = context.time_remaining()
+        self.deadline = None if left is None else time.monotonic() + left
+        self._ruled = verifier.has_rules_for("grpc", name)
+        self._no_schema = Unavailable("the server's reflection did not answer in time")
+        self._mutation: Mutation | None = None
+        self._call_listener: CallListener | None = None
+
+    def __enter__(self) -> "RelayedCall":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._mutation:
+            self._mutation.abandon()
+        self._end_watch(Receipt(reply=Reply.NONE))
+
+    @property
+    def seconds(self) -> float | None:
+        """How long the caller still waits."""
+        return None if self.deadline is None else max(0, self.deadline - time.monotonic())
+
+    @cached_property
+    def headers(self) -> Sequence[tuple[str, str]]:
+        return [(key, value) for key, value in self.context.invocation_metadata() if isinstance(value, str)]
+
+    @property
+    def may_mutate(self) -> bool:
+        return self._ruled or not self._reads
+
+    @property
+    def _reads(self) -> bool:
+        return self.method.reads if self.method else named_as_read(self.name)
+
+    async def learn_method(self) -> None:
+        """Without its description a call still passes, but its arguments cannot be read."""
+        if self.method is None and self.may_mutate:
+            budget, left = self.verifier.config.settings.budget, self.seconds
+            try:
+                async with asyncio.timeout(budget if left is None else min(budget, left / 4)):
+                    self.method = await self.upstream.schema.method(self.name, self.metadata)
+            except NoSchema as cause:
+                self._no_schema = Unavailable(str(cause))
+            except TimeoutError:
+                pass
+
+    async def unary(self, request: bytes) -> Ending:
+        if answer := await self.begin(request):
+            return answer
+        ending = await self.upstream.unary(self.name, request, self.metadata, self.seconds)
+        return await self.end(ending, ending.reply, ending.response)
+
+    async def begin(self, request: bytes | Unavailable, *, streamed: bool = False) -> Ending | None:
+        """None says to forward the call. Otherwise this is its answer."""
+        verifier = self.verifier
+        watched = verifier.listener.hears_reads and not self._call_listener
+        if not self.may_mutate and not watched:
+            return None
+        wanted = self.may_mutate or verifier.config.settings.trace_values
+        call = self._call(await self._args(request) if wanted else _NOT_DECODED, streamed)
+        plan = verifier.plan(call) if self.may_mutate else None
+        if plan is None:
+            if watched:
+                self._call_listener = verifier.watch_read(call)
+                self._call_listener.forwarded()
+                self.metadata = metadata.with_trace(self.metadata, self._call_listener.trace)
+            return None
+        try:
+            mutation = await verifier.begin(plan)
+        except Busy as refusal:
+            return own(StatusCode.RESOURCE_EXHAUSTED, str(refusal))
+        except Refused as refusal:
+            return own(StatusCode.PERMISSION_DENIED, str(refusal))
+        if mutation.duplicate:
+            return as_error(Ending(StatusCode.ALREADY_EXISTS), mutation.duplicate)
+        self._mutation = mutation
+        self.metadata = metadata.with_trace(self.metadata, mutation.trace)
+        return None
+
+    async def begin_again(self, request: bytes) -> Ending | None:
+        """The first request of a stream has come, after the stream had to be opened without it."""
+        if not self.may_mutate:
+            return None
+        mutation, self._mutation = self._mutation, None
+        if mutation:
+            await mutation.withdraw()
+        return await self.begin(request, streamed=True)
+
+    async def lose_args(self) -> Ending | None:
+        """A second request has come. A rule that took the first for a read says nothing of this one."""
+        cause = "the call has more than one request message"
+        if self._mutation:
+            self._mutation.lose_args(cause)
+            return None
+        return await self.begin(Unavailable(cause), streamed=True)
+
+    def passing(self, response: bytes) -> bytes:
+        """One response of a stream, as the caller gets it."""
+        return defused(response, self.method) if self._mutation else response
+
+    async def end(self, ending: Ending, reply: Reply, response: bytes | None) -> Ending:
+        """The ending as the caller gets it. `response` is the last that the upstream gave."""
+        self._end_watch(Receipt(reply=reply, status=ending.code.name))
+        if not self._mutation:
+            return ending
+        receipt = await self._receipt(ending, reply, response) if ending.sent else Receipt(reply=Reply.UNSENT)
+        mutation, self._mutation = self._mutation, None
+        verdict = await mutation.finish(receipt)
+        if self.seconds == 0 and ending.sent:
+            mutation.abandon(receipt)
+        try:
+            return deliver(ending, verdict, mutation.mode, mutation.claims.shape, self.method)
+        except Exception as error:
+            log.error("a verdict could not be added to its reply: %s", type(error).__name__)
+            return ending
+
+    def _end_watch(self, receipt: Receipt) -> None:
+        call_listener, self._call_listener = self._call_listener, None
+        if call_listener:
+            call_listener.replied(receipt)
+            call_listener.end()
+
+    def _call(self, args: Mapping[str, Any] | Unavailable, streamed: bool) -> Call:
+        headers = dict(self.headers)
+        return Call(
+            wire="grpc",
+            tool=self.name,
+            args=args,
+            streamed=streamed,
+            mutates=not self._reads,
+            caller=Caller(headers=self.headers),
+            run=headers.get(metadata.RUN),
+            deadline=self.deadline,
+            trace={key: headers[key] for key in TRACE_KEYS if key in headers},
+            attributes=self.upstream.attributes,
+        )
+
+    async def _args(self, request: bytes | Unavailable) -> Mapping[str, Any] | Unavailable:
+        args = request if isinstance(request, Unavailable) else await self._decoded(request, response=False)
+        # A request may be a bare wrapper, such as a StringValue.
+        return args if isinstance(args, dict | Unavailable) else {"value": args}
+
+    async def _decoded(self, raw: bytes, *, response: bool) -> Any:
+        if self.method is None:
+            return self._no_schema
+        return await self.upstream.schema.decode(self.method, raw, self.metadata, response=response)
+
+    async def _receipt(self, ending: Ending, reply: Reply, response: bytes | None) -> Receipt:
+        if reply is Reply.NONE:
+            return Receipt(reply=reply, status=ending.code.name)
+        data = None if response is None else await self._decoded(response, response=True)
+        if reply is Reply.OK and self.method and self.method.is_long_running:
+            reply = _reply_of_operation(data)
+        headers = {key: value for key, value in (*ending.headers, *ending.trailers) if isinstance(value, str)}
+        return Receipt(reply=reply, text=ending.message, json=data, status=ending.code.name, headers=headers)
+
+
+def _reply_of_operation(operation: Any) -> Reply:
+    """One that cannot be decoded is not known to be done."""
+    if not isinstance(operation, dict) or not operation.get("done"):
+        return Reply.ACCEPTED
+    return Reply.ERROR if "error" in operation else Reply.OK

@@ -1,0 +1,245 @@
+"""One POST to an MCP server, from the client's message to the last of its replies."""
+
+import asyncio
+from contextlib import nullcontext
+
+from aiohttp import web
+
+from effectcheck.core.call import Reply
+from effectcheck.core.verdict import Mode
+from effectcheck.entrances.http.bodies import MAX_MESSAGE_BYTES, Unreadable, coding_of, is_json, media_type
+from effectcheck.entrances.http.client import NoReply, NotSent
+from effectcheck.entrances.http.incoming import Incoming
+from effectcheck.entrances.http.mcp.conversations import Awaited
+from effectcheck.entrances.http.mcp.event_relay import EventRelay
+from effectcheck.entrances.http.mcp.link import HttpLink
+from effectcheck.entrances.http.mcp.oversize import TOO_LONG, ScreenedBody, opens_as_reply
+from effectcheck.entrances.http.outgoing import BROKEN, Outgoing, json_response
+from effectcheck.entrances.http.site import Site
+from effectcheck.entrances.mcp.session import Step
+from effectcheck.protocols.exact_json import dump, parse_object
+from effectcheck.protocols.http.events import TooLong, event_of
+from effectcheck.protocols.http.recognition import SESSION_ID, VERSION, heads_in
+from effectcheck.protocols.http.replies import asks_to_resend, in_short, reply_of, verdict_headers
+from effectcheck.protocols.mcp import forgery, messages
+from effectcheck.protocols.mcp.messages import NotJson, error_reply, section
+
+
+class Post:
+    def __init__(self, site: Site, incoming: Incoming, data: bytes) -> None:
+        self._site = site
+        self._incoming = incoming
+        self._data = data
+        self._conversation = site.conversations.of(incoming)
+        self._session = self._conversation.session
+        self._link = HttpLink(site.client, incoming, self._conversation, site.settings.budget)
+        self._awaited = Awaited()
+        self._keys: list[object] = []
+        self._is_batch = data.lstrip().startswith(b"[")
+        self._answers: list[bytes] = []
+        """The proxy's own replies."""
+        self._events_relay: EventRelay | None = None
+        self._deferred = False
+
+    async def respond(self) -> web.StreamResponse:
+        step = await self._step(self._data)
+        if step.parts is not None:
+            # The batch stays one request, so that the server can take or refuse it as it would have.
+            steps = await self._steps(step.parts)
+            forward = [step.forward for step in steps if step.forward is not None]
+            step = Step(forward=messages.join(forward) if forward else None)
+        if step.forward is None:
+            if self._answers and not heads_in(self._data):
+                return json_response(400, self._answers[0])  # not JSON, so not a batch either
+            return await self._own_response(200)
+        if step.forward is not self._data:
+            self._incoming.replace_body(step.forward)
+        self._incoming.replace_trace(step.trace)
+        self._incoming.headers["Accept-Encoding"] = "identity"
+        self._awaited = self._conversation.expect(step.forward)
+        self._keys = list(self._awaited)
+        return await self._site.traffic.outliving(self._forward(), self._caller_left)
+
+    async def _step(self, data: bytes) -> Step:
+        found = self._session.from_client(data, self._link)
+        step = Step(forward=data) if found is None else found if isinstance(found, Step) else await found
+        if step.answer is not None:
+            self._answers.append(step.answer)
+        return step
+
+    async def _steps(self, parts: list[bytes]) -> list[Step]:
+        async def step(part: bytes) -> Step:
+            """A member that is no object is for the server to refuse."""
+            return await self._step(part) if part.startswith(b"{") else Step(forward=part)
+
+        try:
+            return await asyncio.gather(*map(step, parts))
+        except asyncio.CancelledError:
+            await self._session.withdraw(self._conversation.give_up(self._conversation.expect(self._data)))
+            raise
+
+    def _caller_left(self) -> float:
+        mutating = self._session.has_open_mutations
+        if self._awaited and self._events_relay and self._events_relay.last_id and not self._is_stateless:
+            self._conversation.orphans.add(self._events_relay.outgoing.upstream)
+            self._expect_elsewhere()
+        else:
+            unanswered = self._conversation.give_up(self._awaited)
+            # An id whose reply the client has got may already be in use again.
+            self._session.abandon(
+                unanswered if self._events_relay and not self._events_relay.is_judging else self._keys
+            )
+        # From 2026 on, to close the stream is to cancel the call, and the server must be told.
+        return self._site.settings.follow_up if mutating and not self._is_stateless else 0
+
+    @property
+    def _is_stateless(self) -> bool:
+        return self._incoming.headers.get(VERSION, "") >= "2026"
+
+    async def _forward(self) -> web.StreamResponse:
+        try:
+            async with await self._site.client.forward(self._incoming) as response:
+                outgoing = Outgoing(self._site.client, self._incoming, response)
+                return await (self._events(outgoing) if outgoing.is_event_stream else self._reply(outgoing))
+        except NotSent as error:
+            failed = await self._fail(str(error), Reply.UNSENT)
+            self._answers += failed or [dump(error_reply(None, messages.NO_REPLY, str(error)))]
+            answer = await self._own_response(502)
+            answer.headers.update(_verdict_beside(failed))
+            return answer
+        except (NoReply, *BROKEN) as error:
+            # A 200, since a client shows the model a JSON-RPC error but may take a 502 as a reason to repeat the call.
+            failed = await self._fail(_cause(error), Reply.NONE)
+            self._answers += failed or [dump(error_reply(None, messages.NO_REPLY, _cause(error)))]
+            return await self._own_response(200 if failed else 502)
+        except Exception:
+            self._conversation.abandon(self._awaited)
+            raise
+        finally:
+            if self._deferred or self._conversation.tell or (self._events_relay and self._events_relay.last_id):
+                self._conversation.expire_unheard(self._keys)
+            else:  # this response was the only way for the replies
+                self._session.expire(self._keys, 0)
+
+    async def _reply(self, outgoing: Outgoing) -> web.StreamResponse:
+        status = outgoing.status
+        await outgoing.read(MAX_MESSAGE_BYTES)
+        if outgoing.body.rest and is_json(media_type(outgoing.headers)) and self._may_pass_unread(outgoing):
+            return await self._pass_unread(outgoing, outgoing.body.start)
+        data = outgoing.body.decoded(coding_of(outgoing.headers), MAX_MESSAGE_BYTES)
+        kind = reply_of(status) if status >= 400 else None
+        if self._conversation.replies_elsewhere(status):
+            relayed = forgery.defused(data)
+            self._expect_elsewhere()
+        else:
+            relayed = await self._judged(data, kind, outgoing)
+        if status == 404 and SESSION_ID in self._incoming.headers:
+            self._site.conversations.end_session(self._incoming)
+        if self._answers and status < 300:
+            replies = messages.peek(relayed) if heads_in(relayed) else []
+            self._answers += replies if isinstance(replies, list) else [relayed]
+            return await self._own_response(200)
+        if relayed != data:
+            outgoing.replace_body(relayed)
+        return await outgoing.send()
+
+    async def _judged(self, data: bytes, kind: Reply | None, outgoing: Outgoing) -> bytes:
+        try:
+            outcome = self._session.from_server(data, None if kind is Reply.ERROR else kind)
+            self._conversation.heard(data, self._awaited)
+            relayed = (outcome if isinstance(outcome, bytes | None) else await outcome) or b""
+        except NotJson:
+            if kind is None and "event-stream" in outgoing.headers.get("Content-Type", "").lower():
+                raise Unreadable("the server's response is neither JSON nor plainly an event stream") from None
+            relayed = forgery.defused(data)
+        if asks_to_resend(outgoing.status, "POST"):
+            await self._session.withdraw(self._conversation.give_up(self._awaited))
+        # Clients act on a body that holds no reply, such as a challenge, so the verdict goes beside it.
+        if self._awaited:
+            failed = await self._fail(f"the server answered {outgoing.status} with no reply", kind or Reply.NONE)
+            outgoing.headers.update(_verdict_beside(failed))
+        return relayed
+
+    async def _events(self, outgoing: Outgoing) -> web.StreamResponse:
+        events, traffic = await outgoing.open_events(), self._site.traffic
+        for answer in self._answers:
+            await outgoing.write(event_of(b"message", answer))
+        listens = [head.method for head in heads_in(self._data)] == ["subscriptions/listen"]
+        cause = None
+        async with EventRelay(outgoing) as self._events_relay:
+            with traffic.idle_stream(outgoing.upstream.close) if listens else nullcontext():
+                try:
+                    async for event in events:
+                        await self._events_relay.pass_on(event, self._conversation, self._awaited)
+                except TooLong as error:
+                    if opens_as_reply(error.start) and self._may_pass_unread(outgoing):
+                        return await self._pass_unread(outgoing, error.start)
+                    cause = _cause(error)
+                except BROKEN as error:
+                    cause = _cause(error)
+        if listens:
+            self._conversation.abandon(self._awaited)
+        elif self._events_relay.last_id and not self._is_stateless:
+            self._expect_elsewhere()
+            if cause and self._awaited:
+                return outgoing.broken_off()  # before 2025-11-25, a client resumes only a stream that broke
+        else:
+            for failed in await self._fail(cause or "the server ended the stream before it replied", Reply.NONE):
+                await outgoing.write(event_of(b"message", failed))
+        return outgoing.ended()
+
+    def _may_pass_unread(self, outgoing: Outgoing) -> bool:
+        """Only if it is plain whose reply this is, and its bytes can be screened as they are."""
+        alone = len(self._awaited) == 1 and not self._is_batch and not self._conversation.tell
+        return alone and outgoing.status == 200 and coding_of(outgoing.upstream.headers) == "identity"
+
+    async def _pass_unread(self, outgoing: Outgoing, start: bytes) -> web.StreamResponse:
+        [request_id] = self._awaited.values()
+        self._conversation.give_up(self._awaited)
+        tool_call = await self._session.pass_unread(request_id, TOO_LONG)
+        if tool_call and tool_call.verdict and tool_call.mutation.mode is not Mode.SHADOW:
+            outgoing.headers.update(verdict_headers(in_short(tool_call.verdict)))  # too late, for an event stream
+        outgoing.body = body = ScreenedBody(start, outgoing.upstream.content)
+        try:
+            return await outgoing.send()
+        finally:
+            if tool_call and not body.passed:
+                tool_call.mutation.abandon()  # the retry guard must know
+
+    def _expect_elsewhere(self) -> None:
+        """The client may resume the stream, or has another."""
+        self._deferred = True
+        if self._awaited:
+            if self._events_relay:
+                self._site.conversations.resumable(self._incoming, self._conversation, self._events_relay.last_id)
+            self._conversation.expect_elsewhere(self._awaited, self._site.settings.follow_up)
+
+    async def _fail(self, cause: str, kind: Reply) -> list[bytes]:
+        """Errors in place of the replies that are still awaited, each with its verdict."""
+        errors = [dump(error_reply(request_id, messages.NO_REPLY, cause)) for request_id in self._awaited.values()]
+        self._conversation.give_up(self._awaited)
+        outcomes = [self._session.from_server(error, kind) for error in errors]
+        failed = [outcome for outcome in outcomes if isinstance(outcome, bytes)]
+        judged = await asyncio.gather(*(outcome for outcome in outcomes if not isinstance(outcome, bytes | None)))
+        return failed + [reply for reply in judged if reply]
+
+    async def _own_response(self, status: int) -> web.StreamResponse:
+        if not self._answers:
+            return web.Response(status=202)
+        if status == 200 and self._conversation.tell:
+            for answer in self._answers:
+                await self._conversation.tell(answer)
+            return web.Response(status=202)
+        return json_response(status, messages.join(self._answers) if self._is_batch else self._answers[0])
+
+
+def _verdict_beside(errors: list[bytes]) -> dict[str, str]:
+    """As headers. Of a batch, they have room for only one."""
+    for error in errors:
+        if verdict := section(parse_object(error.decode()), "error", "data", forgery.VERDICT_KEY):
+            return verdict_headers(verdict)
+    return {}
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, NoReply | Unreadable) else "the server's reply broke off"

@@ -1,0 +1,115 @@
+"""A response on its way to the caller."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+from aiohttp import ClientError, ClientResponse, web
+from multidict import CIMultiDict
+
+from effectcheck.entrances.http.bodies import READABLE_CODINGS, Body, Unreadable, coding_of, media_type
+from effectcheck.entrances.http.client import Client
+from effectcheck.entrances.http.incoming import Incoming, drop_framing, writable
+from effectcheck.protocols.exact_json import dump
+from effectcheck.protocols.http.events import EVENT_STREAM, Event, events_in
+
+BROKEN = (ClientError, Unreadable)
+"""What reading the upstream's body may raise."""
+STREAM_SECONDS = 0.25
+"""A body of unknown length that takes longer is a stream, and is not held back."""
+
+
+def json_response(status: int, data: bytes, headers: Any = None) -> web.Response:
+    return web.Response(status=status, body=data, content_type="application/json", headers=headers)
+
+
+def error_response(status: int, cause: str) -> web.Response:
+    return json_response(status, dump({"error": f"effectcheck: {cause}"}))
+
+
+class Outgoing:
+    """It starts as the upstream's own response, less what the caller must not get."""
+
+    __slots__ = ("_request", "_stream", "body", "headers", "status", "upstream")
+
+    def __init__(self, client: Client, incoming: Incoming, upstream: ClientResponse) -> None:
+        self.upstream = upstream
+        self.status = upstream.status
+        self.headers: CIMultiDict[str] = client.headers_for_caller(upstream, incoming)
+        self.body = Body(rest=upstream.content)
+        self._request = incoming.request
+        self._stream: web.StreamResponse | None = None
+
+    @property
+    def is_event_stream(self) -> bool:
+        return (
+            media_type(self.headers) == EVENT_STREAM
+            and self.status in (200, 201, 202, 203)
+            and self.upstream.method != "HEAD"
+            and coding_of(self.headers) in READABLE_CODINGS
+        )
+
+    @property
+    def is_byte_range(self) -> bool:
+        """Then its bytes cannot be read, nor changed, by themselves."""
+        return self.status == 206 and self._request.headers.get("Range", "").lower().startswith("bytes")
+
+    async def read(self, limit: int, seconds: float | None = None) -> None:
+        """Take in the body, unless it is too long, or is of unknown length and too slow. Raises one of `BROKEN`."""
+        length = self.upstream.content_length
+        if (length or 0) <= limit:
+            self.body = await Body.read(self.upstream.content, limit, seconds if length is None else None)
+
+    def replace_body(self, data: bytes) -> None:
+        self.body = Body(data)
+        drop_framing(self.headers)
+        # A strong tag would let a client join these bytes to a range of the upstream's. That of a write stays, as
+        # the next write's If-Match needs it.
+        if self.upstream.method == "GET" and self.headers.get("ETag", "").startswith('"'):
+            self.headers["ETag"] = "W/" + self.headers["ETag"]
+
+    async def send(self) -> web.StreamResponse:
+        """A body that the upstream breaks off is broken off for the caller too."""
+        if not self.body.rest:
+            return web.Response(status=self.status, reason=self._reason, headers=self.headers, body=self.body.start)
+        stream = self._stream or await self._open()
+        try:
+            async for chunk in self.body.chunks():
+                await stream.write(chunk)
+        except (*BROKEN, ConnectionError):
+            return self.broken_off()
+        return stream
+
+    async def open_events(self) -> AsyncIterator[Event]:
+        """Send the headers. The events that this yields, raising one of `BROKEN`, are for `write`."""
+        drop_framing(self.headers)
+        self.headers.setdefault("X-Accel-Buffering", "no")
+        await self._open()
+        return events_in(self.body, coding_of(self.upstream.headers))
+
+    async def write(self, data: bytes) -> None:
+        """Nothing happens if the caller has left, since what is being relayed may still have to be judged."""
+        assert self._stream is not None
+        with suppress(ConnectionError):
+            await self._stream.write(data)
+
+    def ended(self) -> web.StreamResponse:
+        assert self._stream is not None
+        return self._stream
+
+    def broken_off(self) -> web.StreamResponse:
+        if self._request.transport:
+            self._request.transport.close()
+        return self.ended()
+
+    @property
+    def _reason(self) -> str | None:
+        return writable(self.upstream.reason or "") if self.status == self.upstream.status else None
+
+    async def _open(self) -> web.StreamResponse:
+        self._stream = web.StreamResponse(status=self.status, reason=self._reason, headers=self.headers)
+        if self._request.version < (1, 1):
+            self._stream.force_close()  # with no chunks only that ends a body, and aiohttp would honour a keep-alive
+        with suppress(ConnectionError):
+            await self._stream.prepare(self._request)
+        return self._stream

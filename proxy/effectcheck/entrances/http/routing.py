@@ -1,0 +1,154 @@
+"""Decides what each request is, and keeps the way of a read short."""
+
+from aiohttp import web
+
+from effectcheck.core.call import Receipt, Reply
+from effectcheck.engine.runs import Busy, Refused
+from effectcheck.engine.verifier import MAX_OPEN_CALLS
+from effectcheck.entrances.http.bodies import (
+    MAX_BODY_BYTES,
+    MAX_MESSAGE_BYTES,
+    Body,
+    Unreadable,
+    coding_of,
+    is_json,
+    media_type,
+)
+from effectcheck.entrances.http.client import NoReply
+from effectcheck.entrances.http.incoming import Incoming, is_only_chunked, writable
+from effectcheck.entrances.http.mcp.conversations import Conversation
+from effectcheck.entrances.http.mcp.post import Post
+from effectcheck.entrances.http.mcp.stream import Stream
+from effectcheck.entrances.http.names import host_is_allowed
+from effectcheck.entrances.http.outgoing import Outgoing, error_response
+from effectcheck.entrances.http.site import UNKNOWN_HOST, Site
+from effectcheck.entrances.http.tunnel import is_websocket, tunnel
+from effectcheck.entrances.http.writes import Write
+from effectcheck.protocols.http import calls, replies
+from effectcheck.protocols.http.recognition import SESSION_ID, has_mcp_headers, is_mcp
+
+_SMALL_BYTES = 2**20
+_OF_A_HOP = frozenset({"CONNECT", "OPTIONS", "TRACE"})
+
+
+async def respond(site: Site, request: web.BaseRequest) -> web.StreamResponse:
+    incoming, settings = Incoming(request), site.settings
+    if not host_is_allowed(request.headers.get("Host", "localhost"), settings):
+        if settings.allow_host or settings.upstream_cert:
+            return error_response(421, UNKNOWN_HOST)
+        incoming.headers["Host"] = writable(request.host)  # the upstream decides, as it did with no proxy
+    elif settings.keep_host and "Host" in request.headers:
+        incoming.headers["Host"] = writable(request.host)
+    if site.traffic.requests > MAX_OPEN_CALLS:
+        return error_response(503, str(Busy(MAX_OPEN_CALLS)))
+    if (request.method in _OF_A_HOP or "Transfer-Encoding" in request.headers) and (
+        answer := _for_this_hop(incoming)
+    ) is not None:
+        return answer
+    if "Expect" in request.headers and request.version >= (1, 1) and request.transport:
+        request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    marked = has_mcp_headers(incoming.headers) or site.conversations.at_endpoint(incoming) is not None
+    if marked and (refused := site.refuse_web_page(incoming)) is not None:
+        return refused
+    try:
+        if is_websocket(request):
+            return await tunnel(site.client, site.traffic, incoming)
+        # A route that a rule names is plain HTTP, or a caller could slip past the rule by dressing a call as MCP.
+        if site.verifier.has_rules_for("http", incoming.tool):
+            await _read_body(incoming, MAX_BODY_BYTES)
+            return await _call(site, incoming)
+        if not calls.mutates(incoming):
+            resumes = "Last-Event-ID" in incoming.headers and site.conversations.knows(incoming)
+            listens = incoming.method == "GET" and (marked or resumes)
+            return await _read(site, incoming, site.conversations.of(incoming) if listens else None)
+        return await _unruled(site, incoming, marked)
+    except NoReply as error:
+        return error_response(502, str(error))
+
+
+def _for_this_hop(incoming: Incoming) -> web.Response | None:
+    """The proxy's own answer, to a request that must go no further."""
+    if incoming.method == "CONNECT":
+        return error_response(405, "this is a reverse proxy; call it in place of the server")
+    if not is_only_chunked(incoming.request.headers):
+        return error_response(501, "the only transfer coding that can be relayed is chunked")
+    hops = incoming.headers.get("Max-Forwards", "")
+    if incoming.method in _OF_A_HOP and hops.isascii() and hops.isdigit() and len(hops) < 10:
+        if not int(hops):
+            return web.Response() if incoming.method == "OPTIONS" else error_response(501, "TRACE is only relayed")
+        incoming.headers["Max-Forwards"] = str(int(hops) - 1)
+    return None
+
+
+async def _unruled(site: Site, incoming: Incoming, marked: bool) -> web.StreamResponse:
+    headers, length = incoming.headers, incoming.request.content_length
+    if incoming.method == "DELETE" and SESSION_ID in headers and site.conversations.knows(incoming):
+        response = await _relay(site, incoming, None)
+        if response.status < 300 or response.status == 404:
+            site.conversations.end_session(incoming)
+        return response
+    media = media_type(headers)
+    may_be_mcp = incoming.method == "POST" and (marked or is_json(media))
+    small = length is not None and length <= _SMALL_BYTES
+    if may_be_mcp or small or is_json(media) or media == calls.FORM or site.verifier.config.obligations:
+        await _read_body(incoming, MAX_MESSAGE_BYTES if marked else MAX_BODY_BYTES)
+    if incoming.method == "POST":
+        try:
+            data = incoming.body.decoded(coding_of(headers), MAX_MESSAGE_BYTES)
+        except Unreadable:
+            data = b""  # it passes as plain HTTP, with UNKNOWN
+        if is_mcp(headers, data, marked=marked):
+            refused = None if marked else site.refuse_web_page(incoming)
+            return await Post(site, incoming, data).respond() if refused is None else refused
+    return await _call(site, incoming)
+
+
+async def _read_body(incoming: Incoming, limit: int) -> None:
+    if incoming.body.rest and (incoming.request.content_length or 0) <= limit:
+        incoming.body = await Body.read(incoming.body.rest, limit)
+
+
+async def _call(site: Site, incoming: Incoming) -> web.StreamResponse:
+    plan = site.verifier.plan(calls.call_of(incoming, site.client.attributes))
+    if plan is None:
+        return await _read(site, incoming, None)
+    try:
+        mutation = await site.verifier.begin(plan)
+    except Refused as error:
+        return error_response(503 if isinstance(error, Busy) else 403, str(error))
+    if mutation.duplicate:
+        return replies.own_answer(200, {}, mutation.duplicate)
+    write = Write(site.client, plan.config.settings, incoming, mutation)
+    return await site.traffic.outliving(write.carry_out(), write.caller_left)
+
+
+async def _read(site: Site, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
+    if conversation or not site.verifier.listener.hears_reads:
+        return await _relay(site, incoming, conversation)
+    call_listener = site.verifier.watch_read(calls.call_of(incoming, site.client.attributes, with_args=False))
+    incoming.replace_trace(call_listener.trace)
+    call_listener.forwarded()
+    receipt = Receipt(reply=Reply.NONE)
+    try:
+        response = await _relay(site, incoming, None)
+        receipt = Receipt(reply=replies.reply_of(response.status), status=response.status)
+        return response
+    finally:
+        call_listener.replied(receipt)
+        call_listener.end()
+
+
+async def _relay(site: Site, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
+    """Raises `NoReply`."""
+    if conversation or "text/event-stream" in incoming.headers.get("Accept", ""):
+        incoming.ask_for_readable()
+    if conversation:
+        await conversation.make_way()
+    response = await site.client.forward(incoming, once=calls.mutates(incoming))
+    outgoing = Outgoing(site.client, incoming, response)
+    if outgoing.is_event_stream:
+        return await Stream(site, incoming, outgoing, conversation).relay()
+    async with response:
+        if conversation and response.ok and "event-stream" in outgoing.headers.get("Content-Type", "").lower():
+            raise NoReply("the upstream's event stream is in a form that cannot be read")
+        return await replies.relay_unjudged(outgoing)

@@ -1,0 +1,1 @@
+"""Connections and listening ports, for every room and observer that needs one."""

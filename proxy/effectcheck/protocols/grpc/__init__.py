@@ -1,0 +1,1 @@
+"""gRPC's messages, metadata and statuses."""

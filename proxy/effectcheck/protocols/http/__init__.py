@@ -1,0 +1,1 @@
+"""HTTP requests, responses and server-sent events."""

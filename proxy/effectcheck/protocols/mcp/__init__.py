@@ -1,0 +1,1 @@
+"""MCP's JSON-RPC messages, in every revision."""

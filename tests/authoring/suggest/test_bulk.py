@@ -1,0 +1,86 @@
+"""Drafts for tools that write many things at once, and for those that create or update."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.authoring.suggest.trials import suggest
+from tests.support.stdio import Proxy
+
+SERVER = [sys.executable, Path(__file__).with_name("bulk_server.py")]
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bulk")
+    (folder / "c.yaml").write_text(suggest("--", *SERVER).replace("    settle: 1s\n", ""))  # this server never lags
+    with Proxy(SERVER, ledger=folder / "l.db", options=["-c", folder / "c.yaml", "--budget", "20s"]) as proxy:
+        proxy.initialize()
+        yield proxy
+
+
+def planted(client, *titles, **more):
+    return [client.call("plant", title=title, **more).result["content"][0]["text"] for title in titles]
+
+
+def test_a_batch_that_is_done_in_part_fails(client):
+    for title, status in (("b", "VERIFIED"), ("stuck", "FAILED")):
+        assert client.call("bulk_create_tasks", new=[{"title": "a"}, {"title": title}]).status == status
+        assert client.call("bulk_delete_tasks", ids=planted(client, "a", title)).status == status
+
+
+def test_what_the_things_of_a_batch_share_does_not_show_that_all_were_made(client):
+    assert client.call("batch_create_tasks", project="home", titles=["a", "stuck"]).status == "UNKNOWN"
+
+
+def test_a_list_of_ids_is_not_taken_for_one_id(client):
+    assert client.call("batch_delete_tasks", ids=planted(client, "a", "stuck")).status == "UNKNOWN"
+
+
+def test_a_thing_that_was_never_seen_in_the_list_is_not_taken_for_deleted(client):
+    gone, stuck = planted(client, "a", "stuck")
+    assert client.call("bulk_delete_tasks", ids=[gone, f"#{stuck}"]).status == "UNKNOWN"
+
+
+def test_a_delete_that_is_narrowed_may_leave_things(client):
+    planted(client, "old", "new", project="work")
+    assert client.call("delete_tasks", project="work", containing="old").status == "UNKNOWN"
+    assert client.call("delete_tasks", project="work").status == "VERIFIED"
+
+
+def test_an_earlier_twin_does_not_pass_for_a_thing_of_a_batch(client):
+    assert client.call("bulk_create_cards", board_id=1, cards=[{"title": "stuck"}]).status != "VERIFIED"
+    assert client.call("bulk_create_cards", board_id=1, cards=[{"title": "a"}]).status != "FAILED"
+
+
+def test_an_upsert_of_a_thing_that_is_there_is_checked(client):
+    assert client.call("add_or_update_note", id=100, body="new").status == "VERIFIED"
+    assert client.call("add_or_update_note", id=100, body="stuck").status == "FAILED"
+
+
+@pytest.mark.parametrize("key", [{}, {"id": None}, {"id": 0}, {"id": 999}])
+def test_an_upsert_may_choose_the_id_of_a_new_thing(client, key):
+    assert client.call("add_or_update_note", title="Tea", **key).status == "UNKNOWN"
+
+
+def test_a_write_to_a_branch_is_looked_for_there(client):
+    write = {"path": "a", "message": "m", "branch": "dev"}
+    statuses = [client.call("create_or_update_file", **write, content=text).status for text in ("stuck", "x")]
+    assert statuses == ["FAILED", "VERIFIED"]
+
+
+def test_the_hash_of_what_is_to_be_replaced_is_not_compared(client):
+    write = {"path": "b", "message": "m"}
+    assert client.call("create_or_update_file", **write, content="one").status == "VERIFIED"
+    sha = client.call("get_file", path="b").result["structuredContent"]["sha"]
+    assert client.call("create_or_update_file", **write, content="stuck", sha=sha).status == "FAILED"
+    assert client.call("create_or_update_file", **write, content="two", sha=sha).status == "VERIFIED"
+
+
+def test_a_branch_that_the_read_cannot_be_given_is_not_covered(client):
+    assert client.call("create_or_update_page", path="a", content="Hello there", branch="dev").reason == "no_rule"
+
+
+def test_content_that_is_read_back_in_base64_raises_no_alarm(client):
+    assert client.call("create_or_update_page", path="b", content="Hello there").reason == "undecidable"
