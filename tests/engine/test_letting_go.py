@@ -6,8 +6,7 @@ import tracemalloc
 import pytest
 
 from effectcheck.core.call import Receipt, Reply
-from effectcheck.engine import call_record
-from effectcheck.engine import verifier
+from effectcheck.engine import call_record, verifier
 from tests.engine.test_mutation import ADD, OK, rule, said
 
 ACCEPTED = Receipt(reply=Reply.ACCEPTED)

@@ -63,11 +63,20 @@ class Compiler:
         name = f"{pack}/{keys.name}" if pack else keys.name
         target = self._condition(keys.target, (*place, "target"), ("args", "before"))
         subject = self._template(keys.subject, (*place, "subject"), ("args",)) if keys.subject else None
-        witnesses = self.witnesses(keys, place, VARIABLES, [((*place, "target"), target)] if target else [])
+        also: Placed = [((*place, "target"), target)] if target else []
+        warnings = []
+        for index, item in enumerate(keys.warn):
+            at = (*place, "warn", index)
+            if item is not INVALID and item.say is not INVALID:
+                when = self._condition(item.when, (*at, "when"), VARIABLES)
+                if when and (say := self._template(item.say, (*at, "say"), VARIABLES)):
+                    warnings.append((when, say))
+                    also += [(at, expression) for expression in (when, *expressions_in(say))]
+        witnesses = self.witnesses(keys, place, VARIABLES, also)
         if keys.reads and witnesses:
             self.reader.report((*place, "reads"), "a read gets no verdict", "remove `reads`, or the postcondition")
         if not witnesses and not self.reader.is_faulty(place):
-            for key in ("target", "subject", "settle", "budget", "retry_guard"):
+            for key in ("target", "warn", "subject", "settle", "budget", "retry_guard"):
                 if getattr(keys, key):
                     self.reader.report((*place, key), "it needs a postcondition", "add `observe` and `expect`")
         if keys.retry_guard and any(map(_needs_result, witnesses)):
@@ -81,6 +90,7 @@ class Compiler:
             settle=keys.settle,
             budget=keys.budget,
             target=target,
+            warnings=tuple(warnings),
             subject=subject,
         )
         return Rule(

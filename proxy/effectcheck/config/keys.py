@@ -58,6 +58,11 @@ class ReceiptKeys(Keys, kw_only=True):
     drop_text: Annotated[list[str], doc("Regular expressions for the words that go from a text.")] = []
 
 
+class WarningKeys(Keys, kw_only=True):
+    when: Annotated[str, doc("The condition, in CEL.")]
+    say: Annotated[str, doc("What to tell the agent. May hold {{ expressions }}.")]
+
+
 class RuleKeys(PostconditionKeys, kw_only=True):
     match: MatchKeys
     reads: Annotated[bool, doc("The matched calls change nothing, and get no verdict.")] = False
@@ -65,6 +70,7 @@ class RuleKeys(PostconditionKeys, kw_only=True):
     receipt: Annotated[ReceiptKeys | None, doc("What stays of the tool's reply.")] = None
     error_when: Annotated[str, doc("When a reply that is not flagged is an error all the same, in CEL.")] = ""
     target: Annotated[str, doc("Whether there was something to update or delete, in CEL over before.")] = ""
+    warn: Annotated[list[WarningKeys], doc("What else the agent should know. It never changes the status.")] = []
     subject: Annotated[str, doc("What calls take turns on. Default: each thing that is observed.")] = ""
     retry_guard: Annotated[bool, doc("Do not forward the repeat of a call that landed but lost its reply.")] = False
 

@@ -78,6 +78,8 @@ class Postcondition(Struct, frozen=True, kw_only=True, eq=False):
     budget: float | None = None
     target: Expression | None = None
     """Evaluated on the first witness."""
+    warnings: tuple[tuple[Expression, Template], ...] = ()
+    """When to say what. Also evaluated on the first witness."""
     subject: Template | None = None
     obligation: bool = False
     describe: str = ""

@@ -44,6 +44,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Every violated witness looked at a source that is marked eventual."""
     settled: bool = True
     """False while its settle window is open."""
+    warnings: tuple[str, ...] = ()
+    """What else the agent should know."""
 
     def failed_checks(self, *, preserves: bool) -> list[tuple[Evidence, Check]]:
         return [

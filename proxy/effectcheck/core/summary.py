@@ -25,6 +25,13 @@ FIXED = {
 
 
 def summarise(facts: Facts, decision: Decision) -> str:
+    # After an error the agent gets no evidence, and after an overlap what was seen may be another call's doing.
+    may_warn = decision.layers.operation == "OK" and decision.reason is not Reason.OVERLAPPED
+    warnings = [warning for finding in facts.findings for warning in finding.warnings] if may_warn else []
+    return " ".join([_outcome(facts, decision), *warnings])
+
+
+def _outcome(facts: Facts, decision: Decision) -> str:
     reason = decision.reason
     if reason in FIXED:
         return FIXED[reason]

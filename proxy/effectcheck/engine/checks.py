@@ -11,7 +11,7 @@ from effectcheck.config.cel.expression import Data, Expression, Lacking
 from effectcheck.config.cel.reads import Trie
 from effectcheck.config.cel.values import Unseen
 from effectcheck.config.rules import Expectation
-from effectcheck.config.template import expressions_in
+from effectcheck.config.template import Template, expressions_in
 from effectcheck.core.observation import Absent, Found, Observation, Unavailable, Undecidable, as_data
 from effectcheck.core.redact import MAX_TEXT_CHARS, Redactor, is_secret_name
 from effectcheck.core.verdict import Check, Outcome
@@ -79,13 +79,24 @@ def _differs(before: Any, after: Any, compared: Trie | None) -> bool | None:
     return True if True in parts else None if None in parts else False
 
 
+def warning(when: Expression, say: Template, data: Data, *, reveal: bool) -> str:
+    """The sentence, if its condition is known to hold and the agent may read it."""
+    with suppress(*CANNOT_SAY):
+        if (reveal or not _shows_observations(say)) and when.holds(data):
+            return say.text(data)
+    return ""
+
+
+def _shows_observations(sentence: Template) -> bool:
+    return any(expression.reads.variables & {"before", "after"} for expression in expressions_in(sentence))
+
+
 def _in_words(expectation: Expectation, data: Data) -> tuple[str, str]:
     """The rule's own sentence, and the same again if it holds nothing that was observed."""
     if expectation.otherwise:
         with suppress(*CANNOT_SAY):
             text = expectation.otherwise.text(data)
-            observes = any(e.reads.variables & {"before", "after"} for e in expressions_in(expectation.otherwise))
-            return text, "" if observes else text
+            return text, "" if _shows_observations(expectation.otherwise) else text
     return "", ""
 
 

@@ -15,7 +15,7 @@ from effectcheck.core.observation import Absent, Unavailable, Undecidable
 from effectcheck.core.observer import Observer, Subject
 from effectcheck.core.redact import Redactor
 from effectcheck.core.verdict import Check, Evidence, Outcome, Status
-from effectcheck.engine.checks import CANNOT_SAY, check, differs, is_violated, unanswered
+from effectcheck.engine.checks import CANNOT_SAY, check, differs, is_violated, unanswered, warning
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookPair, look_at
 
@@ -146,7 +146,13 @@ class Evaluation:
             no_target=no_target,
             may_lag=status.is_failure and self._may_lag(evidence),
             settled=settled,
+            warnings=self._warnings() if postcondition.warnings and not self.doubt else (),
         )
+
+    def _warnings(self) -> tuple[str, ...]:
+        witness, pairs = self.witnesses[0]
+        said = (warning(*entry, self._data(pairs), reveal=witness.reveal) for entry in self.postcondition.warnings)
+        return tuple(self._context.redactor.text(sentence) for sentence in said if sentence)
 
     def _data(self, pairs: list[LookPair]) -> dict[str, Any]:
         before, after = {}, {}
