@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from effectcheck_observers.packs.filesystem.functions import lost_traits
+from effectcheck_observers.file.traits import lost_traits
 from tests.packs import filesystem_reference as reference
 from tests.support import servers
 from tests.support.stdio import Proxy, effectcheck

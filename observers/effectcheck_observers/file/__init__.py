@@ -4,12 +4,14 @@ import asyncio
 import os
 import sys
 import unicodedata
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from effectcheck import Look, Observation, Observer, Unavailable
-from effectcheck.core.observer import Subject
+from effectcheck.core.observer import Blocks, Subject
 from effectcheck_observers.file.effort import Effort, TooHeavy
 from effectcheck_observers.file.fields import FIELDS, read
 from effectcheck_observers.file.places import Place, as_written, resolve
@@ -27,10 +29,17 @@ class FileQuery(Struct):
     """False looks at a symbolic link itself."""
 
 
+def _block_functions() -> Mapping[str, Callable[..., Any]]:
+    from effectcheck_observers.file.functions import FUNCTIONS
+
+    return FUNCTIONS
+
+
 class FileObserver(Observer):
     Source = FileSource
     Query = FileQuery
     fields = FIELDS
+    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, frozenset({"traits"}))
 
     def __init__(self, source: FileSource, folder: Path) -> None:
         super().__init__(source, folder)
@@ -51,7 +60,7 @@ class FileObserver(Observer):
 
     async def observe(self, query: FileQuery, look: Look) -> Observation:
         # A look follows no link, so one that succeeds has met none. Only the others need the path resolved.
-        if look.fields.isdisjoint(("path", "link")) and (place := as_written(query.path, self._root)):
+        if look.fields.isdisjoint(("path", "link", "traits")) and (place := as_written(query.path, self._root)):
             seen = await look_at(place, look)
             if not isinstance(seen, Unavailable):
                 return seen

@@ -115,3 +115,7 @@ def exact_text(data: bytes) -> str:
     except UnicodeEncodeError:
         return text.translate(_STAND_INS)
     return text
+
+
+def name_as_text(name: str) -> str:
+    return exact_text(os.fsencode(name))

@@ -4,7 +4,6 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from effectcheck import Absent, Found, Observation, Unavailable
@@ -12,6 +11,7 @@ from effectcheck.core import documents
 from effectcheck_observers.file import content
 from effectcheck_observers.file.effort import Effort, OverLimit
 from effectcheck_observers.file.places import NoRoot, Place, names_in, status_of, unsettled
+from effectcheck_observers.file.traits import as_traits, status_fields
 
 MAX_CONTENT_BYTES = 32 * 1024 * 1024
 MAX_YAML_BYTES = 1024 * 1024
@@ -21,13 +21,7 @@ MAX_ENTRIES = 100_000
 _JSON_COST = 8
 _YAML_COST = 1024
 
-_TYPES = {
-    stat.S_IFREG: "file",
-    stat.S_IFDIR: "directory",
-    stat.S_IFLNK: "symlink",
-    stat.S_IFIFO: "fifo",
-    stat.S_IFSOCK: "socket",
-}
+_CANNOT_READ_BACK = Unavailable("what is written to a pipe or a device cannot be read back")
 
 
 class _Lacks(Exception):
@@ -43,7 +37,7 @@ class _Thing:
         self._effort = effort
         self._data: bytes | None = None
         self.status = status
-        self.type = _TYPES.get(stat.S_IFMT(status.st_mode), "device")
+        self.type = status_fields(status)["type"]
 
     def data(self, limit: int = MAX_CONTENT_BYTES) -> bytes:
         self._must_be("file")
@@ -82,7 +76,7 @@ class _Thing:
         names = names_in(self._name, self._folder, self._effort)
         if len(names) > MAX_ENTRIES:
             raise OverLimit(f"the folder has over {MAX_ENTRIES:,} entries")
-        return sorted(map(_name_as_text, names))
+        return sorted(map(content.name_as_text, names))
 
     def _parsed(self, kind: str, parse: Callable[[bytes], Any], data: bytes, cost: int) -> Any:
         self._effort.spend(len(data) * cost)
@@ -105,16 +99,12 @@ _OF_A_THING: dict[str, Callable[[_Thing], Any]] = {
     "json": _Thing.json,
     "yaml": _Thing.yaml,
     "entries": _Thing.entries,
-    "type": lambda thing: thing.type,
     "size": lambda thing: thing.status.st_size,
-    "mode": lambda thing: f"{stat.S_IMODE(thing.status.st_mode):03o}",
-    "owner": lambda thing: f"{thing.status.st_uid}:{thing.status.st_gid}",
-    "links": lambda thing: thing.status.st_nlink,
     "fingerprint": _Thing.fingerprint,
     "sha256": _Thing.sha256,
 }
 
-FIELDS = frozenset({*_OF_A_THING, "path", "link"})
+FIELDS = frozenset({*_OF_A_THING, "type", "mode", "owner", "links", "path", "link"})
 
 
 def read(place: Place, wanted: frozenset[str], effort: Effort) -> Observation:
@@ -129,9 +119,12 @@ def read(place: Place, wanted: frozenset[str], effort: Effort) -> Observation:
 def _read(place: Place, wanted: frozenset[str], effort: Effort) -> Observation:
     fields: dict[str, Any] = {}
     if "path" in wanted:
-        fields["path"] = _name_as_text(place.path)
+        fields["path"] = content.name_as_text(place.path)
+    link = _link_text(place.link, effort) if place.link else None
     if "link" in wanted:
-        fields["link"] = place.link and _link_text(place.link, effort)
+        fields["link"] = link
+    if "traits" in wanted:
+        fields["traits"] = as_traits(link, None)
     folder = place.open_parent(effort)
     if folder is None:
         return Absent("its folder does not exist", fields)
@@ -143,16 +136,15 @@ def _read(place: Place, wanted: frozenset[str], effort: Effort) -> Observation:
         if stat.S_ISLNK(status.st_mode) and place.follow:
             raise unsettled()
         thing = _Thing(name, folder, status, effort)
-        for field, get in _in_order(wanted):
-            fields[field] = _field(get, thing)
+        fields |= {field: value for field, value in status_fields(status).items() if field in wanted}
+        fields |= {field: _field(get, thing) for field, get in _OF_A_THING.items() if field in wanted}
+        if "traits" in wanted:  # only a building block asks for them, to judge a write
+            fields["traits"] = as_traits(link, status)
+            if thing.type in ("fifo", "socket", "device"):
+                fields |= dict.fromkeys(wanted & {"sha256", "bytes"}, _CANNOT_READ_BACK)
         return Found(fields)
     finally:
         os.close(folder)
-
-
-@cache
-def _in_order(wanted: frozenset[str]) -> list[tuple[str, Callable[[_Thing], Any]]]:
-    return [(name, get) for name, get in _OF_A_THING.items() if name in wanted]
 
 
 def _field(get: Callable[[_Thing], Any], thing: _Thing) -> Any:
@@ -173,13 +165,9 @@ def _link_text(link: Place, effort: Effort) -> str:
     if folder is None:
         raise unsettled()
     try:
-        return _name_as_text(os.readlink(link.name, dir_fd=folder))
+        return content.name_as_text(os.readlink(link.name, dir_fd=folder))
     finally:
         os.close(folder)
-
-
-def _name_as_text(name: str) -> str:
-    return content.exact_text(os.fsencode(name))
 
 
 def _unavailable(error: OSError) -> Unavailable:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 from msgspec import inspect as types
 
-from effectcheck.config.cel.expression import VARIABLES, BadExpression, Expression, Language
+from effectcheck.config.blocks import expand
+from effectcheck.config.cel.expression import VARIABLES, Expression, Language
 from effectcheck.config.cel.reads import Trie, trie_of
+from effectcheck.config.expressions import ExpressionCompiler
 from effectcheck.config.keys import (
     ExpectationKeys,
     MatchKeys,
@@ -19,12 +22,21 @@ from effectcheck.config.keys import (
 from effectcheck.config.match import Match, Pattern
 from effectcheck.config.reader import INVALID, Reader, choose
 from effectcheck.config.rules import Expectation, Postcondition, Probe, Rule, Source, Witness
-from effectcheck.config.template import Template, expressions_in, templates_in
-from effectcheck.core.call import RECEIPT_FIELDS
+from effectcheck.config.template import as_text, expressions_in, templates_in
 from effectcheck.core.claims import Shape
 from effectcheck.core.documents import Place
+from effectcheck.core.observer import Blocks
 
 Placed = list[tuple[Place, Expression]]
+
+
+class _Part(NamedTuple):
+    """Keys that go into one witness: those that a rule wrote itself, or those that its `effect` stands for."""
+
+    keys: WitnessKeys
+    place: Place
+    expressions: ExpressionCompiler
+    blocks: Blocks | None = None
 
 
 class Compiler:
@@ -43,7 +55,9 @@ class Compiler:
             if source is not INVALID
             for name, function in source.plugin.functions.items()
         }
-        self._language = Language({**offered, **(functions or {})})
+        self._functions = {**offered, **(functions or {})}
+        self._expressions = ExpressionCompiler(reader, Language(self._functions))
+        self._block_expressions: dict[Blocks, ExpressionCompiler] = {}
 
     def rules(self, rules: list[RuleKeys], pack: str | None = None) -> tuple[Rule, ...]:
         return tuple(self._rule(keys, place, pack) for place, keys in self.named(rules, "rules"))
@@ -61,21 +75,31 @@ class Compiler:
 
     def _rule(self, keys: RuleKeys, place: Place, pack: str | None) -> Rule:
         name = f"{pack}/{keys.name}" if pack else keys.name
-        target = self._condition(keys.target, (*place, "target"), ("args", "before"))
-        subject = self._template(keys.subject, (*place, "subject"), ("args",)) if keys.subject else None
-        also: Placed = [((*place, "target"), target)] if target else []
-        warnings = []
-        for index, item in enumerate(keys.warn):
-            at = (*place, "warn", index)
-            if item is not INVALID and item.say is not INVALID:
-                when = self._condition(item.when, (*at, "when"), VARIABLES)
-                if when and (say := self._template(item.say, (*at, "say"), VARIABLES)):
+        subject = self._expressions.template(keys.subject, (*place, "subject"), ("args",))
+        block = self._block(keys, (*place, "effect"))
+        target, warnings = None, []
+        also: Placed = []
+        for part in filter(None, (block, _Part(keys, place, self._expressions))):
+            assert isinstance(part.keys, RuleKeys)
+            at = (*part.place, "target")
+            if condition := part.expressions.condition(part.keys.target, at, ("args", "before")):
+                target = condition  # the rule's own takes the place of its block's
+                also.append((at, target))
+            for index, item in enumerate(part.keys.warn):
+                if item is INVALID:
+                    continue
+                at = (*part.place, "warn", index)
+                when = part.expressions.condition(item.when, (*at, "when"), VARIABLES)
+                say = part.expressions.template(item.say, (*at, "say"), VARIABLES)
+                if when and say:
                     warnings.append((when, say))
                     also += [(at, expression) for expression in (when, *expressions_in(say))]
-        witnesses = self.witnesses(keys, place, VARIABLES, also)
+        # Without its block's observations, a rule's own conditions would only repeat the block's problem.
+        broken = keys.effect is not None and block is None
+        witnesses = () if broken else self.witnesses(keys, place, VARIABLES, also, block)
         if keys.reads and witnesses:
             self.reader.report((*place, "reads"), "a read gets no verdict", "remove `reads`, or the postcondition")
-        if not witnesses and not self.reader.is_faulty(place):
+        if not witnesses and not broken and not self.reader.is_faulty(place):
             for key in ("target", "warn", "subject", "settle", "budget", "retry_guard"):
                 if getattr(keys, key):
                     self.reader.report((*place, key), "it needs a postcondition", "add `observe` and `expect`")
@@ -100,10 +124,31 @@ class Compiler:
             reads=keys.reads,
             mode=keys.mode,
             shape=self._shape(keys.receipt, (*place, "receipt")) if keys.receipt else None,
-            error_when=self._condition(keys.error_when, (*place, "error_when"), ("args", "result")),
+            error_when=self._expressions.condition(keys.error_when, (*place, "error_when"), ("args", "result")),
             retry_guard=keys.retry_guard,
             pack=pack,
         )
+
+    def _block(self, keys: RuleKeys, place: Place) -> _Part | None:
+        source = None if keys.effect is None else self._source(keys.effect.get("from"), place)
+        if source is None:
+            return None
+        expanded = expand(self.reader, self._expressions, source, keys, place)
+        if expanded is INVALID:
+            return None
+        blocks = source.plugin.blocks
+        assert blocks
+        if blocks not in self._block_expressions:
+            language = Language({**self._functions, **blocks.functions(), "as_text": as_text})
+            self._block_expressions[blocks] = ExpressionCompiler(self.reader, language)
+        return _Part(expanded, place, self._block_expressions[blocks], blocks)
+
+    def _source(self, name: Any, place: Place) -> Source | None:
+        if not isinstance(name, str) or name not in self.sources:
+            cause = "the key from is missing" if name is None else f"there is no source {name}"
+            self.reader.report((*place, "from"), cause, choose(name, self.sources))
+            return None
+        return None if self.sources[name] is INVALID else self.sources[name]
 
     def match(self, keys: MatchKeys, place: Place) -> Match:
         if keys is INVALID:
@@ -117,39 +162,52 @@ class Compiler:
                 self.reader.report((*place, "http"), str(error), "write a route such as POST /tickets/{id}/close")
         if not patterns and not self.reader.is_faulty(place):
             self.reader.report(place, "it names no call", "add `tool`, `http` or `grpc`")
-        return Match(tuple(patterns), self._condition(keys.when, (*place, "when"), ("args",)))
+        return Match(tuple(patterns), self._expressions.condition(keys.when, (*place, "when"), ("args",)))
 
     def witnesses(
-        self, keys: PostconditionKeys, place: Place, variables: Collection[str], also: Placed
+        self,
+        keys: PostconditionKeys,
+        place: Place,
+        variables: Collection[str],
+        also: Placed,
+        block: _Part | None = None,
     ) -> tuple[Witness, ...]:
         """`also` holds further expressions over the first witness's observations."""
-        listed = [((*place, "witnesses", i), w) for i, w in enumerate(keys.witnesses) if w is not INVALID]
-        if keys.observe or keys.expect or keys.preserve:
+        listed = [
+            [_Part(witness, (*place, "witnesses", index), self._expressions)]
+            for index, witness in enumerate(keys.witnesses)
+            if witness is not INVALID
+        ]
+        if block or keys.observe or keys.expect or keys.preserve:
             if listed:
-                fix = "move `observe`, `expect` and `preserve` into the list"
+                fix = "move `observe`, `expect` and `preserve` into the list, and `effect` into a rule of its own"
                 self.reader.report((*place, "witnesses"), "it stands beside a witness of its own", fix)
-            listed.insert(0, (place, keys))
-        return tuple(self._witness(w, at, variables, [] if i else also) for i, (at, w) in enumerate(listed))
+            own = _Part(keys, place, self._expressions)
+            listed.insert(0, [block, own] if block else [own])
+        return tuple(self._witness(parts, variables, [] if index else also) for index, parts in enumerate(listed))
 
-    def _witness(self, keys: WitnessKeys, place: Place, variables: Collection[str], also: Placed) -> Witness:
+    def _witness(self, parts: list[_Part], variables: Collection[str], also: Placed) -> Witness:
         expectations, placed, compared = [], list(also), set()
-        for section in ("expect", "preserve"):
+        for section, (keys, place, expressions, _) in product(("expect", "preserve"), parts):
             for index, item in enumerate(getattr(keys, section)):
                 at = (*place, section, index)
                 item = item if isinstance(item, ExpectationKeys) else ExpectationKeys(that=item)
                 if item.that == "":
                     self.reader.report(at, "it is empty", "write a condition")
-                that = self._condition(item.that, at, variables)
-                otherwise = self._template(item.otherwise, (*at, "else"), variables) if item.otherwise else None
+                that = expressions.condition(item.that, at, variables)
+                otherwise = expressions.template(item.otherwise, (*at, "else"), variables)
                 if that:
                     expectations.append(Expectation(that, otherwise, section == "preserve"))
                     placed += [(at, expression) for expression in (that, *expressions_in(otherwise))]
                     compared |= that.reads.paths
         read = trie_of({path for _, expression in placed for path in expression.reads.paths})
-        probes = {
-            name: self._probe(name, entry, (*place, "observe", name), variables, read, trie_of(compared))
-            for name, entry in keys.observe.items()
-        }
+        probes: dict[str, Probe | None] = {}
+        for part in parts:
+            for name in part.keys.observe:
+                if name in probes:
+                    self.reader.report((*part.place, "observe", name), "the effect uses this name", "rename it")
+                probes[name] = probes.get(name) or self._probe(name, part, variables, read, trie_of(compared))
+        place = parts[-1].place
         for at, expression in placed:
             self._check_names(expression, at, probes)
         effect = [e.that.reads for e in expectations if not e.preserves]
@@ -165,31 +223,21 @@ class Compiler:
             self.reader.report(place, "it observes nothing", "add `observe`")
         return Witness(tuple(probe for probe in probes.values() if probe), tuple(expectations))
 
-    def _probe(
-        self,
-        name: str,
-        entry: dict[str, Any],
-        place: Place,
-        variables: Collection[str],
-        read: Trie,
-        compared: Trie,
-    ) -> Probe | None:
+    def _probe(self, name: str, part: _Part, variables: Collection[str], read: Trie, compared: Trie) -> Probe | None:
+        entry, place = part.keys.observe[name], (*part.place, "observe", name)
         if entry is INVALID:
             return None
         given = dict(self.reader.expand(entry, place))
-        origin = given.pop("from", None)
-        if not isinstance(origin, str) or origin not in self.sources:
-            cause = "the key from is missing" if origin is None else f"there is no source {origin}"
-            self.reader.report((*place, "from"), cause, choose(origin, self.sources))
+        source = self._source(given.pop("from", None), place)
+        if source is None:
             return None
-        source = self.sources[origin]
-        if source is INVALID:
-            return None
-        query = types.type_info(source.plugin.Query)
+        query_type = (part.blocks and part.blocks.Query) or source.plugin.Query
+        known_fields = source.plugin.fields.union(part.blocks.fields if part.blocks else ())
+        query = types.type_info(query_type)
         assert isinstance(query, types.StructType | types.DataclassType)
         known = self.reader.fields(given, query.fields, place)
         allowed = [variable for variable in variables if variable in ("args", "result")]
-        parameters = {key: self._templates(given[key], (*place, key), allowed) for key in given if key in known}
+        parameters = part.expressions.templates({key: given[key] for key in given if key in known}, place, allowed)
         for key, value in parameters.items():
             if not any(expressions_in(value)):
                 self.reader.read_as(given[key], known[key].type, (*place, key))
@@ -202,12 +250,14 @@ class Compiler:
 
         def fields(moment: str) -> frozenset[str]:
             below = _below(read, moment, name)
-            return source.plugin.fields if below is None else source.plugin.fields.intersection(below)
+            return known_fields if below is None else known_fields.intersection(below)
 
         return Probe(
             name=name,
             source=source,
             parameters=parameters,
+            query_type=query_type,
+            known_fields=known_fields,
             needs_result=any("result" in e.reads.variables for e in expressions_in(parameters)),
             read_before=_below(read, "before", name) != {},
             fields_before=fields("before") | fields("after"),
@@ -223,56 +273,13 @@ class Compiler:
             if path[0] not in probes:
                 self.reader.report(place, f"{moment}.{path[0]} is not observed", choose(path[0], probes))
             elif probe := probes[str(path[0])]:
-                known = {"exists", *probe.source.plugin.fields}
+                known = {"exists", *probe.known_fields}
                 if path[1:] and path[1] is not None and path[1] not in known:
                     cause = f"a {probe.source.kind} observation has no field {path[1]}"
                     self.reader.report(place, cause, choose(path[1], known))
                 if moment == "before" and probe.needs_result:
                     cause = f"{probe.name} is found through `result`, so there is no look before"
                     self.reader.report(place, cause, "observe something that `args` alone can find")
-
-    def _condition(self, text: str, place: Place, variables: Collection[str]) -> Expression | None:
-        if text is INVALID or not text:
-            return None
-        try:
-            expression = self._language.compile(text)
-        except BadExpression as error:
-            self._bad_expression(error, place, variables)
-            return None
-        if not expression.may_be_bool:
-            self.reader.report(place, "it is not a condition", "compare it with something, as in `a == b`")
-        self._check_variables(expression, place, variables)
-        return expression
-
-    def _template(self, text: str, place: Place, variables: Collection[str]) -> Template | None:
-        try:
-            template = Template.compile(text, self._language)
-        except BadExpression as error:
-            self._bad_expression(error, place, variables)
-            return None
-        for expression in expressions_in(template):
-            self._check_variables(expression, place, variables)
-        return template
-
-    def _templates(self, value: Any, place: Place, variables: Collection[str]) -> Any:
-        if isinstance(value, dict):
-            return {key: self._templates(item, (*place, key), variables) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._templates(item, (*place, index), variables) for index, item in enumerate(value)]
-        return self._template(value, place, variables) if isinstance(value, str) and "{{" in value else value
-
-    def _bad_expression(self, error: BadExpression, place: Place, variables: Collection[str]) -> None:
-        fix = "correct the CEL expression, whose operators are ==, !=, &&, || and !"
-        if "undeclared reference" in str(error):
-            fix = f"use a known function such as size(), true or false, or {_names(variables)}"
-        self.reader.report(place, str(error), fix)
-
-    def _check_variables(self, expression: Expression, place: Place, variables: Collection[str]) -> None:
-        for name in expression.reads.variables.difference(variables):
-            self.reader.report(place, f"`{name}` cannot be used here", f"use only {_names(variables)}")
-        for variable, *path in expression.reads.paths:
-            if variable == "result" and path and path[0] not in RECEIPT_FIELDS:
-                self.reader.report(place, f"result has no field {path[0]}", choose(path[0], RECEIPT_FIELDS))
 
     def _shape(self, keys: ReceiptKeys, place: Place) -> Shape:
         if keys.keep is not None and keys.drop:
@@ -305,7 +312,3 @@ def _below(trie: Trie, moment: str, name: str) -> Trie | None:
 
 def _listed(value: str | list[str]) -> list[str]:
     return [value] if isinstance(value, str) else [item for item in value if item is not INVALID]
-
-
-def _names(variables: Collection[str]) -> str:
-    return ", ".join(f"`{name}`" for name in variables) or "fixed values"

@@ -65,6 +65,9 @@ class WarningKeys(Keys, kw_only=True):
 
 class RuleKeys(PostconditionKeys, kw_only=True):
     match: MatchKeys
+    effect: Annotated[dict[str, Any] | None, doc("A building block in `is`, its source in `from`, and its inputs.")] = (
+        None
+    )
     reads: Annotated[bool, doc("The matched calls change nothing, and get no verdict.")] = False
     mode: Annotated[Mode | None, doc("The mode for the matched calls.")] = None
     receipt: Annotated[ReceiptKeys | None, doc("What stays of the tool's reply.")] = None

@@ -137,15 +137,20 @@ class Reader:
     ) -> dict[str, types.Field]:
         """The fields by key, once unknown and missing keys are reported."""
         by_key = {field.encode_name: field for field in fields}
-        given = set(given)
-        meant = set()
-        for key in given - by_key.keys():
-            self.report((*place, key), "unknown key", choose(key, [*by_key, *beside]))
-            meant.update(difflib.get_close_matches(key, by_key, n=1))
-        for key, field in by_key.items():
-            if field.required and key not in given | meant:
-                self.report(place, f"the key {key} is missing", "add `version: 1`" if key == "version" else "add it")
+        required = [key for key, field in by_key.items() if field.required]
+        self.check_keys(given, required, [*by_key], place, beside)
         return by_key
+
+    def check_keys(
+        self, given: Iterable[str], required: list[str], optional: list[str], place: Place, beside: Iterable[str] = ()
+    ) -> None:
+        """Report unknown and missing keys. A misspelt key is not also reported as missing."""
+        known, missing = {*required, *optional}, set(required).difference(given)
+        for key in set(given) - known:
+            self.report((*place, key), "unknown key", choose(key, [*known, *beside]))
+            missing.difference_update(difflib.get_close_matches(key, known, n=1))
+        for key in missing:
+            self.report(place, f"the key {key} is missing", "add `version: 1`" if key == "version" else "add it")
 
     def _keys(
         self,

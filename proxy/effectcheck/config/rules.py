@@ -34,6 +34,9 @@ class Probe(Struct, frozen=True, kw_only=True, eq=False):
     name: str
     source: Source
     parameters: Mapping[str, Any]
+    query_type: type[Any]
+    known_fields: frozenset[str]
+    """The fields that expressions may read."""
     needs_result: bool
     """It cannot be looked at before the call."""
     read_before: bool
@@ -48,7 +51,7 @@ class Probe(Struct, frozen=True, kw_only=True, eq=False):
         plugin = self.source.plugin
         filled = {key: fill(value, data, plugin.escapes.get(key)) for key, value in self.parameters.items()}
         try:
-            return msgspec.convert(filled, plugin.Query, dec_hook=lambda _, value: Seconds.parse(value))
+            return msgspec.convert(filled, self.query_type, dec_hook=lambda _, value: Seconds.parse(value))
         except msgspec.ValidationError as error:
             raise Undecidable(f"the call gives no valid query for {self.source.name}: {error}") from None
 

@@ -5,10 +5,12 @@ from typing import Any
 from msgspec import inspect as types
 
 from effectcheck.config import plugins
+from effectcheck.config.blocks import Block, installed_blocks
 from effectcheck.config.keys import ConfigKeys, SourceKeys
 from effectcheck.core.seconds import DURATION, Seconds
 
 _VARIABLE = {"type": "string", "pattern": r"\$\{"}
+_TEMPLATE = {"type": "string", "pattern": r"\{\{"}
 _SCALARS: dict[type, str] = {types.BoolType: "boolean", types.IntType: "integer", types.FloatType: "number"}
 
 
@@ -24,7 +26,22 @@ def config_schema() -> dict[str, Any]:
         properties = {**common, "kind": {"const": kind}, **own["properties"]}
         kinds.append({**own, "title": kind, "properties": properties, "required": ["kind", *own["required"]]})
     root["properties"]["sources"]["anyOf"][0]["additionalProperties"] = {"oneOf": kinds}
+    effects = [_effect(name, block) for _, name, block in installed_blocks()]
+    root["properties"]["rules"]["items"]["properties"]["effect"]["anyOf"] = [*effects, {"type": "null"}]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "effectcheck config", **root}
+
+
+def _effect(name: str, block: Block) -> dict[str, Any]:
+    inputs: dict[str, Any] = {key: {} for key in (*block.required, *block.optional)}
+    inputs |= {key: {"anyOf": [{"enum": values}, _TEMPLATE]} for key, values in block.choices.items()}
+    return {
+        "title": name,
+        "description": block.describe,
+        "type": "object",
+        "properties": {"is": {"const": name}, "from": {"type": "string"}, **inputs},
+        "required": ["is", "from", *block.required],
+        "additionalProperties": False,
+    }
 
 
 def _schema(kind: types.Type) -> dict[str, Any]:

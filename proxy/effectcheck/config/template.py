@@ -13,15 +13,20 @@ Escape = Callable[[str], str]
 
 class Template(Struct, frozen=True):
     parts: tuple[str | Expression, ...]
+    sources: tuple[str, ...]
+    """The expressions among the parts, as they were written."""
 
     @classmethod
     def compile(cls, text: str, language: Language) -> "Template":
         parts: list[str | Expression] = []
+        sources = []
         while "{{" in text:
             literal, _, text = text.partition("{{")
-            expression, text = _first_expression(text, language)
+            expression, end = _first_expression(text, language)
             parts += [literal, expression]
-        return cls(tuple(part for part in (*parts, text) if part != ""))
+            sources.append(text[:end].strip())
+            text = text[end + len("}}") :]
+        return cls(tuple(part for part in (*parts, text) if part != ""), tuple(sources))
 
     def value(self, data: Data, escape: Escape | None = None) -> Any:
         """An expression that is the whole value keeps its type, unless it must be escaped."""
@@ -30,23 +35,26 @@ class Template(Struct, frozen=True):
         return self.text(data, escape)
 
     def text(self, data: Data, escape: Escape | None = None) -> str:
-        return "".join([p if isinstance(p, str) else (escape or str)(_as_text(p, data)) for p in self.parts])
+        return "".join(
+            part if isinstance(part, str) else (escape or str)(as_text(part.value(data), f"`{part.text}`"))
+            for part in self.parts
+        )
 
 
-def _first_expression(text: str, language: Language) -> tuple[Expression, str]:
-    """An expression may itself hold `}}`, so it ends at the first one that leaves it valid."""
+def _first_expression(text: str, language: Language) -> tuple[Expression, int]:
+    """With where it ends. An expression may itself hold `}}`, so that is the first one that leaves it valid."""
     first_error = None
     end = -1
     while (end := text.find("}}", end + 1)) >= 0:
         try:
-            return language.compile(text[:end]), text[end + 2 :]
+            return language.compile(text[:end]), end
         except BadExpression as error:
             first_error = first_error or error
     raise first_error or BadExpression("{{ is never closed by }}")
 
 
-def _as_text(expression: Expression, data: Data) -> str:
-    value = expression.value(data)
+def as_text(value: Any, what: str) -> str:
+    """A value as a part of a text. `what` names it in the error."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -55,7 +63,7 @@ def _as_text(expression: Expression, data: Data) -> str:
         return str(int(value))  # JSON and protobuf's Struct do not tell 7 from 7.0
     if isinstance(value, int | float):
         return str(value)
-    raise Undecidable(f"`{expression.text}` is not a text or a number, so it cannot be part of a text")
+    raise Undecidable(f"{what} is not a text or a number, so it cannot be part of a text")
 
 
 def fill(value: Any, data: Data, escape: Escape | None = None) -> Any:

@@ -25,6 +25,19 @@ class Look(Struct, frozen=True):
     """Who made the call. None at the gate, where there is no call."""
 
 
+class Blocks(Struct, frozen=True):
+    """The building blocks of a kind of source, and what only they may use. None of that is public."""
+
+    file: Path
+    """YAML that maps each block's name to its keys, which `effectcheck.config.blocks.Block` lists."""
+    functions: Callable[[], Mapping[str, Callable[..., Any]]] = dict
+    """Imports and returns pure functions for their expressions."""
+    fields: frozenset[str] = frozenset()
+    """Further fields of an observation."""
+    Query: type[Any] | None = None
+    """Takes the place of the observer's `Query` in their looks."""
+
+
 class Observer(ABC):
     """Looks at one source. Subclass it, and name the class in the entry point group `effectcheck.observers`."""
 
@@ -42,6 +55,8 @@ class Observer(ABC):
     """Per query key, how call data is escaped before it joins the config's own text."""
     functions: ClassVar[Mapping[str, Callable[..., Any]]] = {}
     """Pure functions for expressions, available wherever a source of this kind is declared."""
+    blocks: ClassVar[Blocks | None] = None
+    """What a rule's `effect` can name, for a source of this kind."""
     second_hand: ClassVar[bool] = False
     """Whether the observations are the word of the server under test."""
 

@@ -1,18 +1,10 @@
 """The pack for the official MCP filesystem server. It holds each tool to what its description promises."""
 
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from effectcheck.core.pack import Pack, ToolShape
+from effectcheck_observers.packs.arguments import takes
 from effectcheck_observers.packs.filesystem.disk import ServerDisk, locate
-
-
-def _functions() -> Mapping[str, Callable[..., Any]]:
-    from effectcheck_observers.packs.filesystem.functions import FUNCTIONS
-
-    return FUNCTIONS
-
 
 PACK = Pack(
     describe="@modelcontextprotocol/server-filesystem: writes, edits, moves and new folders, checked on the disk",
@@ -28,5 +20,5 @@ PACK = Pack(
     min_tools=3,
     sources={"disk": ServerDisk},
     locate=locate,
-    functions=_functions,
+    functions=lambda: {"takes": takes},
 )

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from effectcheck import Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.call import ToolServer
@@ -20,10 +20,6 @@ from effectcheck_observers.packs.filesystem import survey
 
 T = TypeVar("T")
 
-TRAITS = ("link", "type", "mode", "owner", "links")
-"""What a write must keep, as the one field `traits`. It has nulls where nothing is there."""
-
-_BEHIND_TRAITS = frozenset(TRAITS)
 _ANOTHER_DISK = "the proxy does not see the same disk as the server"
 _RUNS_ELSEWHERE = frozenset({"docker", "podman", "nerdctl", "kubectl", "ssh", "bwrap"})
 _PATIENCE_SECONDS = 1.0
@@ -46,7 +42,6 @@ class ServerDisk(FileObserver):
     """
 
     Source = Folders  # type: ignore[assignment]
-    fields = FileObserver.fields | {"traits"}
 
     def __init__(self, source: Folders, folder: Path) -> None:
         Observer.__init__(self, source, folder)
@@ -63,15 +58,6 @@ class ServerDisk(FileObserver):
             return ("file", *filter(None, os.path.normpath(self._absolute(query.path)).split("/")))
 
     async def observe(self, query: FileQuery, look: Look) -> Observation:
-        seen = await self._observe(query, Look(look.fields | _BEHIND_TRAITS, look.deadline, look.caller))
-        if isinstance(seen, Unavailable):
-            return seen
-        fields = {**seen.fields, "traits": [seen.fields.get(name) for name in TRAITS]}
-        if fields.get("type") in ("fifo", "socket", "device"):
-            fields["sha256"] = Unavailable("what is written to a pipe or a device cannot be read back")
-        return structs.replace(seen, fields=fields)
-
-    async def _observe(self, query: FileQuery, look: Look) -> Observation:
         server = look.caller.server if look.caller else None
         if server is None:
             return await super().observe(query, look)

@@ -6,13 +6,16 @@ from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-from effectcheck import Undecidable
-from effectcheck_observers.packs.filesystem.indentation import SPACE, indent
-from effectcheck_observers.packs.filesystem.readings import BY_LINE, Edit, Reading, Readings, TooMany
+import msgspec
+
+from effectcheck.compare.edit_predictions import BY_LINE, Edit, Prediction, Predictor, TooMany
+from effectcheck.compare.indentation import SPACE, indent
+from effectcheck.core.observation import Undecidable
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _UNREADABLE = re.compile("[\udc80-\udcff\ufffd]+")
 _UTF16 = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+_OTHER_NAMES = {"oldText": "old", "newText": "new"}
 _SHOWN_CHARS = 80
 _LOOSE = "the old text matched only loosely, so the spacing of the new text cannot be predicted"
 
@@ -26,46 +29,62 @@ class Fault(NamedTuple):
 def fault(before: bytes, given: list[Any], after: bytes) -> Fault | None:
     """None if the file is just what the edits should leave. Raises `Undecidable`."""
     edits = _edits(given)
-    old, new = before.decode(errors="surrogateescape"), after.decode(errors="surrogateescape")
-    with suppress(KeyError, UnicodeDecodeError):
-        old = before.decode(_UTF16[before[:2]])
-        if after[:2] != before[:2] or len(after) % 2:
-            return Fault("was UTF-16 text, and no longer is", has_edits=False)
-        new = after.decode(_UTF16[before[:2]], errors="replace")
+    old, new = _texts(before, after)
+    if new is None:
+        return Fault("was UTF-16 text, and no longer is", has_edits=False)
     try:
-        return _compare(old, Readings(old, edits), new)
+        return _compare(old, Predictor(old, edits), new)
     except TooMany:
         raise Undecidable("there are too many ways to apply these edits to a file of this size") from None
 
 
+def fits_several_places(before: bytes, given: list[Any]) -> bool:
+    """Whether an edit that replaces one match leaves other matches behind."""
+    with suppress(TooMany):
+        return Predictor(_texts(before, before)[0], _edits(given)).ambiguous_edit() is not None
+    return False
+
+
+def _texts(before: bytes, after: bytes) -> tuple[str, str | None]:
+    """The second is None if the file is no longer in its encoding."""
+    with suppress(KeyError, UnicodeDecodeError):
+        old = before.decode(_UTF16[before[:2]])
+        kept = after[:2] == before[:2] and not len(after) % 2
+        return old, after.decode(_UTF16[before[:2]], errors="replace") if kept else None
+    return before.decode(errors="surrogateescape"), after.decode(errors="surrogateescape")
+
+
 def _edits(given: list[Any]) -> list[Edit]:
-    for edit in given:
-        if not isinstance(edit, dict) or {k: type(v) for k, v in edit.items()} != {"oldText": str, "newText": str}:
-            raise Undecidable("an edit is not a pair of oldText and newText")
-    return [Edit(edit["oldText"], edit["newText"]) for edit in given]
+    try:
+        named = [{_OTHER_NAMES.get(key, key): value for key, value in edit.items()} for edit in given]
+        return msgspec.convert(named, list[Edit])
+    except (AttributeError, msgspec.ValidationError):
+        raise Undecidable("an edit is not a pair of an old and a new text, with a known `matches`") from None
 
 
-def _compare(before: str, readings: Readings, after: str) -> Fault | None:
+def _compare(before: str, predictor: Predictor, after: str) -> Fault | None:
     plain = []
-    for reading in readings.plain():
-        if reading.text == after and not reading.doubtful:
+    for prediction in predictor.plain():
+        if prediction.text == after and not prediction.doubtful:
+            if predictor.ambiguous_edit(among="only"):
+                raise Undecidable("the old text fits several places, where the tool should take only one")
             return None
-        plain.append(reading)
-    if any(reading.text == after for reading in plain):
+        plain.append(prediction)
+    if any(prediction.text == after for prediction in plain):
         raise Undecidable("the new text has the file's line ends, not the ones that you gave")
     if not plain:
         state = "is unchanged" if after == before else "changed all the same"
         raise Undecidable(f"the text to replace was not in the file, which {state}")
-    if any(reading.guessed and _only_guesses_differ(reading, after) for reading in plain):
+    if any(prediction.guessed and _only_guesses_differ(prediction, after) for prediction in plain):
         raise Undecidable(_LOOSE)
-    return _what_is_wrong(before, plain, readings, after)
+    return _what_is_wrong(before, plain, predictor, after)
 
 
-def _what_is_wrong(before: str, plain: list[Reading], readings: Readings, after: str) -> Fault:
+def _what_is_wrong(before: str, plain: list[Prediction], predictor: Predictor, after: str) -> Fault:
     healed = _healed(after)
-    damaged = [reading for reading in plain if _healed(reading.text) == healed]
+    damaged = [prediction for prediction in plain if _healed(prediction.text) == healed]
     try:
-        if any(reading.text == after for reading in readings.others()):
+        if any(prediction.text == after for prediction in predictor.others()):
             raise Undecidable("the old text occurs more than once, and not just its first occurrence was replaced")
     except TooMany:
         if not damaged and after != before:  # these two are plain at whichever occurrence
@@ -75,11 +94,11 @@ def _what_is_wrong(before: str, plain: list[Reading], readings: Readings, after:
     if damaged:
         return _damage(before, damaged, after)
     if healed != _healed(before):
-        bare, texts = _bare(healed), [reading.text for reading in plain]
-        for reading in chain(plain, (other for other in readings.others() if other.text not in texts)):
-            readings.spend(reading.text, BY_LINE)
-            if _bare(_healed(reading.text)) == bare:
-                return _damage(before, [reading], after)
+        bare, texts = _bare(healed), [prediction.text for prediction in plain]
+        for prediction in chain(plain, (other for other in predictor.others() if other.text not in texts)):
+            predictor.spend(prediction.text, BY_LINE)
+            if _bare(_healed(prediction.text)) == bare:
+                return _damage(before, [prediction], after)
     return Fault(_first_difference(plain[0].text, after), has_edits=False)
 
 
@@ -93,21 +112,21 @@ def _bare(text: str) -> list[str]:
     return [line.strip(SPACE) for line in text.split("\n")]
 
 
-def _only_guesses_differ(reading: Reading, after: str) -> bool:
-    pairs = zip_longest(reading.text.split("\n"), after.split("\n"), fillvalue="\0")
-    return all(a == b or _left_open(reading, a, b) for a, b in pairs)
+def _only_guesses_differ(prediction: Prediction, after: str) -> bool:
+    pairs = zip_longest(prediction.text.split("\n"), after.split("\n"), fillvalue="\0")
+    return all(a == b or _left_open(prediction, a, b) for a, b in pairs)
 
 
-def _left_open(reading: Reading, expected: str, found: str) -> bool:
+def _left_open(prediction: Prediction, expected: str, found: str) -> bool:
     """Whether two lines differ only in spacing that a loose match does not settle."""
-    if expected.strip(SPACE) in reading.guessed:
+    if expected.strip(SPACE) in prediction.guessed:
         return expected.strip(SPACE) == found.strip(SPACE)
-    return expected.rstrip(SPACE) == found.rstrip(SPACE) and f"{expected.strip(SPACE)} " in reading.guessed
+    return expected.rstrip(SPACE) == found.rstrip(SPACE) and f"{expected.strip(SPACE)} " in prediction.guessed
 
 
-def _damage(before: str, readings: list[Reading], after: str) -> Fault:
-    """The readings differ from `after` only in their form."""
-    expected = min(readings, key=lambda reading: abs(reading.text.count("\r\n") - before.count("\r\n")))
+def _damage(before: str, predictions: list[Prediction], after: str) -> Fault:
+    """The predictions differ from `after` only in their form."""
+    expected = min(predictions, key=lambda prediction: abs(prediction.text.count("\r\n") - before.count("\r\n")))
     respaced = _healed(expected.text) != _healed(after)
     found = _lost_form(expected.text, after) + (_lost_spacing(expected, after) if respaced else [])
     if found:
@@ -138,7 +157,7 @@ def _lost_form(expected: str, after: str) -> list[str]:
     return found
 
 
-def _lost_spacing(expected: Reading, after: str) -> list[str]:
+def _lost_spacing(expected: Prediction, after: str) -> list[str]:
     pairs = enumerate(zip(_healed(expected.text).split("\n"), _healed(after).split("\n"), strict=True), 1)
     wrong = [(number, a, b) for number, (a, b) in pairs if a != b and not _left_open(expected, a, b)]
     if not wrong:

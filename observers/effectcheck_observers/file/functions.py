@@ -1,21 +1,18 @@
-"""The pure functions that rules.yaml uses."""
+"""The pure functions that blocks.yaml uses. Other rules cannot call them."""
 
 import os
 from collections.abc import Callable
 from typing import Any
 
 from effectcheck import Undecidable
+from effectcheck.compare.edits import fault, fits_several_places
 from effectcheck_observers.file.content import BY_INODE
-from effectcheck_observers.packs.arguments import takes
-from effectcheck_observers.packs.filesystem.disk import TRAITS
-from effectcheck_observers.packs.filesystem.edits import fault
+from effectcheck_observers.file.traits import lost_traits
 
-_CHANGED = {
-    "type": "it was a {} and is now a {}",
-    "mode": "its mode changed from {} to {}",
-    "owner": "its owner changed from {} to {}",
-    "links": "its hard links went from {} to {}, so its other names no longer share its content",
-}
+
+def matching(edits: list[Any], matches: str) -> list[Any]:
+    """The edits, each told which matches it replaces unless it says so itself."""
+    return [{"matches": matches, **edit} if isinstance(edit, dict) else edit for edit in edits]
 
 
 def has_edits(before: bytes, edits: list[Any], after: bytes) -> bool:
@@ -26,16 +23,6 @@ def has_edits(before: bytes, edits: list[Any], after: bytes) -> bool:
 def edit_fault(before: bytes, edits: list[Any], after: bytes) -> str:
     found = fault(before, edits, after)
     return found.words if found else ""
-
-
-def lost_traits(before: list[Any], after: list[Any]) -> str:
-    """In words. Empty if they are kept, and for those of a thing that is new or gone."""
-    if before[0] != after[0]:
-        return "it became a symbolic link" if before[0] is None else f"it is no longer a symbolic link to {before[0]}"
-    changed = {trait: (a, b) for trait, a, b in zip(TRAITS, before, after, strict=True) if a != b and a and b}
-    if after[1] == "directory":
-        changed.pop("links", None)  # they count its subfolders
-    return ", and ".join(_CHANGED[trait].format(*values) for trait, values in changed.items())
 
 
 def lost_entries(before: list[str], after: list[str]) -> int:
@@ -61,6 +48,8 @@ def same_but_for_case(one: str, other: str) -> bool:
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
+        matching,
+        fits_several_places,
         has_edits,
         edit_fault,
         lost_traits,
@@ -68,6 +57,5 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
         name,
         same_content,
         same_but_for_case,
-        takes,
     )
 }

@@ -1,9 +1,9 @@
-"""What the pack makes of an edited file. Each row is the file before, an edit, and the file afterwards."""
+"""What is made of an edited file. Each row is the file before, an edit, and the file afterwards."""
 
 import pytest
 
 from effectcheck import Undecidable
-from effectcheck_observers.packs.filesystem.edits import Fault, fault
+from effectcheck.compare.edits import Fault, fault
 
 BOM = b"\xef\xbb\xbf"
 

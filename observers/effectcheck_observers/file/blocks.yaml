@@ -1,0 +1,131 @@
+# The gate knows a stored check by its text, and a stored look by its name. Change neither without need.
+file_written:
+  describe: The file holds exactly the content.
+  required: [path, content]
+  observe:
+    file: {path: $path}
+  expect:
+    - that: after.file.sha256 == sha256($content)
+      else: >-
+        {{ name($path) }} {{
+          !after.file.exists ? "does not exist"
+          : after.file.type != "file" ? "is a folder"
+          : "does not hold what you sent: expected " + string(size(bytes($content))) + " bytes, observed "
+            + string(after.file.size) + (after.file.size == size(bytes($content)) ? " that differ" : "")
+        }}.
+      else_if_hidden: "{{ name($path) }} does not hold what you sent."
+  preserve:
+    - &keeps-traits
+      that: after.file.traits == before.file.traits || lost_traits(before.file.traits, after.file.traits) == ""
+      else: "{{ name($path) }} was written, but {{ lost_traits(before.file.traits, after.file.traits) }}."
+      else_if_hidden: "{{ name($path) }} was written, but did not keep its mode, owner or links."
+
+file_appended:
+  describe: The file holds what it held, if it was there, and then the content.
+  required: [path, content]
+  let:
+    earlier: ['(before.file.exists ? before.file.bytes : b"")']
+    changes: ['[{"old": "", "new": $content, "matches": "end"}]']
+  observe:
+    file: {path: $path}
+  expect:
+    - that: after.file.exists && has_edits($earlier, $changes, after.file.bytes)
+      else: &append-fault >-
+        {{ name($path) }} {{ after.file.exists ? edit_fault($earlier, $changes, after.file.bytes) : "does not exist" }}.
+      else_if_hidden: "{{ name($path) }} does not hold its earlier content followed by yours."
+  preserve:
+    - that: edit_fault($earlier, $changes, after.file.bytes) == ""
+      else: *append-fault
+      else_if_hidden: &form-changed "{{ name($path) }} has your edit, but its line ends, encoding or spacing changed."
+    - *keeps-traits
+
+file_edited:
+  describe: The file is what replacing the old text with the new, or making each of the edits, should leave.
+  required: [path]
+  optional: [old, new, edits, matches]
+  choices:
+    matches: [first, only, all]
+  let:
+    pairs: [$edits, '[{"old": $old, "new": $new}]']
+    changes: ['matching($pairs, $matches)', $pairs]
+  observe:
+    file: {path: $path}
+  target: before.file.exists
+  expect:
+    - that: after.file.exists && has_edits(before.file.bytes, $changes, after.file.bytes)
+      else: &edit-fault >-
+        {{ name($path) }} {{
+          after.file.exists ? edit_fault(before.file.bytes, $changes, after.file.bytes) : "no longer exists"
+        }}.
+      else_if_hidden: "{{ name($path) }} is not what your edit should leave."
+  preserve:
+    - that: edit_fault(before.file.bytes, $changes, after.file.bytes) == ""
+      else: *edit-fault
+      else_if_hidden: *form-changed
+    - *keeps-traits
+  warn:
+    - when: >-
+        fits_several_places(before.file.bytes, $changes) && has_edits(before.file.bytes, $changes, after.file.bytes)
+      say: >-
+        An old text fits several places in {{ name($path) }}, and not all of them were changed.
+        Check that the right one was.
+
+file_moved:
+  describe: The file or folder at the path is now at `to`, where nothing was.
+  required: [path, to]
+  observe:
+    old: {path: $path, follow: false}
+    new: {path: $to, follow: false}
+  target: before.old.exists
+  expect:
+    # On a disk that ignores case, both names of a renamed file are there before and after.
+    - that: >-
+        !after.old.exists || before.new.exists && same_but_for_case(before.old.path, before.new.path)
+        && undecidable("both paths may name one thing")
+      else: >-
+        {{ $path }} is still there{{
+          after.old.type == "symlink" && after.new.exists && after.new.type != "symlink"
+          ? ": what this symbolic link points to was moved in its place, so the link is now broken" : ""
+        }}.
+      else_if_hidden: "{{ $path }} is still there."
+    - that: same_content(before.old.fingerprint, after.new.fingerprint)
+      else: >-
+        {{ $to }} {{
+          !after.new.exists ? "does not exist"
+          : before.new.exists && after.new.type == "symlink"
+          ? "is still a symbolic link, and what it points to may have been overwritten"
+          : "is not what " + $path + " was"
+        }}.
+      else_if_hidden: "{{ $to }} is not what {{ $path }} was."
+  preserve:
+    - that: '!before.new.exists || after.old.exists'
+      else: "{{ $to }} was already there, and the move destroyed it."
+    - that: lost_traits(before.old.traits, after.new.traits) == ""
+      else: "{{ $path }} was moved, but {{ lost_traits(before.old.traits, after.new.traits) }}."
+      else_if_hidden: "{{ $path }} was moved, but did not keep its mode, owner or links."
+
+file_deleted:
+  describe: The file, folder or symbolic link that was at the path is gone.
+  required: [path]
+  observe:
+    file: {path: $path, follow: false}
+  target: before.file.exists
+  expect:
+    - that: '!after.file.exists'
+      else: "{{ $path }} is still there."
+
+folder_created:
+  describe: A folder is at the path. One that was there keeps its entries.
+  required: [path]
+  observe:
+    folder: {path: $path}
+  expect:
+    - that: after.folder.type == "directory"
+      else: '{{ $path }} {{ after.folder.exists ? "is not a folder" : "does not exist" }}.'
+      else_if_hidden: "There is no folder at {{ $path }}."
+  preserve:
+    - that: lost_traits(before.folder.traits, after.folder.traits) == ""
+      else: "{{ $path }} is there, but {{ lost_traits(before.folder.traits, after.folder.traits) }}."
+      else_if_hidden: "{{ $path }} is there, but did not keep its mode or owner."
+    - that: '!has(before.folder.entries) || lost_entries(before.folder.entries, after.folder.entries) == 0'
+      else: "{{ $path }} was already there, and lost some of its entries."

@@ -1,0 +1,77 @@
+"""A rule's `effect` is expanded when the config is loaded, and a mistake in it is named with its line and a fix."""
+
+import jsonschema
+import pytest
+from ruamel.yaml import YAML
+
+from effectcheck.config import plugins
+from effectcheck.config.load import load, load_pack
+from effectcheck.config.reader import ConfigError
+from effectcheck.config.schema import config_schema
+
+GOOD = """\
+version: 1
+sources:
+  work: {kind: file, root: .}
+  web: {kind: http, url: "http://127.0.0.1:9"}
+rules:
+  - name: edit
+    match: {tool: edit}
+    effect:
+      is: file_edited
+      from: work
+      path: "{{ args.file }}"
+      old: "{{ args.find }}"
+      new: "{{ args.put }}"
+      matches: all
+    preserve: [after.file.size > 0]
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause", "fix"),
+    [
+        ("file_edited", "file_edit", 9, "there is no block file_edit", "did you mean file_edited?"),
+        ("      is: file_edited\n", "", 8, "names the block, is missing", "file_written"),
+        ("from: work", "from: web", 10, "which is of the kind http", "`kind: file`"),
+        ("from: work", "from: wrok", 10, "there is no source wrok", "did you mean work?"),
+        ("path:", "pth:", 11, "unknown key", "did you mean path?"),
+        ('      path: "{{ args.file }}"\n', "", 8, "the key path is missing", "add it"),
+        ('      new: "{{ args.put }}"\n', "", 8, "an input is missing", "give `edits`, or `old` and `new`"),
+        ('new: "{{ args.put }}"', "edits: []", 12, "does not go with", "give `edits`, or `old` and `new`"),
+        ("matches: all", "matches: al", 14, "not allowed", "did you mean all?"),
+        ("args.find", "args.find +", 12, "Syntax error", "CEL"),
+        ("args.find", "result.text", 12, "`result` cannot be used", "`args`"),
+        ("after.file.size > 0", "'name(after.file.path) == args.a'", 15, "undeclared reference", "known function"),
+        ("preserve: [after.file.size > 0]", "observe: {file: {from: work, path: a}}", 15, "uses this name", "rename"),
+    ],
+)
+def test_a_mistake_in_an_effect_gets_its_line_its_cause_and_a_fix(tmp_path, old, new, line, cause, fix):
+    (tmp_path / "c.yaml").write_text(GOOD.replace(old, new, 1))
+
+    with pytest.raises(ConfigError) as raised:
+        load(tmp_path / "c.yaml")
+
+    (problem,) = raised.value.problems
+    assert (problem.line, cause in problem.cause, fix in problem.fix) == (line, True, True), problem
+
+
+def test_the_schema_knows_each_block_and_its_inputs():
+    schema = config_schema()
+    jsonschema.validate(YAML(typ="safe").load(GOOD), schema)
+    for old, new in (("file_edited", "file_edit"), ("path:", "pth:"), ("matches: all", "matches: al")):
+        with pytest.raises(jsonschema.ValidationError):
+            jsonschema.validate(YAML(typ="safe").load(GOOD.replace(old, new)), schema)
+
+
+def test_the_filesystem_pack_keeps_the_names_and_texts_by_which_the_gate_knows_a_stored_write():
+    rules = {rule.name: rule for rule in load_pack("filesystem", plugins.pack("filesystem"))}
+    (write,), (edit,) = (rules[f"filesystem/{name}_file"].postcondition.witnesses for name in ("write", "edit"))
+
+    assert [probe.name for probe in (*write.probes, *edit.probes)] == ["file", "file"]
+    assert {expectation.that.text for expectation in (*write.expectations, *edit.expectations)} >= {
+        "after.file.sha256 == sha256(args.content)",
+        "after.file.exists && has_edits(before.file.bytes, args.edits, after.file.bytes)",
+        'edit_fault(before.file.bytes, args.edits, after.file.bytes) == ""',
+        'after.file.traits == before.file.traits || lost_traits(before.file.traits, after.file.traits) == ""',
+    }
