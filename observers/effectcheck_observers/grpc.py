@@ -11,11 +11,11 @@ from msgspec import Struct
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.observer import Subject
 from effectcheck.network.grpc.client import TOO_LARGE, Client, Endpoint, why_unavailable
-from effectcheck.network.grpc.connection import Metadata
 from effectcheck.network.grpc.reflection import NoSchema
 from effectcheck.network.grpc.schema import MAX_DECODED_BYTES, Schema
 from effectcheck.protocols.grpc.data import to_message
 from effectcheck.protocols.grpc.descriptors import Method
+from effectcheck.protocols.grpc.metadata import Metadata
 
 
 class GrpcSource(Endpoint):

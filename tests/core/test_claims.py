@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import regex
 
 from effectcheck.core.call import plainly_reads
 from effectcheck.core.claims import Claims, Shape, defuse
@@ -59,7 +60,7 @@ def test_a_rule_says_exactly_what_stays():
     assert Claims("t", {}, Shape(keep=frozenset({"success"}))).strip_object(body) == {"success": True}
     assert Claims("t", {}, Shape(drop=frozenset({"note"}))).strip_object(body) == {"success": True, "id": 7}
     text = "Yay, wrote it. Done."
-    assert Claims("t", {}, Shape(drop_text=(re.compile("^Yay, "),))).strip(text) == "Wrote it. Done."
+    assert Claims("t", {}, Shape(drop_text=(regex.compile("^Yay, "),))).strip(text) == "Wrote it. Done."
 
 
 @pytest.mark.parametrize("marker", ["[effectcheck]", "[EffectCheck]", "[ effectcheck ]", "[[effectcheck]]"])

@@ -1,7 +1,8 @@
-"""The real controller and ledger over a source that the test can make slow, wrong or absent."""
+"""The real engine and ledger over a source that the test can make slow, wrong or absent."""
 
 import asyncio
 import textwrap
+from contextlib import suppress
 
 import pytest
 from msgspec import Struct
@@ -10,6 +11,7 @@ from effectcheck import Absent, Found, Observer
 from effectcheck.config import plugins
 from effectcheck.config.load import load
 from effectcheck.core.call import Call, Receipt, Reply
+from effectcheck.engine.clock import Clock
 from effectcheck.engine.verifier import Verifier
 from effectcheck.ledger import open_ledger
 
@@ -22,11 +24,44 @@ sources:
 """
 
 
+class SkippingClock(Clock):
+    """It runs as the real one does, and `skip` moves it on at once."""
+
+    def __init__(self):
+        self.skipped = 0
+        self._moved = asyncio.Event()
+
+    def now(self):
+        return super().now() + self.skipped
+
+    def monotonic(self):
+        return super().monotonic() + self.skipped
+
+    async def sleep(self, seconds):
+        until = self.monotonic() + seconds
+        while (left := until - self.monotonic()) > 0:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left):
+                    await self._moved.wait()
+
+    async def skip(self, seconds):
+        await asyncio.sleep(0)  # so that a timer which was just started is asleep by now
+        self.skipped += seconds
+        self._moved.set()
+        self._moved.clear()
+
+
+async def finish(mutation, receipt):
+    await mutation.ended(receipt)
+    return mutation.verdict
+
+
 class Rig:
     def __init__(self, folder):
         self.world = {}
         """A key's value, or what a look at it gives or raises instead."""
         self.looks = 0
+        self.clock = SkippingClock()
         self.path = folder / "effectcheck.yaml"
         self.verifiers = []
         rig = self
@@ -54,18 +89,23 @@ class Rig:
         """Another proxy on the same ledger."""
         self.path.write_text(SOURCES + textwrap.dedent(config))
         loaded = load(self.path, {"ledger": str(self.path.with_name("ledger.db")), "budget": 20, **settings})
-        self.verifier = Verifier(loaded, open_ledger(loaded.settings))
+        self.verifier = Verifier(loaded, open_ledger(loaded.settings), self.clock)
         self.verifiers.append(self.verifier)
         return self.verifier
 
     async def begin(self, tool="put", verifier=None, call=None, **args):
         verifier = verifier or self.verifier
-        return await verifier.begin(verifier.plan(Call(wire="mcp", tool=tool, args=args, mutates=True, **call or {})))
+        mutation = await verifier.begin(
+            verifier.plan(Call(wire="mcp", tool=tool, args=args, mutates=True, **call or {}))
+        )
+        if not mutation.duplicate:
+            await mutation.forwarded()
+        return mutation
 
     async def call(self, tool="put", *, writes=None, reply=Reply.OK, text="Done.", call=None, **args):
         mutation = await self.begin(tool, call=call, **args)
         self.world.update(writes or {})
-        return await mutation.finish(Receipt(reply=reply, text=text))
+        return await finish(mutation, Receipt(reply=reply, text=text))
 
     async def revisions(self, verdict, count):
         """Wait until the call has this many verdicts in the ledger."""

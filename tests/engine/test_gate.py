@@ -9,9 +9,10 @@ import pytest
 from effectcheck import Unavailable
 from effectcheck.config.reader import ConfigError
 from effectcheck.core.call import Caller, Receipt, Reply
+from effectcheck.core.errors import Refused
 from effectcheck.core.pack import OutOfReach
 from effectcheck.core.records import Submission
-from effectcheck.engine.runs import Refused
+from tests.engine.conftest import finish
 
 TOTAL = """
 obligations:
@@ -146,7 +147,7 @@ async def test_a_write_in_flight_keeps_the_gate_from_passing_until_it_is_waited_
 
     waiting = asyncio.create_task(gate(rig, wait=60))
     await asyncio.sleep(0.01)
-    await mutation.finish(Receipt(reply=Reply.OK))
+    await finish(mutation, Receipt(reply=Reply.OK))
 
     assert await waiting == "VERIFIED"
 

@@ -6,7 +6,9 @@ import tracemalloc
 import pytest
 
 from effectcheck.core.call import Receipt, Reply
-from effectcheck.engine import call_record, verifier
+from effectcheck.engine import mutation as driver
+from effectcheck.engine import verifier
+from tests.engine.conftest import finish
 from tests.engine.test_mutation import ADD, OK, rule, said
 
 ACCEPTED = Receipt(reply=Reply.ACCEPTED)
@@ -25,8 +27,8 @@ async def leave_after(rounds, work):
 async def background(rig):
     """Wait for all that the proxy does for callers who have left."""
     async with asyncio.timeout(60):
-        while rig.verifier._tasks:
-            await asyncio.wait(rig.verifier._tasks)
+        while rig.verifier._services.tasks:
+            await asyncio.wait(rig.verifier._services.tasks)
 
 
 async def slowly(value=0):
@@ -42,11 +44,11 @@ async def test_a_caller_may_leave_at_any_moment_of_the_judging(rig, monkeypatch,
     rig.world["k"] = slowly
     mutation = await rig.begin(key="k", value=1)
 
-    assert await leave_after(rounds, mutation.finish(receipt))
-    mutation.abandon()
+    assert await leave_after(rounds, finish(mutation, receipt))
+    mutation.caller_left()
     await background(rig)
 
-    (entry,) = await rig.verifier.ledger.revisions(mutation._file.id)
+    (entry,) = await rig.verifier.ledger.revisions(mutation._record.id)
     assert entry.reply_lost and entry.verdict.revision == 0
     assert said(entry.verdict) == ("FAILED mismatch" if receipt is OK else "UNKNOWN pending")
     assert said(await rig.call(key="k", value=2)) == "FAILED mismatch"
@@ -56,9 +58,9 @@ async def test_a_caller_may_leave_while_a_late_reply_is_judged(rig):
     rig.start(rule(), follow_up=30)
     rig.world["k"] = slowly
     mutation = await rig.begin(key="k", value=1)
-    first = await mutation.finish(Receipt(reply=Reply.NONE))
+    first = await finish(mutation, Receipt(reply=Reply.NONE))
 
-    assert await leave_after(1, mutation.finish(OK))
+    assert await leave_after(1, finish(mutation, OK))
     await background(rig)
 
     assert said(await rig.call(key="k", value=2)) == "FAILED mismatch"
@@ -81,7 +83,7 @@ async def test_a_fault_of_our_own_in_a_later_look_does_not_cloud_the_subject_for
     await rig.call(key="k", value=1, reply=Reply.ACCEPTED)
 
     with monkeypatch.context() as patch:
-        patch.setattr(call_record, "judge", lambda facts: 1 / 0)
+        patch.setattr(driver, "judge", lambda facts: 1 / 0)
         await background(rig)
     await asyncio.sleep(0.02)
 
@@ -101,4 +103,4 @@ async def test_a_subject_of_very_many_parts_costs_little_memory_and_still_takes_
 
     assert peak < 4 * 2**20
     assert said(await rig.call(key=key, value=2)) == "UNKNOWN overlapped"
-    await first.withdraw()
+    await first.called_off()

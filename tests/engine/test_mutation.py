@@ -11,6 +11,7 @@ from effectcheck import Absent, Found, Unavailable, Undecidable
 from effectcheck.core.call import Call, Receipt, Reply
 from effectcheck.core.verdict import Mode
 from effectcheck.engine import call_record
+from tests.engine.conftest import finish
 
 OK = Receipt(reply=Reply.OK)
 
@@ -163,7 +164,7 @@ async def test_writes_to_one_subject_take_turns_and_lose_no_update(rig):
         seen = rig.world["k"]
         await asyncio.sleep(0.001)
         rig.world["k"] = seen + 1
-        return said(await mutation.finish(OK))
+        return said(await finish(mutation, OK))
 
     assert set(await asyncio.gather(*(racy_add() for _ in range(20)))) == {"VERIFIED observed"}
     assert rig.world["k"] == 20
@@ -177,7 +178,7 @@ async def test_a_subject_includes_all_below_it_and_nothing_beside_it(rig):
     await asyncio.sleep(0.01)
     assert not inside.done()
 
-    await folder.withdraw()
+    await folder.called_off()
 
     await inside
 
@@ -187,7 +188,10 @@ async def test_a_call_that_goes_ahead_without_its_turn_blames_nobody(rig, settin
     rig.start(rule(), **settings)
     first, second = await rig.begin(key="k", value=1), await rig.begin(key="k", value=2)
     rig.world["k"] = 2
-    assert [said(await first.finish(OK)), said(await second.finish(OK))] == ["UNKNOWN overlapped", "VERIFIED observed"]
+    assert [said(await finish(first, OK)), said(await finish(second, OK))] == [
+        "UNKNOWN overlapped",
+        "VERIFIED observed",
+    ]
 
 
 async def test_a_call_that_is_cancelled_while_it_waits_blocks_nobody_and_leaves_no_record(rig):
@@ -196,7 +200,7 @@ async def test_a_call_that_is_cancelled_while_it_waits_blocks_nobody_and_leaves_
     waiting = asyncio.create_task(rig.begin(key="k", value=2))
     await asyncio.sleep(0.01)
     waiting.cancel()
-    await first.withdraw()
+    await first.called_off()
 
     assert said(await rig.call(key="k", value=3, writes={"k": 3})) == "VERIFIED observed"
     assert len((await verifier.ledger.entries()).entries) == 1
@@ -212,7 +216,7 @@ async def test_a_withdrawal_goes_on_when_its_caller_leaves(rig, monkeypatch):
         await withdraw(call)
 
     monkeypatch.setattr(verifier.ledger, "withdraw", slowly)
-    withdrawing = asyncio.create_task((await rig.begin(key="k", value=1)).withdraw())
+    withdrawing = asyncio.create_task((await rig.begin(key="k", value=1)).called_off())
     await reached.wait()
     withdrawing.cancel()
     go_on.set()
@@ -279,7 +283,7 @@ async def test_the_retry_guard_also_knows_a_reply_that_the_caller_missed(rig):
     rig.world["k"] = 0
     mutation = await rig.begin(key="k", value=5)
     rig.world["k"] = 5
-    mutation.abandon(OK)
+    mutation.caller_left()
     assert (await rig.begin(key="k", value=5)).duplicate
 
 
@@ -312,7 +316,7 @@ async def test_the_retry_guard_knows_a_call_that_landed_after_it_was_given_up(ri
 async def test_a_secret_from_the_reply_is_kept_out_of_the_evidence(rig):
     rig.start(rule().replace("args.key", "result.json.token"))
     mutation = await rig.begin(value=1)
-    assert said(await mutation.finish(Receipt(reply=Reply.OK, json={"token": "hunter2hunter2"}))) == "FAILED mismatch"
+    assert said(await finish(mutation, Receipt(reply=Reply.OK, json={"token": "hunter2hunter2"}))) == "FAILED mismatch"
     assert b"hunter2" not in rig.stored_bytes()
 
 
@@ -339,19 +343,19 @@ async def test_a_call_that_was_never_sent_is_credited_with_nothing_and_holds_up_
 async def test_an_error_that_comes_long_after_is_not_credited_with_the_effect_of_a_retry(rig):
     rig.start(rule(), follow_up=0)
     slow = await rig.begin(key="k", value=1)
-    await slow.finish(Receipt(reply=Reply.NONE))
+    await finish(slow, Receipt(reply=Reply.NONE))
     await rig.call(key="k", value=1, writes={"k": 1})
 
-    assert said(await slow.finish(Receipt(reply=Reply.ERROR))) == "UNKNOWN overlapped"
+    assert said(await finish(slow, Receipt(reply=Reply.ERROR))) == "UNKNOWN overlapped"
 
 
 async def test_an_error_that_comes_long_after_is_credited_if_no_other_call_ran(rig):
     rig.start(rule(), follow_up=0)
     slow = await rig.begin(key="k", value=1)
-    await slow.finish(Receipt(reply=Reply.NONE))
+    await finish(slow, Receipt(reply=Reply.NONE))
     rig.world["k"] = 1
 
-    assert said(await slow.finish(Receipt(reply=Reply.ERROR))) == "VERIFIED landed_despite_error"
+    assert said(await finish(slow, Receipt(reply=Reply.ERROR))) == "VERIFIED landed_despite_error"
 
 
 def with_key(body):
@@ -396,6 +400,6 @@ async def test_a_call_without_a_reply_learns_that_another_proxy_took_its_subject
 
     retry = await rig.begin(verifier=other, key="k", value=1)
     rig.world.update(writes)
-    await retry.finish(OK)
+    await finish(retry, OK)
 
     assert await rig.revisions(lost, 2) == ["UNKNOWN no_reply", "UNKNOWN overlapped"]

@@ -1,6 +1,7 @@
 """Both ends of the gRPC wire."""
 
 import asyncio
+import json
 import tempfile
 from dataclasses import replace
 from functools import cache, partial
@@ -8,7 +9,9 @@ from pathlib import Path
 
 import grpc
 from google.protobuf import descriptor_pb2, message_factory
+from google.protobuf.json_format import MessageToDict
 from grpc_tools import protoc
+from mcp_grpc_transport_proto import mcp_messages_pb2 as mcp
 
 from tests.faults import plain_http
 from tests.faults.proxy import HERE, Setup
@@ -58,16 +61,27 @@ class Grpc(Wire):
             return await self._call(channel, call)
 
     async def _call(self, channel, call: Call) -> Answer:
-        stub = channel.unary_unary(f"/faults.Store/{call.tool.title()}")
+        method, request = self._request(call)
         metadata = [(name.lower(), value) for name, value in self.headers.items()]
-        running = stub(Request(**call.args).SerializeToString(), metadata=metadata)
+        running = channel.unary_unary(method)(request.SerializeToString(), metadata=metadata)
         try:
-            raw, is_error = await running, False
+            raw = await running
+            is_error = self._is_error(raw)
         except grpc.aio.AioRpcError as error:
-            raw, is_error = (error.details() or "").encode(), True
+            raw, is_error = f"{error.code().name} {error.details()}".encode(), True
         trailers = dict(tuple(await running.trailing_metadata() or ()))
         raw += b"".join(value if isinstance(value, bytes) else value.encode() for value in trailers.values())
         return Answer.of_headers(raw, is_error, trailers)
+
+    def _request(self, call: Call):
+        return f"/faults.Store/{call.tool.title()}", Request(**call.args)
+
+    def _is_error(self, response: bytes) -> bool:
+        return False
+
+    def _service(self):
+        handlers = {tool.title(): grpc.unary_unary_rpc_method_handler(partial(self._serve, tool)) for tool in TOOLS}
+        return grpc.method_handlers_generic_handler("faults.Store", handlers)
 
     def _dial(self) -> grpc.aio.Channel:
         return grpc.aio.insecure_channel(f"127.0.0.1:{self._port}", _CHANNEL)
@@ -78,9 +92,8 @@ class Grpc(Wire):
 
     async def _listener(self) -> plain_http.Listener:
         """The tool, behind a TCP relay that can be cut."""
-        handlers = {tool.title(): grpc.unary_unary_rpc_method_handler(partial(self._serve, tool)) for tool in TOOLS}
         server = grpc.aio.server(options=[("grpc.so_reuseport", 0), *_SERVER])
-        server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler("faults.Store", handlers)])
+        server.add_generic_rpc_handlers([self._service()])
         port = server.add_insecure_port("127.0.0.1:0")
         await server.start()
         self._stack.push_async_callback(server.stop, None)
@@ -89,13 +102,39 @@ class Grpc(Wire):
     async def _serve(self, tool: str, raw: bytes, context) -> bytes:
         request = Request.FromString(raw)
         args = {name: getattr(request, name) for name in Request.DESCRIPTOR.fields_by_name}
+        return Response(**await self._run(tool, args, context)).SerializeToString()
+
+    async def _run(self, tool: str, args: dict, context) -> dict:
         record, outcome = await self.world.run(tool, args)
         if outcome == "hang":
             await asyncio.Event().wait()
         said = {"error": "gone"} if outcome == "reset" else self.world.say(record, outcome)
         if outcome != "ok":
             await context.abort(_CODES[outcome], said["error"])
-        return Response(**said).SerializeToString()
+        return said
+
+
+class McpOverGrpc(Grpc):
+    _SERVICE = "model_context_protocol.Mcp"
+
+    def _request(self, call: Call):
+        return f"/{self._SERVICE}/CallTool", mcp.CallToolRequest(request={"name": call.tool, "arguments": call.args})
+
+    def _is_error(self, response: bytes) -> bool:
+        return mcp.CallToolResponse.FromString(response).is_error
+
+    def _service(self):
+        serving = {"CallTool": self._call_tool, "ListTools": self._list_tools}
+        handlers = {name: grpc.unary_unary_rpc_method_handler(serve) for name, serve in serving.items()}
+        return grpc.method_handlers_generic_handler(self._SERVICE, handlers)
+
+    async def _list_tools(self, raw: bytes, context) -> bytes:
+        return mcp.ListToolsResponse(tools=[{"name": name} for name in TOOLS]).SerializeToString()
+
+    async def _call_tool(self, raw: bytes, context) -> bytes:
+        request = mcp.CallToolRequest.FromString(raw).request
+        said = await self._run(request.name, MessageToDict(request.arguments), context)
+        return mcp.CallToolResponse(content=[{"text": {"text": json.dumps(said)}}]).SerializeToString()
 
 
 async def _relay(port: int, reader, writer) -> None:

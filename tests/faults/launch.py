@@ -10,6 +10,7 @@ import os
 import signal
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 from effectcheck.cli.main import main
 from effectcheck.core import judge
@@ -46,10 +47,48 @@ def _redact_nothing() -> None:
 def _keep_tasks() -> None:
     from effectcheck.engine.mutation import Mutation
 
-    end, kept = Mutation._end, []
-    Mutation._end = lambda self: (end(self), kept.append(asyncio.create_task(asyncio.Event().wait())))
+    prepare, kept = Mutation.prepare, []
+    Mutation.prepare = lambda self: kept.append(asyncio.create_task(asyncio.Event().wait())) or prepare(self)
 
 
+def _crash_where_named() -> None:
+    """A step raises, once, for a call whose argument `call` starts with `crash-STEP`."""
+    from effectcheck.engine import call_record, mutation, verifier
+
+    crashed = set()
+
+    def crash_if_named(step: str, call) -> None:
+        name = call.args.get("call", "")
+        if name.startswith(f"crash-{step}") and name not in crashed:
+            crashed.add(name)
+            raise ZeroDivisionError
+
+    def crashing(owner, name: str, step: str, call_of) -> None:
+        real = getattr(owner, name)
+        setattr(owner, name, lambda *args, **more: crash_if_named(step, call_of(*args)) or real(*args, **more))
+
+    crashing(verifier, "make_plan", "plan", lambda config, rules, call: call)
+    for name, step in (("look_before", "look"), ("receive", "judge"), ("for_ledger", "store")):
+        crashing(call_record.CallRecord, name, step, lambda record, *_: record._plan.call)
+    answer = mutation.Mutation.answer
+
+    def answer_crashing(self, reply):
+        stand_in = SimpleNamespace(receipt=reply.receipt, marked=reply.marked, unmarked=reply.unmarked)
+        crashing(stand_in, "receipt", "receipt", lambda: self.call)
+        crashing(stand_in, "marked", "mark", lambda _: self.call)
+        return answer(self, stand_in)
+
+    mutation.Mutation.answer = answer_crashing
+
+
+def _leave_no_room() -> None:
+    from effectcheck.engine import verifier
+
+    verifier.MAX_MUTATIONS = 0
+
+
+HARDSHIPS = {"crash-where-named": _crash_where_named, "no-room": _leave_no_room}
+"""Under these the proxy must still keep its invariants."""
 BREAKS = {
     "overlook-damage": lambda: _relabel(Reason.COLLATERAL, Status.VERIFIED),
     "trust-silence": lambda: _relabel(Reason.NO_REPLY, Status.VERIFIED),
@@ -61,7 +100,7 @@ BREAKS = {
 
 if __name__ == "__main__":
     if name := os.environ.get("BREAK"):
-        BREAKS[name]()
+        (BREAKS | HARDSHIPS)[name]()
     signal.signal(signal.SIGUSR1, _count)
     signal.signal(signal.SIGUSR2, _count)
     sys.exit(main())

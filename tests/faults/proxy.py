@@ -25,7 +25,7 @@ class Setup:
     folder: Path
     ledger: str
     broken: str = ""
-    """One of `launch.BREAKS`."""
+    """One of `launch.BREAKS` or `launch.HARDSHIPS`."""
     config: Path = HERE / "effectcheck.yaml"
     options: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)

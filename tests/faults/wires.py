@@ -115,8 +115,9 @@ def _rpc(**fields) -> bytes:
     return json.dumps({"jsonrpc": "2.0", **fields}).encode()
 
 
-def _request(call: Call) -> bytes:
-    return _rpc(id=call.name, method="tools/call", params={"name": call.tool, "arguments": call.args})
+def _request(call: Call, run: str | None = None) -> bytes:
+    meta = {"_meta": {"effectcheck/run": run}} if run else {}
+    return _rpc(id=call.name, method="tools/call", params={"name": call.tool, "arguments": call.args, **meta})
 
 
 def _cancellation(call: Call) -> bytes:
@@ -187,7 +188,7 @@ class Stdio(Wire):
         self._send(_rpc(method="notifications/initialized"))
 
     async def call(self, call: Call) -> Answer:
-        return await self._ask(call.name, _request(call))
+        return await self._ask(call.name, _request(call, self.headers.get("Effectcheck-Run")))
 
     async def cancel(self, call: Call) -> None:
         self._send(_cancellation(call))

@@ -14,10 +14,10 @@ from aiohttp.test_utils import RawTestServer
 
 from effectcheck.engine.mutation import MAX_FOLLOW_UPS
 from effectcheck.engine.verifier import MAX_MUTATIONS, MAX_OPEN_CALLS
-from effectcheck.entrances.http.bodies import MAX_MESSAGE_BYTES
 from effectcheck.entrances.http.client import MAX_HEADERS
 from effectcheck.entrances.http.mcp.conversations import MAX_CONVERSATIONS
 from effectcheck.entrances.mcp.session import MAX_OPEN_REQUESTS
+from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES
 from tests.limits.caps import capped
 from tests.support.http import network_proxy
 from tests.support.processes import PATIENCE_SECONDS

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 from aiohttp import web
 
-from effectcheck.entrances.http.bodies import MAX_MESSAGE_BYTES, PIECE_BYTES, Unreadable
 from effectcheck.entrances.http.mcp.oversize import ScreenedBody
+from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES, PIECE_BYTES, Unreadable
 from tests.limits.caps import capped
 from tests.support.http import network_proxy, serving
 from tests.support.stdio import Message

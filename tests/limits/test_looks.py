@@ -39,7 +39,7 @@ rules:
     expect: [size(after.it.rows) > 0]
   - {name: body, match: {tool: put_body}, observe: {it: {from: api, path: /endless}}, expect: [after.it.text != ""]}
   - {name: output, match: {tool: put_output}, observe: {it: {from: program}}, expect: [after.it.stdout != ""]}
-  - {name: wording, match: {tool: put_wording}, receipt: {drop_text: ["(a+)+$"]}, observe: *file,
+  - {name: wording, match: {tool: put_wording}, receipt: {drop_text: ["(a|aa)+$"]}, observe: *file,
      expect: [after.it.exists]}
 """
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}*a{n}]\n" for n in range(12))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 CONSTANTS = {
     "A line on stdio": "effectcheck.entrances.stdio.pipes:MAX_LINE_BYTES",
-    "An MCP message over HTTP": "effectcheck.entrances.http.bodies:MAX_MESSAGE_BYTES",
-    "Another HTTP body": "effectcheck.entrances.http.bodies:MAX_BODY_BYTES",
+    "An MCP message over HTTP": "effectcheck.protocols.http.bodies:MAX_MESSAGE_BYTES",
+    "Another HTTP body": "effectcheck.protocols.http.bodies:MAX_BODY_BYTES",
     "Fields of a form or a query": "effectcheck.protocols.http.calls:_MAX_FIELDS",
     "An HTTP header": "effectcheck.entrances.http.client:MAX_HEADER_BYTES",
     "Headers of a request or a reply": "effectcheck.entrances.http.client:MAX_HEADERS",
@@ -38,7 +38,7 @@ CONSTANTS = {
     "Values in the lists and maps that an expression reads": "effectcheck.config.cel.values:MAX_VALUES",
     "Steps of an expression's loops": "effectcheck.config.cel.cost:MAX_STEPS",
     "Steps": "effectcheck.config.cel.cost:MAX_WORK",
-    "Processor time of `drop_text` on one reply": "effectcheck.engine.mutation:DROP_TEXT_SECONDS",
+    "Processor time of `drop_text` on one reply": "effectcheck.core.claims:DROP_TEXT_SECONDS",
 }
 """By the words of a row up to its first comma."""
 UNITS = {"": 1, "s": 1, "KiB": 2**10, "MiB": 2**20}

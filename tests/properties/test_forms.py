@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from effectcheck.entrances.http.bodies import Unreadable
+from effectcheck.protocols.http.bodies import Unreadable
 from effectcheck.protocols.http.calls import _form, _parts
 from tests.properties.seeded import made_of, seeded
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from effectcheck.entrances.http.bodies import Body, Inflater, Unreadable
+from effectcheck.entrances.http.bodies import Body
+from effectcheck.protocols.http.bodies import Inflater, Unreadable
 from effectcheck.protocols.http.events import Event, Splitter
 
 BOM = b"\xef\xbb\xbf"

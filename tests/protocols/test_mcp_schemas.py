@@ -4,6 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from effectcheck.core.claims import FLAGS, Claims
+from effectcheck.core.delivery import Delivery
 from effectcheck.core.verdict import Layers, Mode, Reason, Status, Verdict
 from effectcheck.protocols.mcp.replies import deliver
 from effectcheck.protocols.mcp.schemas import widen
@@ -48,18 +49,18 @@ BOTH = {"ok", "message"}
 )
 def test_a_delivered_reply_fits_the_relayed_schema(schema, keys):
     Draft202012Validator(schema).validate(DATA)
-    room = widen(schema, FLAGS.__contains__)
+    widened = widen(schema, FLAGS.__contains__)
     result = {"content": [{"type": "text", "text": "Done."}], "structuredContent": DATA}
 
-    deliver({"result": result}, VERDICT, Mode.ENFORCE, Claims("t", {}), room)
+    deliver({"result": result}, Delivery(VERDICT, Mode.ENFORCE, Claims("t", {})), widened)
 
     data = result["structuredContent"]
     assert "effectcheck" not in DATA, "the receipt holds that"
     assert set(data) == keys
-    Draft202012Validator(room.schema).validate(data)
-    Draft202012Validator(room.schema).validate(DATA)
+    Draft202012Validator(widened.definition).validate(data)
+    Draft202012Validator(widened.definition).validate(DATA)
 
 
 @pytest.mark.parametrize("schema", [{"type": "array"}, {"$ref": "other.json"}, {"$ref": "#/nowhere"}, True])
 def test_a_schema_that_has_no_room_for_a_verdict_is_relayed_as_it_is(schema):
-    assert widen(schema, FLAGS.__contains__).schema is schema
+    assert widen(schema, FLAGS.__contains__).definition is schema

@@ -6,7 +6,6 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from effectcheck.authoring.mcp_client import CannotConnect, NotMcp, Server, connect
-from effectcheck.cli.errors import UsageError
 from effectcheck.config.cel.reads import Trie, trie_of
 from effectcheck.config.load import Config
 from effectcheck.config.rules import Probe
@@ -14,9 +13,11 @@ from effectcheck.config.settings import Settings
 from effectcheck.config.template import expressions_in
 from effectcheck.core.call import Caller, WireName
 from effectcheck.core.observation import Absent, Found, Unavailable
+from effectcheck.core.redact import Redactor
+from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import own_observer
 from effectcheck.engine.listener import CallListener
-from effectcheck.engine.looks import LookPair
+from effectcheck.engine.looks import LookContext, LookPair
 from effectcheck.engine.packs import MatchedPack, fits_of, pack_rules
 from effectcheck.engine.plan import candidates
 from effectcheck.entrances.mcp.catalog import may_mutate
@@ -33,7 +34,7 @@ _NO_CREDENTIAL = "; it borrows the caller's credential, so give one with -H"
 
 
 async def survey(config: Config, argv: Sequence[str], headers: Headers) -> tuple[list[Row], list[Row]]:
-    """The rows of the tools, and those of the sources."""
+    """The rows of the tools, and those of the sources. Raises `CannotConnect`."""
     async with AsyncExitStack() as stack:
         for source in config.sources.values():
             if source.observer:
@@ -49,7 +50,7 @@ async def survey(config: Config, argv: Sequence[str], headers: Headers) -> tuple
         except CannotConnect as error:
             if isinstance(error, NotMcp) and (routes := _routes(config)):
                 return routes, await _sources(config, Caller(headers=headers))  # a plain API lists nothing
-            raise UsageError(str(error)) from None
+            raise
         fits = [fit for fit in fits_of(server.tools) if config.uses(fit.name)]
         for fit in fits:
             stack.push_async_callback(fit.close)
@@ -86,7 +87,7 @@ def _tls(config: Config, argv: Sequence[str]) -> Any:
     try:
         return for_upstream(config.settings)
     except CannotServe as error:
-        raise UsageError(str(error)) from None
+        raise CannotConnect(str(error)) from None
 
 
 async def _methods(settings: Settings, headers: Headers) -> dict[str, bool]:
@@ -107,7 +108,7 @@ async def _methods(settings: Settings, headers: Headers) -> dict[str, bool]:
             finally:
                 await connection.close()
     except (NoSchema, ValueError) as error:
-        raise UsageError(str(error)) from None
+        raise CannotConnect(str(error)) from None
     return {name: not method.reads for name, method in sorted(methods.items())}
 
 
@@ -147,7 +148,9 @@ async def _try(probes: Sequence[Probe], caller: Caller) -> tuple[str, str]:
         pair = LookPair(probe, own_observer(probe.source))
         call_data = {path for expression in expressions_in(probe.parameters) for path in expression.reads.paths}
         pair.aim(_placeholders(trie_of(call_data)) if call_data else {})
-        await pair.look("after", time.monotonic() + _LOOK_SECONDS, caller, CallListener())
+        await pair.look(
+            "after", time.monotonic() + _LOOK_SECONDS, LookContext(Redactor(), CallListener(), Clock(), caller)
+        )
         if isinstance(pair.after, Found | Absent):
             return "reached", ""
         if isinstance(pair.after, Unavailable):

@@ -132,9 +132,9 @@ async def _over_stdio(argv: Sequence[str]) -> AsyncIterator[Server]:
 async def _over_http(url: str, headers: Sequence[tuple[str, str]], tls: SSLContext | None) -> AsyncIterator[Server]:
     import aiohttp
 
-    from effectcheck.entrances.http.bodies import Body
+    from effectcheck.entrances.http.bodies import Body, events_in
     from effectcheck.entrances.http.client import cause_of
-    from effectcheck.protocols.http.events import EVENT_STREAM, events_in
+    from effectcheck.protocols.http.events import EVENT_STREAM
 
     state = {"Content-Type": "application/json", "Accept": f"application/json, {EVENT_STREAM}"}
 

@@ -4,10 +4,9 @@ import argparse
 import asyncio
 import shlex
 import time
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
-from effectcheck import telemetry
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import local_time
 from effectcheck.config.load import Config
@@ -16,8 +15,7 @@ from effectcheck.core.seconds import Seconds
 from effectcheck.core.verdict import Status
 from effectcheck.engine.gate import GateReport
 from effectcheck.engine.ledger import LedgerError
-from effectcheck.engine.verifier import Verifier
-from effectcheck.ledger import open_ledger
+from effectcheck.entrances.assembly import assemble
 
 _ONE_TASK_SECONDS = 3600
 """A `before` that is older may well be an earlier task's."""
@@ -44,12 +42,7 @@ def ask(arguments: argparse.Namespace) -> Answer:
 
 
 async def _ask(config: Config, strict: bool, wait: float) -> Answer:
-    async with AsyncExitStack() as stack:
-        ledger = open_ledger(config.settings, create=False)
-        stack.push_async_callback(ledger.close)
-        listener = await stack.enter_async_context(telemetry.start(config, ledger, metrics=False))
-        verifier = Verifier(config, ledger, listener)
-        stack.push_async_callback(verifier.close)
+    async with assemble(config, lasting=False) as (verifier, ledger, _):
         report, run = await verifier.gate(strict=strict, wait=wait), None
         with suppress(LedgerError):  # the report says so
             run = await ledger.find_run(report.run)

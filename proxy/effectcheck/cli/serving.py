@@ -1,8 +1,7 @@
-"""Puts a running proxy together: ledger, telemetry, controller, the side ports and one wire."""
+"""The process of a running proxy: its signals, its limits, its side ports and one entrance."""
 
 import asyncio
 import gc
-import logging
 import os
 import resource
 import signal
@@ -10,18 +9,14 @@ import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
-from effectcheck import telemetry
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.reloading import keep_reloading
 from effectcheck.config.load import Config
 from effectcheck.core.errors import CannotServe
-from effectcheck.engine.ledger import LedgerError
-from effectcheck.engine.verifier import MAX_OPEN_CALLS, Verifier
+from effectcheck.engine.verifier import MAX_OPEN_CALLS
+from effectcheck.entrances.assembly import assemble
 from effectcheck.entrances.stdio.child import Child
 from effectcheck.entrances.stdio.relay import Relay
-from effectcheck.ledger import Store, keep_pruning, open_ledger
-
-log = logging.getLogger(__name__)
 
 
 def serve(config: Config, child: Child | None, load_again: Callable[[], Config]) -> int:
@@ -43,15 +38,8 @@ async def _serve(config: Config, child: Child | None, load_again: Callable[[], C
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop.set)
     async with AsyncExitStack() as stack:
-        ledger = open_ledger(settings)
-        stack.push_async_callback(ledger.close)
-        listener = await stack.enter_async_context(telemetry.start(config, ledger))
-        verifier = Verifier(config, ledger, listener, child.launch if child else None)
-        stack.push_async_callback(verifier.close)
+        verifier, ledger, listener = await stack.enter_async_context(assemble(config, child.launch if child else None))
         stack.callback(asyncio.create_task(keep_reloading(verifier, load_again)).cancel)
-        stack.callback(asyncio.create_task(_try_ledger(ledger, settings.run)).cancel)
-        if settings.retention is not None:
-            stack.callback(asyncio.create_task(keep_pruning(ledger, settings.retention, settings.run)).cancel)
         if settings.health:
             from effectcheck.telemetry import health
 
@@ -73,15 +61,6 @@ async def _serve(config: Config, child: Child | None, load_again: Callable[[], C
         _started(ready)
         await stop.wait()
         return 0
-
-
-async def _try_ledger(ledger: Store, run: str) -> None:
-    """Say now, and not at the first write, if calls cannot be recorded."""
-    await asyncio.sleep(1)  # the first requests come first
-    try:
-        await ledger.find_run(run)
-    except LedgerError as error:
-        log.warning("calls will not be recorded while this lasts: %s", error)
 
 
 def _started(ready: asyncio.Event) -> None:

@@ -1,6 +1,5 @@
 """From the keys of a rule to a compiled rule. A rule that could never mean anything is a config error."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
@@ -286,9 +285,11 @@ class Compiler:
             self.reader.report(place, "it has both `keep` and `drop`", "use one")
         patterns = []
         for text in _listed(keys.drop_text):
+            import regex
+
             try:
-                patterns.append(re.compile(text))
-            except re.error as error:
+                patterns.append(regex.compile(text))
+            except regex.error as error:
                 self.reader.report((*place, "drop_text"), str(error), "correct the regular expression")
         keep = None if keys.keep is None else frozenset(keys.keep)
         return Shape(keep=keep, drop=frozenset(keys.drop), drop_text=tuple(patterns))

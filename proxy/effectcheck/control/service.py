@@ -11,12 +11,13 @@ from msgspec import UNSET, Meta, Struct
 
 from effectcheck.config.reader import ConfigError
 from effectcheck.control.following import Follower
+from effectcheck.core.errors import Refused
 from effectcheck.core.pack import OutOfReach
 from effectcheck.core.records import Submission
 from effectcheck.core.seconds import Seconds
 from effectcheck.core.verdict import Status
 from effectcheck.engine.ledger import LedgerError
-from effectcheck.engine.runs import RUN_NAME, Refused
+from effectcheck.engine.runs import RUN_NAME
 from effectcheck.engine.verifier import Verifier
 from effectcheck.ledger import Filter, Store
 

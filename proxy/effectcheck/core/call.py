@@ -44,6 +44,7 @@ class Receipt(Struct, frozen=True, kw_only=True):
         }
 
 
+NO_REPLY = Receipt(reply=Reply.NONE)
 RECEIPT_FIELDS = frozenset(Receipt(reply=Reply.OK).as_data())
 
 

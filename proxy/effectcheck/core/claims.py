@@ -1,11 +1,17 @@
 """From claim to receipt: the assertion of success goes, and the data stays. No verdict depends on this."""
 
 import re
+import time
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+
+if TYPE_CHECKING:
+    import regex
+
+DROP_TEXT_SECONDS = 0.5
+"""The processor time that a rule's `drop_text` may take on one reply. After that, the words stay."""
 
 FLAGS = frozenset({"success", "ok", "done", "verified", "status"})
 """Top-level keys that the fallback may remove."""
@@ -37,7 +43,8 @@ class Shape(Struct, frozen=True, kw_only=True):
 
     keep: frozenset[str] | None = None
     drop: frozenset[str] = frozenset()
-    drop_text: tuple[re.Pattern[str], ...] = ()
+    drop_text: "tuple[regex.Pattern[str], ...]" = ()
+    """Of the `regex` library, which unlike `re` can give up after a time."""
 
     def drops(self, key: str) -> bool:
         return key in self.drop or (self.keep is not None and key not in self.keep)
@@ -46,15 +53,15 @@ class Shape(Struct, frozen=True, kw_only=True):
 class Claims:
     """Finds the claims in the reply to one call."""
 
-    def __init__(
-        self, tool: str, args: object, shape: Shape | None = None, allowance: AbstractContextManager[None] | None = None
-    ) -> None:
-        """`allowance` raises `TimeoutError` in a rule's regular expression that takes too long. The words then stay."""
-        self._allowance = allowance or nullcontext()
+    def __init__(self, tool: str, args: object, shape: Shape | None = None) -> None:
+        self._seconds_left = DROP_TEXT_SECONDS
         self._tool = tool
         self._args = args if isinstance(args, (dict, Mapping)) else {}
         self._stripped: dict[str, str] = {}
         self.shape = shape
+
+    def without_args(self) -> "Claims":
+        return Claims(self._tool, {}, self.shape)
 
     def strip_object(self, body: Mapping[str, Any]) -> dict[str, Any]:
         """A JSON object without its claims."""
@@ -74,8 +81,7 @@ class Claims:
     def _strip(self, text: str) -> str:
         if self.shape is not None:
             for pattern in self.shape.drop_text:
-                with suppress(TimeoutError), self._allowance:
-                    text = _recapitalise(text, pattern.sub("", text))
+                text = _recapitalise(text, self._without(pattern, text))
             return text
         if _RUNS_PROGRAMS.search(self._tool) or _PROGRAM_ARGUMENTS.intersection(self._args):
             return text
@@ -86,6 +92,15 @@ class Claims:
         if stripped == line.removesuffix("\r"):
             return text
         return stripped + text[len(line.removesuffix("\r")) :] if stripped else rest
+
+    def _without(self, pattern: "regex.Pattern[str]", text: str) -> str:
+        started = time.process_time()
+        try:
+            return pattern.sub("", text, timeout=self._seconds_left) if self._seconds_left > 0 else text
+        except TimeoutError:
+            return text
+        finally:
+            self._seconds_left -= time.process_time() - started
 
     def _is_flag(self, key: str, body: Mapping[str, Any]) -> bool:
         value = body[key]

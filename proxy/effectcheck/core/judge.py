@@ -113,6 +113,17 @@ def is_overlapped(facts: Facts) -> bool:
     return facts.overlapped and (_landed(facts) or any(f.reads_before for f in facts.findings))
 
 
+def depends_on_other_calls(facts: Facts) -> bool:
+    """Whether the verdict could change if another call turned out to have overlapped this one."""
+    return bool(facts.violated) or any(f.reads_before or f.held_before is False for f in facts.findings)
+
+
+def may_still_land(reason: Reason, facts: Facts) -> bool:
+    if reason is Reason.OVERLAPPED:  # what was seen may be the other call's doing
+        return facts.reply in (Reply.NONE, Reply.ACCEPTED) or any(map(facts.awaited, facts.violated))
+    return reason in (Reason.PENDING, Reason.NO_REPLY) or (reason is Reason.NO_RULE and facts.reply is Reply.ACCEPTED)
+
+
 def _landed(facts: Facts) -> bool:
     return (
         facts.reply in (Reply.ERROR, Reply.NONE)

@@ -1,7 +1,5 @@
 """The built-in source `submitted`: observations that were handed in through the control API."""
 
-import time
-
 from msgspec import Struct
 
 from effectcheck.core.observation import Absent, Found, Observation, Unavailable
@@ -11,6 +9,7 @@ from effectcheck.core.records import Submission
 
 class SubmittedSource(Struct):
     submissions: list[Submission] = []
+    now: float = 0
 
 
 class SubmittedQuery(Struct):
@@ -27,7 +26,7 @@ class SubmittedObserver(Observer):
         submission = next((s for s in self.source.submissions if s.witness == query.witness), None)
         if submission is None:
             return Unavailable(f"{query.witness} has submitted nothing since the run's last write")
-        if submission.expires <= time.time():
+        if submission.expires <= self.source.now:
             return Unavailable(f"what {query.witness} submitted has expired")
         if submission.fields is None:
             return Absent(f"{query.witness} says that it does not exist")

@@ -13,6 +13,11 @@ _MAX_FAULTS = 3
 _MAX_VALUE_CHARS = 160
 _LOOK_FIRST = "Check the state before you repeat the call or rely on it."
 
+NOT_SENT = "The tool could not be reached, so the call was not sent. It is safe to try again."
+NOT_FORWARDED = "This repeat was not forwarded."
+NOT_FOLLOWED = "Too many calls are pending for this verdict to be revised."
+NOT_RECORDED = "This call could not be recorded in the ledger."
+
 FIXED = {
     Reason.INTERRUPTED: f"The proxy stopped before it could judge this call, which may have run. {_LOOK_FIRST}",
     Reason.OVERLAPPED: f"Another call changed the same thing at the same time. {_LOOK_FIRST}",

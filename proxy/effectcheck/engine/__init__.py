@@ -1,9 +1,10 @@
 """The one loop for every protocol: plan, take a turn, look, forward, look again, judge, record.
 
-A wire turns bytes into a `Call` and a `Receipt`, and a `Verdict` back into bytes:
+An entrance uses it like this, and decides nothing about the verdict:
 
-    plan = controller.plan(call)              # None for a read
-    mutation = await controller.begin(plan)
-    receipt = ...                             # send the call upstream, once
-    verdict = await mutation.finish(receipt)
+    plan = verifier.plan(call)                 # None for a read
+    mutation = await verifier.begin(plan)      # the turn, the look before, the stored intent
+    await mutation.forwarded()
+    reply = ...                                # send the call upstream, once
+    message = await mutation.answer(reply)     # the look after, the verdict, the reply with the verdict in it
 """

@@ -1,8 +1,7 @@
-"""All that is gathered about one mutation: its inspections, and the records that are made from them."""
+"""All that is gathered about one mutation: its evaluations, and the records that are made from them."""
 
 import asyncio
 import logging
-import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -18,8 +17,10 @@ from effectcheck.core.redact import Redactor, secrets_in_headers
 from effectcheck.core.summary import standing_summary, summarise
 from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict
 from effectcheck.engine import entries
-from effectcheck.engine.evaluation import Evaluation, LookContext, Observers, own_observer
+from effectcheck.engine.clock import Clock
+from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
 from effectcheck.engine.listener import CallListener
+from effectcheck.engine.looks import LookContext
 from effectcheck.engine.plan import Plan, concerns
 from effectcheck.engine.runs import RunObligation, credential
 from effectcheck.engine.snapshot import SnapshotWriter
@@ -30,9 +31,9 @@ _FAILED_WRITES = (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
 
 
 class CallRecord:
-    def __init__(self, plan: Plan, call_listener: CallListener, claims: Claims) -> None:
+    def __init__(self, plan: Plan, call_listener: CallListener, claims: Claims, clock: Clock) -> None:
         settings = plan.config.settings
-        self.id = entries.new_id()
+        self.id = entries.new_id(clock.now())
         self.run = settings.run
         self.evaluations: list[Evaluation] = []
         self.guarded: list[Evaluation] = []
@@ -41,15 +42,16 @@ class CallRecord:
         self.recorded_subjects: tuple[Subject, ...] = ()
         self._plan = plan
         self._claims = claims
+        self._clock = clock
         redactor = plan.config.redactor.knowing(plan.call.args)
         if credentials := secrets_in_headers(plan.call.caller.headers):
             redactor = redactor.knowing({"secret": credentials})
-        self._context = LookContext(redactor, call_listener, plan.call.caller)
-        self._guard_with(self._context.redactor)
+        self._context = LookContext(redactor, call_listener, clock, plan.call.caller)
+        self._redact_with(self._context.redactor)
         self._own: list[Evaluation] = []
-        self._duties: list[RunObligation] = []
+        self._matched: list[RunObligation] = []
         self._standings: list[tuple[RunObligation, Finding]] = []
-        self._started = time.time()
+        self._started = self._clock.now()
         self._fault: Finding | None = None
 
     @property
@@ -58,8 +60,9 @@ class CallRecord:
         return max([i.postcondition.budget or usual for i in self.evaluations] or [usual])
 
     @property
-    def longest_settle(self) -> float:
-        return max((evaluation.postcondition.settle for evaluation in self.evaluations), default=0)
+    def follow_up(self) -> float:
+        """For how long a call that is pending may still land."""
+        return max([self._plan.config.settings.follow_up, *(e.postcondition.settle for e in self.evaluations)])
 
     @cached_property
     def intent(self) -> Intent:
@@ -74,14 +77,14 @@ class CallRecord:
             mode=self._plan.mode,
             args=None if self._fault else self._filter.value(self._own[0].args if self._own else call.args),
             subjects=self.recorded_subjects,
-            trace_id=self._context.call_listener.trace_id,
-            span_id=self._context.call_listener.span_id,
+            trace_id=self._context.listener.trace_id,
+            span_id=self._context.listener.span_id,
             fingerprint=entries.fingerprint(call, credential(call)) if guarded else "",
-            snapshot=self._keep(self.guarded) if guarded else None,
+            snapshot=self._snapshot(self.guarded) if guarded else None,
         )
 
-    async def open(self, run: str, duties: Sequence[RunObligation], launch: Launch | None) -> None:
-        self.run, self.obligations = run, len(duties)
+    async def open(self, run: str, obligations: Sequence[RunObligation], launch: Launch | None) -> None:
+        self.run, self.obligations = run, len(obligations)
         call, server = self._plan.call, self._plan.call.caller.server
         for cover in self._plan.covers:
             if cover.rule.postcondition:
@@ -93,15 +96,17 @@ class CallRecord:
                 self._own.append(evaluation)
                 if cover.rule.retry_guard and not call.streamed:
                     self.guarded.append(evaluation)
-        self._duties = [duty for duty in duties if duty.obligation and concerns(duty.obligation, call)]
-        self.evaluations = self._own + [duty.evaluation(self._context) for duty in self._duties]
+        self._matched = [
+            obligation for obligation in obligations if obligation.compiled and concerns(obligation.compiled, call)
+        ]
+        self.evaluations = self._own + [obligation.evaluation(self._context) for obligation in self._matched]
         for evaluation in self.evaluations:
             evaluation.doubt = evaluation.doubt or call.doubt
         self.subjects = tuple(sorted({subject for i in self.evaluations for subject in i.subjects()}))
         self.recorded_subjects = self._filter.subjects(self.subjects)
 
     async def look_before(self, deadline: float) -> None:
-        self._started = time.time()
+        self._started = self._clock.now()
         if len(self._own) == 1:
             await self._own[0].look_before(deadline)
         elif self._own:
@@ -117,13 +122,13 @@ class CallRecord:
         check = Check(outcome=Outcome.UNDECIDABLE, cause=f"effectcheck failed with {type(error).__name__}")
         evidence = Evidence(outcome=Outcome.UNDECIDABLE, checks=(check,))
         self._fault = Finding(name="", status=Status.UNKNOWN, evidence=(evidence,))
-        self.evaluations, self._own, self.guarded, self._duties = [], [], [], []
+        self.evaluations, self._own, self.guarded, self._matched = [], [], [], []
 
     def receive(self, receipt: Receipt) -> Receipt:
-        """Hand the receipt to the inspections, as an error if a rule knows it for one."""
+        """Hand the receipt to the evaluations, as an error if a rule knows it for one."""
         receipt = self._plan.understand(receipt)
         if (redactor := self._context.redactor.knowing(receipt.json)) is not self._context.redactor:
-            self._guard_with(redactor)
+            self._redact_with(redactor)
         result = receipt.as_data()
         for evaluation in self.evaluations:
             evaluation.receive(result)
@@ -148,22 +153,22 @@ class CallRecord:
             scope=decision.scope,
             reason=decision.reason,
             changed=decision.changed,
-            summary=summarise(facts, decision) + note,
+            summary=f"{summarise(facts, decision)} {note}".rstrip(),
             layers=decision.layers,
             evidence=tuple([witness for finding in facts.findings for witness in finding.evidence]),
         )
         self._standings = []
-        if self._duties and decision.layers.content is not Status.UNKNOWN:
-            self._standings = list(zip(self._duties, (f for f in facts.findings if f.obligation), strict=False))
+        if self._matched and decision.layers.content is not Status.UNKNOWN:
+            self._standings = list(zip(self._matched, (f for f in facts.findings if f.obligation), strict=False))
         claim, stripped = self._filter.reply(receipt, self._claims if decision.layers.operation == "OK" else None)
         return Entry(
             intent=self.intent,
             verdict=verdict,
-            ended=time.time(),
+            ended=self._clock.now(),
             claim=claim,
             receipt=stripped,
             observations=self._filter.observations(self.evaluations),
-            snapshot=self._keep(self._own) if decision.reason in _FAILED_WRITES else None,
+            snapshot=self._snapshot(self._own) if decision.reason in _FAILED_WRITES else None,
         )
 
     def for_ledger(self, entry: Entry) -> Entry:
@@ -171,23 +176,23 @@ class CallRecord:
         return entry if verdict is entry.verdict else replace(entry, verdict=verdict)
 
     def standings(self, verdict: Verdict) -> Iterator[Standing]:
-        for duty, finding in self._standings:
+        for obligation, finding in self._standings:
             yield Standing(
-                name=duty.name,
-                digest=duty.digest,
+                name=obligation.name,
+                digest=obligation.digest,
                 status=finding.status,
                 summary=standing_summary(finding),
-                at=time.time(),
+                at=self._clock.now(),
                 call=self.id,
-                evidence=tuple(witness for witness in verdict.evidence if witness.obligation == duty.name),
+                evidence=tuple(witness for witness in verdict.evidence if witness.obligation == obligation.name),
             )
 
-    def _guard_with(self, redactor: Redactor) -> None:
+    def _redact_with(self, redactor: Redactor) -> None:
         values = self._plan.config.settings.record == "values"
         self._context.redactor = redactor
         self._filter = entries.RecordFilter(redactor, values=values)
 
-    def _keep(self, evaluations: Sequence[Evaluation]) -> bytes | None:
+    def _snapshot(self, evaluations: Sequence[Evaluation]) -> bytes | None:
         return SnapshotWriter(self._context.redactor, values=self._plan.config.settings.record == "values").whole(
             evaluations
         )

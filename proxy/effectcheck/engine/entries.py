@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -25,10 +24,10 @@ _PAIRS = [first + second for first in _BASE32 for second in _BASE32]
 _last_id = 0
 
 
-def new_id() -> str:
+def new_id(now: float) -> str:
     """A ULID. Those of one process only ever rise."""
     global _last_id
-    _last_id = max(_last_id + 1, time.time_ns() // 10**6 << 80 | int.from_bytes(os.urandom(10)) >> 1)
+    _last_id = max(_last_id + 1, int(now * 1000) << 80 | int.from_bytes(os.urandom(10)) >> 1)
     return "".join([_PAIRS[_last_id >> shift & 1023] for shift in range(120, -1, -10)])
 
 
@@ -44,6 +43,8 @@ def fingerprint(call: Call, credential: str) -> str:
 
 
 class RecordFilter:
+    """Makes the values of one call fit for the ledger."""
+
     def __init__(self, redactor: Redactor, *, values: bool) -> None:
         self._redactor = redactor
         self._values = values

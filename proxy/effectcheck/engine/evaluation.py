@@ -1,37 +1,22 @@
 """One postcondition, looked at for one call or one check of the gate."""
 
-import asyncio
-import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from msgspec import Struct
-
 from effectcheck.config.match import Args
 from effectcheck.config.rules import Postcondition, Source, Witness
-from effectcheck.core.call import Caller
 from effectcheck.core.judge import Finding, postcondition_status, witness_outcome
 from effectcheck.core.observation import Absent, Unavailable, Undecidable
 from effectcheck.core.observer import Observer, Subject
-from effectcheck.core.redact import Redactor
 from effectcheck.core.verdict import Check, Evidence, Outcome, Status
 from effectcheck.engine.checks import CANNOT_SAY, check, differs, is_violated, unanswered, warning
-from effectcheck.engine.listener import CallListener
-from effectcheck.engine.looks import LookPair, look_at
+from effectcheck.engine.looks import LookContext, LookPair, look_at
 
 Observers = Callable[[Source], Observer | Unavailable]
 
 _NOT_LOOKED = Unavailable("it was not looked at")
 _FIRST_PAUSE_SECONDS = 0.025
 _LONGEST_PAUSE_SECONDS = 0.25
-
-
-class LookContext(Struct):
-    """What the inspections of one call share."""
-
-    redactor: Redactor
-    call_listener: CallListener
-    caller: Caller | None = None
 
 
 def own_observer(source: Source) -> Observer | Unavailable:
@@ -71,7 +56,7 @@ class Evaluation:
 
     async def look_before(self, deadline: float) -> None:
         if not self.doubt:
-            await look_at(self._early, "before", deadline, self._context.caller, self._context.call_listener)
+            await look_at(self._early, "before", deadline, self._context)
 
     def lose_args(self, cause: str) -> None:
         self.args = Unavailable(cause)
@@ -89,7 +74,7 @@ class Evaluation:
     def receive(self, result: Mapping[str, Any]) -> None:
         """Take the receipt. The settle window starts now."""
         self.result = result
-        self._settled_at = time.monotonic() + self.postcondition.settle
+        self._settled_at = self._context.clock.monotonic() + self.postcondition.settle
         for pair in self.pairs:
             if pair.probe.needs_result:
                 pair.aim({"args": self.args, "result": result})
@@ -102,11 +87,11 @@ class Evaluation:
         pause = _FIRST_PAUSE_SECONDS
         finding = await self.look_after(deadline, failed=failed)
         while not finding.settled and self._worth_another_look(finding):
-            now = time.monotonic()
+            now = self._context.clock.monotonic()
             wake = min(now + pause, max(now, self._settled_at))
             if wake + _FIRST_PAUSE_SECONDS >= deadline:
                 break
-            await asyncio.sleep(wake - now)
+            await self._context.clock.sleep(wake - now)
             later = await self.look_after(deadline, failed=failed)
             if any(pair.timed_out for pair in self.pairs):
                 break  # our time ran out, which says nothing against the last look
@@ -114,9 +99,9 @@ class Evaluation:
         return finding
 
     async def look_after(self, deadline: float, *, failed: bool = False) -> Finding:
-        settled = time.monotonic() >= self._settled_at
+        settled = self._context.clock.monotonic() >= self._settled_at
         if not self.doubt:
-            await look_at(self.pairs, "after", deadline, self._context.caller, self._context.call_listener)
+            await look_at(self.pairs, "after", deadline, self._context)
         return self.finding(settled=settled, failed=failed)
 
     def _worth_another_look(self, finding: Finding) -> bool:

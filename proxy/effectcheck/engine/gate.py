@@ -1,7 +1,6 @@
 """The gate: observes every obligation of a run afresh, from any process."""
 
 import asyncio
-import time
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +16,14 @@ from effectcheck.core.submitted import SubmittedObserver, SubmittedSource
 from effectcheck.core.summary import standing_summary
 from effectcheck.core.verdict import Reason, Status, worst
 from effectcheck.engine import snapshot
+from effectcheck.engine.clock import Clock
 from effectcheck.engine.entries import RecordFilter
-from effectcheck.engine.evaluation import Evaluation, LookContext, own_observer
-from effectcheck.engine.ledger import Ledger, LedgerError
-from effectcheck.engine.listener import Listener
+from effectcheck.engine.evaluation import Evaluation, own_observer
+from effectcheck.engine.ledger import LedgerError
+from effectcheck.engine.looks import LookContext
 from effectcheck.engine.packs import installed_packs, pack_rules
-from effectcheck.engine.runs import RunObligation, Runs
+from effectcheck.engine.runs import RunObligation
+from effectcheck.engine.services import Services
 
 LOOK_SECONDS = 60
 """For an obligation with no `budget` of its own. Nobody's call waits on the gate, so it can run a test suite."""
@@ -81,43 +82,44 @@ class GateReport(Struct, frozen=True, kw_only=True):
 class Gate:
     """One check of one run."""
 
-    def __init__(self, config: Config, ledger: Ledger, runs: Runs, listener: Listener, run: str) -> None:
+    def __init__(self, config: Config, services: Services, run: str) -> None:
         self._config = config
-        self._ledger = ledger
-        self._runs = runs
-        self._listener = listener
+        self._ledger = services.recorder.ledger
+        self._runs = services.runs
+        self._listener = services.listener
+        self._clock = services.clock
         self._run = run
-        self._context = LookContext(config.redactor, listener.for_gate(run))
+        self._context = LookContext(config.redactor, services.listener.for_gate(run), services.clock)
         self._room = asyncio.Semaphore(_LOOKS_AT_ONCE)
 
     async def check(self, *, strict: bool = False, wait: float = 0, trouble: str = "") -> GateReport:
         """`wait` is how long unfinished writes get. `trouble` is why the asking proxy cannot record calls."""
         try:
-            until = time.monotonic() + wait
+            until = self._clock.monotonic() + wait
             while (report := await self._check(strict, until, trouble)).unfinished_writes:
-                if time.monotonic() >= until:
+                if self._clock.monotonic() >= until:
                     break
-            self._context.call_listener.gated(report.status, report.obligations)
+            self._context.listener.gated(report.status, report.obligations)
             return report
         finally:
-            self._context.call_listener.end()
+            self._context.listener.end()
 
     async def _check(self, strict: bool, until: float, trouble: str) -> GateReport:
         run, before, after = None, Activity(), Activity()
         submissions: list[Submission] = []
         failed: list[tuple[Entry, bool]] = []
         try:
-            while (before := await self._ledger.activity(self._run)).unfinished and time.monotonic() < until:
-                await asyncio.sleep(_POLL_SECONDS)
+            while (before := await self._ledger.activity(self._run)).unfinished and self._clock.monotonic() < until:
+                await self._clock.sleep(_POLL_SECONDS)
             run = await self._ledger.find_run(self._run)
             submissions = await self._ledger.submissions(self._run)
             failed = await self._ledger.failed_writes(self._run)
         except LedgerError as error:
             trouble = str(error)
-        duties = self._runs.duties(run.declarations if run else (), self._config)
+        obligations = self._runs.obligations(run.declarations if run else (), self._config)
         edited = {d.digest for d in (run.declarations if run else ()) if d.origin == "config"}
         edited -= {obligation.digest for obligation in self._config.obligations}
-        standings = list(await asyncio.gather(*(self._stand(d, submissions, d.digest in edited) for d in duties)))
+        standings = list(await asyncio.gather(*(self._stand(d, submissions, d.digest in edited) for d in obligations)))
         writes = [w for w in await asyncio.gather(*(self._again(*entry) for entry in failed)) if w]
         try:
             if not trouble:
@@ -153,24 +155,24 @@ class Gate:
             gaps=after.gaps,
         )
 
-    async def _stand(self, duty: RunObligation, submissions: list[Submission], outdated: bool) -> Standing:
+    async def _stand(self, obligation: RunObligation, submissions: list[Submission], outdated: bool) -> Standing:
         def observer(source: Source) -> Observer | Unavailable:
             if source.plugin is SubmittedObserver:
-                return SubmittedObserver(SubmittedSource(submissions), Path())
+                return SubmittedObserver(SubmittedSource(submissions, self._clock.now()), Path())
             return own_observer(source)
 
         standing = Standing(
-            name=duty.name,
-            digest=duty.digest,
+            name=obligation.name,
+            digest=obligation.digest,
             status=Status.UNKNOWN,
             summary="Could not be checked: it needs a source that this config does not have.",
-            at=time.time(),
+            at=self._clock.now(),
         )
-        if duty.obligation:
-            evaluation = duty.evaluation(self._context, observer)
+        if obligation.compiled:
+            evaluation = obligation.evaluation(self._context, observer)
             async with self._room:
                 evaluation.receive({})
-                finding = await evaluation.settle(_deadline(evaluation.postcondition))
+                finding = await evaluation.settle(_deadline(evaluation.postcondition, self._clock))
             if finding.status.is_failure and not finding.settled:
                 standing = replace(standing, summary="Not met so far, and its time to settle was cut short.")
             else:
@@ -214,7 +216,7 @@ class Gate:
                 evaluation = Evaluation(postcondition, kept.arguments(), self._context, kept.observers(opened))
                 kept.restore(evaluation)
                 evaluation.receive(kept.receipt())
-                status = (await evaluation.look_after(_deadline(postcondition))).status
+                status = (await evaluation.look_after(_deadline(postcondition, self._clock))).status
                 down = any(
                     isinstance(pair.after, Unavailable) and not getattr(pair.observer, "needs_caller", False)
                     for pair in evaluation.pairs
@@ -225,8 +227,8 @@ class Gate:
                 await observer.close()
 
 
-def _deadline(postcondition: Postcondition) -> float:
-    return time.monotonic() + max(postcondition.budget or 0, LOOK_SECONDS) + postcondition.settle
+def _deadline(postcondition: Postcondition, clock: Clock) -> float:
+    return clock.monotonic() + max(postcondition.budget or 0, LOOK_SECONDS) + postcondition.settle
 
 
 def _decide(standings: list[Standing], writes: list[FailedWrite], doubts: list[str]) -> tuple[Status, str]:

@@ -1,4 +1,4 @@
-"""What the controller needs of a ledger. A run's name means the open run of that name."""
+"""What the engine needs of a ledger. A run's name means the open run of that name."""
 
 from collections.abc import Sequence
 from typing import Protocol

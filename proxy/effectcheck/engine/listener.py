@@ -1,4 +1,4 @@
-"""How telemetry hears of the controller's work. These base classes hear nothing. No method may block or raise."""
+"""How telemetry hears of the engine's work. These base classes hear nothing. No method may block or raise."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from effectcheck.config.load import Config
-from effectcheck.core.call import Call, Receipt
+from effectcheck.core.call import NO_REPLY, Call, Receipt
 from effectcheck.core.records import Entry, Standing
 from effectcheck.core.verdict import Status
 
@@ -49,6 +49,22 @@ class CallListener:
 
     def end(self) -> None:
         """The caller is about to get its answer, or will get none."""
+
+
+class Read:
+    """A read on its way upstream. It gets no verdict, and only telemetry hears of it."""
+
+    def __init__(self, listener: CallListener) -> None:
+        self.trace = listener.trace
+        self._listener: CallListener | None = listener
+        listener.forwarded()
+
+    def ended(self, receipt: Receipt = NO_REPLY) -> None:
+        """Only the first report counts."""
+        listener, self._listener = self._listener, None
+        if listener:
+            listener.replied(receipt)
+            listener.end()
 
 
 class Listener:

@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import msgspec
+from msgspec import Struct
 
 from effectcheck.config.cel.expression import Data
 from effectcheck.config.rules import Probe
@@ -16,7 +16,7 @@ from effectcheck.core.observer import Look, Observer, Subject
 from effectcheck.core.redact import Redactor
 from effectcheck.core.verdict import Looked
 from effectcheck.engine.checks import CANNOT_SAY, Seen
-from effectcheck.engine.deadline import within
+from effectcheck.engine.clock import Clock
 from effectcheck.engine.listener import CallListener, LookReport
 
 log = logging.getLogger(__name__)
@@ -24,12 +24,21 @@ log = logging.getLogger(__name__)
 Moment = Literal["before", "after"]
 
 _RESULTS: dict[type, Any] = {Found: "found", Absent: "absent", Unavailable: "unavailable"}
-# A turn costs the square of this. A subject that is cut short includes the whole one, so it loses no rival.
+# Taking a turn costs the square of this. A shortened subject includes the whole one, so no conflict is missed.
 _MAX_SUBJECT_PARTS = 64
 
 
+class LookContext(Struct):
+    """What the looks of one call, or of one check of the gate, share."""
+
+    redactor: Redactor
+    listener: CallListener
+    clock: Clock
+    caller: Caller | None = None
+
+
 class LookPair:
-    """One entry of `observe`, for one call."""
+    """The look before and the look after at one entry of `observe`."""
 
     __slots__ = ("after", "before", "observer", "obstacle", "probe", "query", "timed_out")
 
@@ -59,17 +68,20 @@ class LookPair:
             self.obstacle = Undecidable(self._fault(error))
         return None
 
-    async def look(self, moment: Moment, deadline: float, caller: Caller | None, call_listener: CallListener) -> None:
+    async def look(self, moment: Moment, deadline: float, context: LookContext) -> None:
         self.timed_out = False
         if self.obstacle or isinstance(self.observer, Unavailable):
             setattr(self, moment, self.obstacle or self.observer)
             return
-        source = self.probe.source
-        look = Look(self.probe.fields_before if moment == "before" else self.probe.fields_after, deadline, caller)
-        started, fault = time.time(), ""
+        source, clock = self.probe.source, context.clock
+        fields = self.probe.fields_before if moment == "before" else self.probe.fields_after
+        started, fault = clock.now(), ""
         seen: Seen
         try:
-            seen = _complete(await within(deadline, self.observer.observe(self.query, look)), look.fields)
+            async with asyncio.timeout(deadline - clock.monotonic()):
+                seen = _complete(
+                    await self.observer.observe(self.query, Look(fields, deadline, context.caller)), fields
+                )
         except Undecidable as error:
             seen = Undecidable(str(error))
         except TimeoutError:
@@ -77,7 +89,7 @@ class LookPair:
         except Exception as error:
             seen, fault = Unavailable(self._fault(error)), type(error).__name__
         setattr(self, moment, seen)
-        call_listener.looked(
+        context.listener.looked(
             LookReport(
                 source=source.name,
                 kind=source.kind,
@@ -85,7 +97,7 @@ class LookPair:
                 result=_RESULTS.get(type(seen), "undecidable"),
                 fault=fault,
                 started=started,
-                ended=time.time(),
+                ended=clock.now(),
             )
         )
 
@@ -108,13 +120,11 @@ class LookPair:
         return cause
 
 
-async def look_at(
-    pairs: Sequence[LookPair], moment: Moment, deadline: float, caller: Caller | None, call_listener: CallListener
-) -> None:
+async def look_at(pairs: Sequence[LookPair], moment: Moment, deadline: float, context: LookContext) -> None:
     if len(pairs) == 1:
-        await pairs[0].look(moment, deadline, caller, call_listener)
+        await pairs[0].look(moment, deadline, context)
     elif pairs:
-        await asyncio.gather(*(pair.look(moment, deadline, caller, call_listener) for pair in pairs))
+        await asyncio.gather(*(pair.look(moment, deadline, context) for pair in pairs))
 
 
 def _complete(seen: object, fields: frozenset[str]) -> Seen:

@@ -1,335 +1,352 @@
-"""One mutating call, from its turn to its last revision."""
+"""The driver: it takes one mutation through the table in `core/life.py`.
+
+A fault in here costs the verdict, never the tool's reply.
+"""
 
 import asyncio
 import logging
-import time
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from effectcheck.core.call import Receipt, Reply
+from effectcheck.core import life
+from effectcheck.core.call import NO_REPLY, Receipt, Reply
 from effectcheck.core.claims import Claims
-from effectcheck.core.judge import Facts, is_overlapped, judge
-from effectcheck.core.pack import Launch
+from effectcheck.core.delivery import Delivery, ToolReply
+from effectcheck.core.errors import Refused
+from effectcheck.core.judge import Facts, judge, may_still_land
+from effectcheck.core.life import Event, State
 from effectcheck.core.records import Entry
+from effectcheck.core.summary import NOT_FOLLOWED, NOT_FORWARDED, NOT_RECORDED, NOT_SENT
 from effectcheck.core.verdict import Mode, Reason, Status, Verdict
 from effectcheck.engine import guard
-from effectcheck.engine.allowance import Allowance
 from effectcheck.engine.call_record import CallRecord
-from effectcheck.engine.listener import CallListener, Listener
+from effectcheck.engine.call_turn import CallTurn
 from effectcheck.engine.plan import Plan
-from effectcheck.engine.recorder import Recorder
-from effectcheck.engine.runs import Refused, Runs
-from effectcheck.engine.turns import Turn, Turns
+from effectcheck.engine.services import Services
 
 log = logging.getLogger(__name__)
 
-NO_REPLY = Receipt(reply=Reply.NONE)
-FOLLOW_UP = "follow-up"
-"""The name of the tasks that a proxy need not wait for when it stops."""
-MAX_FOLLOW_UPS = 1024
-DROP_TEXT_SECONDS = 0.5
-"""The processor time that a rule's `drop_text` may take on one reply."""
+Message = TypeVar("Message")
 
-_OPEN_REASONS = (Reason.PENDING, Reason.NO_REPLY)
-_WORTH_WAITING = (*_OPEN_REASONS, Reason.UNAVAILABLE)
+MAX_FOLLOW_UPS = 1024
+
+_ENDINGS = {Reply.NONE: Event.LOST, Reply.UNSENT: Event.UNSENT}
+_WORTH_WAITING = (Reason.PENDING, Reason.NO_REPLY, Reason.UNAVAILABLE)
 _FOLLOW_UPS_A_SECOND = 100  # all together, or many pending calls would crowd out the new ones
 _REPLY_MARGIN_SECONDS = 0.05
-_NOT_FOLLOWED = " Too many calls are pending for this verdict to be revised."
-_UNSENT = "The tool could not be reached, so the call was not sent. It is safe to try again."
-_UNRECORDED = " This call could not be recorded in the ledger."
-
-
-class Services(Struct, frozen=True, kw_only=True):
-    """What the mutations of one proxy share."""
-
-    recorder: Recorder
-    runs: Runs
-    turns: Turns
-    listener: Listener
-    launch: Launch | None
-    spawn: Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
-    unjudged: set["Mutation"]
-    followed: set["asyncio.Task[None]"]
 
 
 class Mutation:
-    """A wire ends it with `finish`, `abandon` or `withdraw`. Trouble in here costs the verdict, never the reply."""
-
-    def __init__(self, plan: Plan, services: Services, call_listener: CallListener) -> None:
+    def __init__(self, plan: Plan, services: Services) -> None:
         self.call = plan.call
         self.mode = plan.mode
-        args = plan.covers[0].args if plan.covers else plan.call.args
-        self.claims = Claims(plan.call.tool, args, plan.shape, Allowance(DROP_TEXT_SECONDS))
-        self.trace = call_listener.trace
-        """The trace context to send upstream in place of the caller's, unless it is empty."""
+        self.state = State.HELD
+        self.verdict: Verdict | None = None
+        """The latest, as the caller is told it."""
         self.duplicate: Verdict | None = None
-        """Set by the retry guard. The call is then already finished: answer with this, and do not forward it."""
+        """Set by the retry guard. The call is then over: answer with this, and do not forward it."""
         self._plan = plan
         self._services = services
-        self._call_listener = call_listener
-        self._file = CallRecord(plan, call_listener, self.claims)
-        self._turn = Turn()
-        self._seconds: float = plan.config.settings.budget
+        self._clock = services.clock
+        self._listener = services.listener.for_call(plan.call, plan.route, mutation=True)
+        self.trace = self._listener.trace
+        """The trace context to send upstream in place of the caller's, unless it is empty."""
+        self._claims = Claims(plan.call.tool, plan.covers[0].args if plan.covers else plan.call.args, plan.shape)
+        self._record = CallRecord(plan, self._listener, self._claims, self._clock)
+        self._turn = CallTurn(self._record, services)
+        self._one_event_at_a_time = asyncio.Lock()
+        self._timer: asyncio.Task[None] | None = None
+        """What the present state waits for. It ends with the state."""
+        self._until = 0.0
+        """Until when the call may still land."""
+        self._lease_seconds = 0.0
+        self._look_seconds: float = plan.config.settings.budget
+        self._receipt = NO_REPLY
+        self._facts = Facts(reply=Reply.NONE)
         self._entry: Entry | None = None
-        self._following: asyncio.Task[None] | asyncio.TimerHandle | None = None
-        self._judging = asyncio.Lock()
+        self._reply_lost = False
+        self._rounds = 1
+        services.mutations[self.state].add(self)
 
     @property
     def covered(self) -> bool:
         """Whether a rule or an obligation matches the call."""
-        return bool(self._plan.covers or self._file.evaluations)
+        return bool(self._plan.covers or self._record.evaluations)
 
     @property
     def guarded(self) -> bool:
         """Whether a retry guard covers the call."""
-        return bool(self._file.guarded)
+        return bool(self._record.guarded)
 
-    async def begin(self) -> None:
-        self._services.unjudged.add(self)
+    async def prepare(self) -> None:
+        """Take the turn, look, and store the intent. Raises `Refused`."""
         try:
             await self._prepare()
         except (Refused, asyncio.CancelledError):
-            self._services.spawn(self.withdraw())
-            if self._entry:  # the retry guard's answer is lost too
-                self.abandon()
+            self.caller_left()
             raise
         except Exception as error:
-            self._file.fail(error)
-        if not self.duplicate:
-            self._call_listener.forwarded()
+            self._record.fail(error)
+
+    # What an entrance reports.
+
+    async def forwarded(self) -> None:
+        """The call is about to go upstream, or the next round of one that was put down."""
+        await self._handle(Event.FORWARDED)
+
+    async def answer(self, reply: ToolReply[Message]) -> Message:
+        """Judge the call by how it ended, and return the message for its caller."""
+        try:
+            receipt = reply.receipt()
+        except Exception as error:
+            self._record.fail(error)
+            receipt = Receipt(reply=Reply.OK)
+        await self.ended(receipt)
+        return self.deliver(reply)
+
+    async def ended(self, receipt: Receipt) -> None:
+        """The tool replied, or the call was lost or unsent. A reply that comes after a verdict may revise it."""
+        if receipt.reply is Reply.UNSENT and self._rounds > 1:
+            receipt = NO_REPLY  # an earlier round did reach the tool
+        self._reply_lost |= receipt.reply is Reply.NONE
+        await self._report(_ENDINGS.get(receipt.reply, Event.REPLIED), receipt)
+
+    async def interim(self, seconds: float, receipt: Receipt = NO_REPLY) -> None:
+        """Put the call down. If nothing more is reported within `seconds`, it is judged on this receipt."""
+        self._lease_seconds = seconds
+        await self._report(Event.INTERIM, receipt)
+
+    async def called_off(self) -> None:
+        await (self.ended(NO_REPLY) if self._rounds > 1 else self._report(Event.CALLED_OFF))
+
+    def caller_left(self) -> None:
+        """The caller gets no answer, or has missed the one that it was given."""
+        self._reply_lost = True
+        self._services.spawn(self._handle(Event.CALLER_LEFT))
 
     def lose_args(self, cause: str) -> None:
         """The arguments turned out to be more than was planned for, as when a stream has a second message."""
-        self._file.lose_args(cause)
+        self._record.lose_args(cause)
 
     def distrust(self, cause: str) -> None:
         """The call can no longer be told from another, so it is undecidable."""
-        for evaluation in self._file.evaluations:
+        for evaluation in self._record.evaluations:
             evaluation.doubt = cause
 
-    def release(self) -> None:
-        """The tool has taken the call on as a task. Let other calls go ahead until `finish`."""
-        self._services.turns.linger(self._turn)
-        self._services.recorder.ledger.leave_turn(self._file.id)
+    def deliver(self, reply: ToolReply[Message]) -> Message:
+        """The message for the caller, with the latest verdict where the mode allows one."""
+        if self.verdict and self.mode is not Mode.SHADOW:
+            try:
+                return reply.marked(Delivery(self.verdict, self.mode, self._claims, self.covered))
+            except Exception as error:
+                log.error("a verdict could not be added to its reply: %s", type(error).__name__)
+        return reply.unmarked()
 
-    async def withdraw(self) -> None:
-        """The call was not forwarded, or got an interim reply. It leaves no verdict and no record."""
-        self._leave()
-        self._end()
-        # A caller that cancels often disconnects too, and its intent would then stay in flight.
-        await asyncio.shield(self._services.spawn(self._services.recorder.withdraw(self._file.run, self._file.id)))
+    # How events are taken.
 
-    async def finish(self, receipt: Receipt) -> Verdict:
-        """Look, judge and record. A second receipt, such as a reply after a cancellation, gives a revision."""
-        if receipt.reply is Reply.UNSENT:
-            verdict: Verdict = await asyncio.shield(self._services.spawn(self._unsent()))
-            return verdict
+    async def _report(self, event: Event, receipt: Receipt | None = None) -> None:
+        """The event is handled to its end, even if the caller leaves meanwhile."""
         try:
-            async with self._judging:
-                return await self._judge(receipt, lost=receipt.reply is Reply.NONE)
+            await asyncio.shield(self._services.spawn(self._handle(event, receipt)))
         except asyncio.CancelledError:
-            self._services.spawn(self._judge_alone(receipt))
+            self.caller_left()
             raise
 
-    def abandon(self, receipt: Receipt = NO_REPLY) -> None:
-        """The caller is gone, and gets no answer. Finish in the background, or note that the answer was lost."""
-        self._services.spawn(self._abandon(receipt))
+    async def _handle(self, event: Event | None, receipt: Receipt | None = None) -> None:
+        async with self._one_event_at_a_time:
+            while event in life.TABLE[self.state]:
+                action, state = life.TABLE[self.state][event]
+                if state is not self.state or event is Event.INTERIM:
+                    self._enter(state)
+                self._receipt = receipt or self._receipt
+                try:
+                    event, receipt = await _ACTIONS[action](self), None
+                except Exception as error:
+                    self._record.fail(error)
+                    event = Event.DECIDED
+
+    def _enter(self, state: State) -> None:
+        if self._timer and self._timer is not asyncio.current_task():
+            self._timer.cancel()
+        self._services.mutations[self.state].discard(self)
+        if state not in (State.DONE, State.WITHDRAWN):
+            self._services.mutations[state].add(self)
+        self.state, self._timer = state, None
+
+    def _start_timer(self, waiting: Coroutine[Any, Any, None]) -> None:
+        self._timer = self._services.spawn(waiting, awaited_at_close=False)
+
+    async def _time_up_in(self, seconds: float) -> None:
+        await self._clock.sleep(seconds)
+        await self._handle(Event.TIME_UP)
 
     async def _prepare(self) -> None:
-        services, file, settings = self._services, self._file, self._plan.config.settings
-        recorder = services.recorder
-        await file.open(*await services.runs.enter(self.call, self._plan.config, self._call_listener), services.launch)
-        self._seconds = file.budget
-
-        turn = self._turn
-        turn.subjects = file.subjects
-        if turn.subjects:
-            wait = 0 if self.mode is Mode.SHADOW else self._share(settings.turn_wait, 0.5)
-            until = time.monotonic() + wait
-            await services.turns.take(turn, wait)
-            taking = recorder.ledger.take_turn(file.id, file.recorded_subjects, max(0, until - time.monotonic()))
-            turn.overlapped |= not await recorder.attempt(file.run, taking, True)
-
-        started = time.monotonic()
-        await file.look_before(started + self._share(self._seconds / 2, 0.25))
-        self._seconds -= min(time.monotonic() - started, self._seconds / 2)
-
-        if file.guarded and self.mode is not Mode.SHADOW and (facts := await guard.landed_before(file, recorder)):
-            self.duplicate = await self._publish(file.entry(facts, NO_REPLY, note=" This repeat was not forwarded."))
-            self._leave()
+        services, record = self._services, self._record
+        await record.open(*await services.runs.enter(self.call, self._plan.config, self._listener), services.launch)
+        await self._take_turn()
+        started, budget = self._clock.monotonic(), record.budget
+        await record.look_before(started + self._within_deadline(budget / 2, 0.25))
+        self._look_seconds = budget - min(self._clock.monotonic() - started, budget / 2)
+        if record.guarded and self.mode is not Mode.SHADOW and (facts := await guard.landed_before(record, services)):
+            self._facts = facts
+            await self._report(Event.REPEATED)
         else:
-            await recorder.begin(file.intent)
+            await services.recorder.begin(record.intent)
 
-    async def _judge(self, receipt: Receipt, *, lost: bool) -> Verdict:
-        """The caller holds `_judging`. If it is cancelled, the call keeps its turn and can be judged again."""
-        if self._following:
-            self._following.cancel()
-        earlier = self._entry
-        if earlier is None:
-            self._call_listener.replied(receipt)
-        elif self._turn.state == "done":
-            if earlier.verdict.status is Status.VERIFIED:
-                return earlier.verdict
-            self._turn.follows_unfinished = True  # its turn is long over, and anything may have run since
+    # The actions of the table. One may return the event that follows from it.
+
+    async def _announce(self) -> None:
+        self._listener.forwarded()
+
+    async def _put_down(self) -> None:
+        self._turn.linger()
+        self._start_timer(self._time_up_in(self._lease_seconds))
+
+    async def _pick_up(self) -> None:
+        self._rounds += 1
+        self._receipt, self._reply_lost = NO_REPLY, False
+        await self._take_turn()
+
+    async def _judge(self) -> Event:
+        if self._entry is None:
+            self._listener.replied(self._receipt)
         try:
-            receipt = self._file.receive(receipt)
-            facts = await self._facts(receipt, settle=True)
-            entry = self._file.entry(facts, receipt)
+            self._receipt = self._record.receive(self._receipt)
+            self._facts = await self._look(self._within_deadline(self._look_seconds, 1), settle=True)
+            self._until = self._clock.monotonic() + self._record.follow_up
+            return await self._publish()
         except Exception as error:
-            self._file.fail(error)
-            facts = await self._facts(receipt, settle=False)
-            entry = self._file.entry(facts, Receipt(reply=receipt.reply))
-        if lost or (earlier and earlier.reply_lost):
-            entry = replace(entry, reply_lost=True)
-        seconds = 0.0
-        if _may_still_land(entry.verdict.reason, facts):
-            seconds = max(self._plan.config.settings.follow_up, self._file.longest_settle)
-            entry = replace(entry, pending_until=time.time() + seconds)
-        try:
-            verdict = await self._publish(entry)  # before it leaves, or another proxy would take it for unfinished
-        except asyncio.CancelledError:
-            self._entry = earlier
-            raise
-        except Exception:
-            self._leave()
-            raise
-        if seconds and self._file.evaluations:
-            return self._leave_open(verdict, receipt, seconds)
-        self._leave()
-        return verdict
+            self._record.fail(error)
+            self._receipt = Receipt(reply=self._receipt.reply)
+            self._facts = await self._look(0, settle=False)
+            return await self._publish()
 
-    async def _judge_alone(self, receipt: Receipt) -> None:
-        """The caller left while it waited for the verdict."""
-        async with self._judging:
-            await self._judge(receipt, lost=True)
+    async def _judge_late(self) -> Event:
+        if self._entry and self._entry.verdict.layers.content is not Status.UNKNOWN:
+            return Event.DECIDED  # a look within the call's turn is worth more than one now
+        self._turn.note_late_look()
+        return await self._judge()
 
-    def _leave_open(self, verdict: Verdict, receipt: Receipt, seconds: float) -> Verdict:
-        """Looked at again or not, the call may still land, which later calls on its subject must know."""
-        services = self._services
-        self.release()
-        if verdict.reason is Reason.OVERLAPPED:  # no later look can change that
-            self._leave_in(seconds)
-            return verdict
-        if len(services.followed) >= MAX_FOLLOW_UPS:
-            self._leave_in(seconds)
-            return replace(verdict, summary=verdict.summary + _NOT_FOLLOWED)
-        self._following = task = services.spawn(self._follow_up(receipt, time.monotonic() + seconds))
-        task.set_name(FOLLOW_UP)
-        services.followed.add(task)
-        task.add_done_callback(services.followed.discard)
-        return verdict
+    async def _publish(self) -> Event:
+        entry, left = self._record.entry(self._facts, self._receipt), self._until - self._clock.monotonic()
+        may_land = may_still_land(entry.verdict.reason, self._facts)
+        await self._store(replace(entry, pending_until=self._clock.now() + left) if may_land else entry)
+        if not may_land or left <= 0 or not self._record.evaluations:
+            return Event.DECIDED
+        if entry.verdict.reason is Reason.OVERLAPPED:
+            return Event.CANNOT_FOLLOW
+        if len(self._services.mutations[State.PENDING]) >= MAX_FOLLOW_UPS:
+            self._also_tell(NOT_FOLLOWED)
+            return Event.CANNOT_FOLLOW
+        return Event.MAY_LAND
 
-    async def _unsent(self) -> Verdict:
+    async def _publish_unsent(self) -> Event:
         """Nothing is looked at, since whatever is there is not this call's doing."""
-        async with self._judging:
-            if self._following:
-                self._following.cancel()
-            if self._entry is None:
-                self._call_listener.replied(NO_REPLY)
-            entry = self._file.entry(Facts(reply=Reply.NONE, obligations=self._file.obligations), NO_REPLY)
-            # It must neither hide a lost call from the retry guard, nor count as overlapping another.
-            intent = replace(entry.intent, fingerprint="", subjects=())
-            try:
-                return await self._publish(
-                    replace(entry, intent=intent, verdict=replace(entry.verdict, summary=_UNSENT))
-                )
-            finally:
-                self._leave()
+        if self._entry is None:
+            self._listener.replied(NO_REPLY)
+        entry = self._record.entry(Facts(reply=Reply.NONE, obligations=self._record.obligations), NO_REPLY)
+        # This call never reached the tool, so clear the fields that the retry guard and overlap detection match on.
+        intent = replace(entry.intent, fingerprint="", subjects=())
+        await self._store(replace(entry, intent=intent, verdict=replace(entry.verdict, summary=NOT_SENT)))
+        return Event.DECIDED
 
-    async def _abandon(self, receipt: Receipt) -> None:
-        async with self._judging:
-            if self._entry is None:
-                if self in self._services.unjudged:
-                    await self._judge(receipt, lost=True)
-            elif not self._entry.reply_lost:
-                self._entry = replace(self._entry, reply_lost=True)
-                await self._services.recorder.finish(self._file.for_ledger(self._entry))
+    async def _publish_repeat(self) -> Event:
+        self._receipt = Receipt(reply=Reply.OK)  # the retry guard's answer is the reply that the caller gets
+        await self._store(self._record.entry(self._facts, NO_REPLY, note=NOT_FORWARDED))
+        self.duplicate = self.verdict
+        return Event.DECIDED
 
-    async def _facts(self, receipt: Receipt, *, settle: bool, more_to_come: bool = False) -> Facts:
-        seconds = self._share(self._seconds, 1) if settle else self._file.budget
-        findings = await self._file.look_after(receipt, time.monotonic() + seconds, settle=settle)
+    async def _follow_up(self) -> None:
+        self._turn.linger()
+        self._start_timer(self._look_again())
+
+    async def _linger(self) -> None:
+        self._turn.linger()
+        self._start_timer(self._time_up_in(self._until - self._clock.monotonic()))
+
+    async def _note_lost_reply(self) -> None:
+        """The retry guard must know."""
+        if self._entry and not self._entry.reply_lost:
+            self._entry = replace(self._entry, reply_lost=True)
+            await self._services.recorder.finish(self._record.for_ledger(self._entry))
+
+    async def _leave_turn(self) -> None:
+        self._turn.leave()
+
+    async def _forget(self) -> None:
+        self._turn.leave()
+        self._listener.end()
+        await self._services.recorder.withdraw(self._record.run, self._record.id)
+
+    # What the actions share.
+
+    async def _take_turn(self) -> None:
+        patience = self._within_deadline(self._plan.config.settings.turn_wait, 0.5)
+        await self._turn.take(0 if self.mode is Mode.SHADOW else patience)
+
+    async def _look(self, seconds: float, *, settle: bool, more_to_come: bool = False) -> Facts:
+        findings = await self._record.look_after(self._receipt, self._clock.monotonic() + seconds, settle=settle)
         facts = Facts(
-            reply=receipt.reply,
+            reply=self._receipt.reply,
             findings=findings,
             overlapped=self._turn.overlapped,
             follows_unfinished=self._turn.follows_unfinished,
-            obligations=self._file.obligations + bool(self._services.recorder.trouble),
+            # With no ledger the run may have obligations that are not known here, so the goal cannot be VERIFIED.
+            obligations=self._record.obligations + bool(self._services.recorder.trouble),
         )
-        sensitive = facts.violated or any(finding.reads_before or finding.held_before is False for finding in findings)
-        if sensitive and not facts.overlapped and self._turn.subjects:
-            if more_to_come and judge(facts).reason in _WORTH_WAITING:
-                return facts  # the search below goes through every pending call, and a later look can make it
-            recorder = self._services.recorder
-            # A call that a kill cut off may still land, as may one that lost its reply.
-            at_risk = is_overlapped(replace(facts, follows_unfinished=True))
-            lately = self._plan.config.settings.follow_up if at_risk else 0
-            # Once its turn is over, only the ledger knows of this proxy's other calls too.
-            asking = recorder.ledger.overlapped(self._file.intent, lately, ours_too=self._turn.state == "done")
-            facts.overlapped = await recorder.attempt(self._file.run, asking, False)
+        # Asking the ledger goes through every pending call, so it is left to the look that decides.
+        if not (more_to_come and judge(facts).reason in _WORTH_WAITING):
+            facts.overlapped = await self._turn.was_disturbed(facts, self._plan.config.settings.follow_up)
         return facts
 
-    async def _follow_up(self, receipt: Receipt, until: float) -> None:
-        assert self._entry
-        pause = 0.1
-        while (left := until - time.monotonic()) > 0:
-            await asyncio.sleep(min(max(pause, len(self._services.followed) / _FOLLOW_UPS_A_SECOND), left))
+    async def _look_again(self) -> None:
+        clock, pause, event = self._clock, 0.1, Event.TIME_UP
+        while event is Event.TIME_UP and (left := self._until - clock.monotonic()) > 0:
+            crowd = len(self._services.mutations[State.PENDING]) / _FOLLOW_UPS_A_SECOND
+            await clock.sleep(min(max(pause, crowd), left))
             pause = min(pause * 1.5, 2)
             try:
-                facts = await self._facts(receipt, settle=False, more_to_come=time.monotonic() < until)
-                entry = replace(self._file.entry(facts, receipt), reply_lost=self._entry.reply_lost)
+                facts = await self._look(
+                    self._record.budget, settle=False, more_to_come=clock.monotonic() < self._until
+                )
+                if judge(facts).reason not in _WORTH_WAITING:
+                    self._facts, event = facts, Event.SEEN
             except Exception as error:
-                self._file.fail(error)
-                self._leave_in(until - time.monotonic())
-                return
-            if entry.verdict.reason in _WORTH_WAITING:
-                continue
-            if _may_still_land(entry.verdict.reason, facts):
-                await self._publish(replace(entry, pending_until=self._entry.pending_until))
-                self._leave_in(until - time.monotonic())
-                return
-            await self._publish(entry)
-            break
-        self._leave()
+                self._record.fail(error)
+                event = Event.CANNOT_FOLLOW
+        await self._handle(event)
 
-    async def _publish(self, entry: Entry) -> Verdict:
-        recorder, listener = self._services.recorder, self._services.listener
-        if self._entry:
-            entry = replace(entry, verdict=replace(entry.verdict, revision=self._entry.verdict.revision + 1))
-        self._entry, verdict = entry, entry.verdict
-        stored = self._file.for_ledger(entry)
+    async def _store(self, entry: Entry) -> None:
+        """Ahead of leaving the turn, or another proxy would take the call for unfinished."""
+        recorder, earlier = self._services.recorder, self._entry
+        if earlier:
+            entry = replace(entry, verdict=replace(entry.verdict, revision=earlier.verdict.revision + 1))
+        if self._reply_lost or self._receipt.reply is Reply.NONE:
+            entry = replace(entry, reply_lost=True)
+        self._entry, self.verdict = entry, entry.verdict
+        stored = self._record.for_ledger(entry)
         if not await recorder.finish(stored):
-            verdict = replace(verdict, summary=verdict.summary + _UNRECORDED)
-        for standing in self._file.standings(stored.verdict):
-            listener.stood(verdict.run, standing)
-            await recorder.attempt(verdict.run, recorder.ledger.mark(verdict.run, standing), None)
-        self._call_listener.judged(stored)
-        self._end()
-        return verdict
+            self._also_tell(NOT_RECORDED)
+        for standing in self._record.standings(stored.verdict):
+            self._services.listener.stood(entry.verdict.run, standing)
+            await recorder.attempt(entry.verdict.run, recorder.ledger.mark(entry.verdict.run, standing), None)
+        self._listener.judged(stored)
+        if earlier is None:
+            self._listener.end()
 
-    def _end(self) -> None:
-        if self in self._services.unjudged:
-            self._services.unjudged.discard(self)
-            self._call_listener.end()
+    def _also_tell(self, sentence: str) -> None:
+        """Only the caller is told this. The ledger keeps the verdict without it."""
+        assert self.verdict
+        self.verdict = replace(self.verdict, summary=f"{self.verdict.summary} {sentence}")
 
-    def _leave(self) -> None:
-        self._services.turns.leave(self._turn)
-        self._services.recorder.ledger.leave_turn(self._file.id)
-
-    def _leave_in(self, seconds: float) -> None:
-        self._following = asyncio.get_running_loop().call_later(seconds, self._services.turns.leave, self._turn)
-
-    def _share(self, seconds: float, share: float) -> float:
+    def _within_deadline(self, seconds: float, share: float) -> float:
         """`seconds`, but no more than a share of the time that the caller still waits."""
         if self.call.deadline is None or self._entry:
             return seconds
-        left = self.call.deadline - time.monotonic() - _REPLY_MARGIN_SECONDS
+        left = self.call.deadline - self._clock.monotonic() - _REPLY_MARGIN_SECONDS
         return seconds if left <= -_REPLY_MARGIN_SECONDS else max(0, min(seconds, left * share))
 
 
-def _may_still_land(reason: Reason, facts: Facts) -> bool:
-    if reason is Reason.OVERLAPPED:  # what was seen may be the other call's doing
-        return facts.reply in (Reply.NONE, Reply.ACCEPTED) or any(map(facts.awaited, facts.violated))
-    return reason in _OPEN_REASONS or (reason is Reason.NO_RULE and facts.reply is Reply.ACCEPTED)
+_ACTIONS = {action: getattr(Mutation, f"_{action.name.lower()}") for action in life.Action}

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from effectcheck.core.records import Entry, Gap, Intent
+from effectcheck.engine.clock import Clock
 from effectcheck.engine.ledger import Ledger, LedgerError
 from effectcheck.engine.listener import Listener
 
@@ -24,11 +24,12 @@ _MAX_BACKLOG = 1000
 class Recorder:
     """After a failure it leaves the ledger alone and tries it again in the background, so that calls stay quick."""
 
-    def __init__(self, ledger: Ledger, listener: Listener) -> None:
+    def __init__(self, ledger: Ledger, listener: Listener, clock: Clock) -> None:
         self.ledger = ledger
         self.trouble = ""
         """Why the ledger cannot be written, for as long as that lasts."""
         self._listener = listener
+        self._clock = clock
         self._gaps: dict[str, Gap] = {}
         self._backlog: list[Entry] = []
         self._begun: set[str] = set()
@@ -87,7 +88,7 @@ class Recorder:
 
     async def _mend(self) -> None:
         while True:
-            await asyncio.sleep(_RETRY_SECONDS)
+            await self._clock.sleep(_RETRY_SECONDS)
             with suppress(LedgerError):
                 await self._catch_up()
                 log.warning("calls are being recorded again")
@@ -98,7 +99,7 @@ class Recorder:
         while self._gaps or self._withdrawn or self._backlog:
             if self._gaps:
                 gap = next(iter(self._gaps.values()))
-                await self.ledger.note_gap(replace(gap, until=time.time()))
+                await self.ledger.note_gap(replace(gap, until=self._clock.now()))
                 latest = self._gaps.pop(gap.run)
                 if latest.calls > gap.calls:
                     self._gaps[gap.run] = replace(latest, since=gap.until, calls=latest.calls - gap.calls)

@@ -1,11 +1,11 @@
-"""Which run a call belongs to, and what that run owes."""
+"""Which run a call belongs to, and which obligations that run has."""
 
 import asyncio
 import hashlib
 import logging
 import re
-import time
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -16,15 +16,17 @@ from effectcheck.config.obligations import compile_definition
 from effectcheck.config.reader import ConfigError
 from effectcheck.config.rules import Obligation
 from effectcheck.core.call import Call
+from effectcheck.core.errors import Refused
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.pack import OutOfReach
 from effectcheck.core.records import OPERATOR, Activity, Declaration, Run, Standing
 from effectcheck.core.redact import is_secret_name
 from effectcheck.core.verdict import Status
 from effectcheck.engine import snapshot
-from effectcheck.engine.evaluation import Evaluation, LookContext, Observers, own_observer
+from effectcheck.engine.clock import Clock
+from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
 from effectcheck.engine.listener import CallListener, Listener
-from effectcheck.engine.looks import look_at
+from effectcheck.engine.looks import LookContext, look_at
 from effectcheck.engine.recorder import Recorder
 
 log = logging.getLogger(__name__)
@@ -38,31 +40,20 @@ _MAX_CACHED = 1024
 _NO_BASELINE = Unavailable("there is no look from before the run's first write")
 
 
-class Refused(Exception):
-    """The call must not be forwarded. The caller may read the message."""
-
-
-class Busy(Refused):
-    """Refused only for now, since too many calls are in flight."""
-
-    def __init__(self, limit: int) -> None:
-        super().__init__(f"the call was not sent, since {limit:,} are in flight already; it is safe to try again")
-
-
 class RunObligation(Struct, frozen=True):
     """An obligation of one run."""
 
     name: str
     digest: str
     describe: str
-    obligation: Obligation | None
+    compiled: Obligation | None
     """None if its recorded definition does not fit today's config, as when a source is gone."""
     baseline: bytes | None = None
 
     def evaluation(self, context: LookContext, observers: Observers = own_observer) -> Evaluation:
-        assert self.obligation
-        evaluation = Evaluation(self.obligation.postcondition, {}, context, observers)
-        if self.baseline is None and self.obligation.postcondition.reads_before:
+        assert self.compiled
+        evaluation = Evaluation(self.compiled.postcondition, {}, context, observers)
+        if self.baseline is None and self.compiled.postcondition.reads_before:
             for pair in evaluation.pairs:
                 pair.before = _NO_BASELINE
         for kept in snapshot.read(self.baseline):
@@ -79,14 +70,15 @@ def credential(call: Call) -> str:
 
 
 class Runs:
-    def __init__(self, recorder: Recorder, listener: Listener) -> None:
+    def __init__(self, recorder: Recorder, listener: Listener, clock: Clock) -> None:
         self._recorder = recorder
         self._listener = listener
         self._last_seen: dict[str, Run] = {}
         self._unrecorded: dict[tuple[str, str], Declaration] = {}
         self._compiled: dict[str, tuple[Config, Obligation | None]] = {}
         self._declaring = asyncio.Lock()
-        self._started = time.time()
+        self._clock = clock
+        self._started = clock.now()
         self._told = False
 
     async def enter(self, call: Call, config: Config, call_listener: CallListener) -> tuple[str, list[RunObligation]]:
@@ -103,7 +95,7 @@ class Runs:
         if config.obligations and name != (own := config.settings.run):
             # Or a caller could change an input in a run of its own, ahead of the operator's look before.
             await self._declare_all(own, await self._open(own, OPERATOR), config, call_listener)
-        return name, self.duties(await self._declare_all(name, run, config, call_listener), config)
+        return name, self.obligations(await self._declare_all(name, run, config, call_listener), config)
 
     async def visible(self, call: Call, config: Config) -> str:
         """The run that a caller may ask about. Raises `Refused`."""
@@ -114,7 +106,7 @@ class Runs:
                 raise Refused(f"the run {name} belongs to another caller, or the ledger cannot say whose it is")
         return name
 
-    def duties(self, declarations: Sequence[Declaration], config: Config) -> list[RunObligation]:
+    def obligations(self, declarations: Sequence[Declaration], config: Config) -> list[RunObligation]:
         """What was recorded, and what the config adds to it. Editing the config drops nothing."""
         recorded = [
             RunObligation(d.name, d.digest, d.describe, self._compile(d, config), d.baseline) for d in declarations
@@ -135,7 +127,7 @@ class Runs:
         if not self._told and name == config.settings.run:
             self._told = True
             if earlier := [d.declared for d in declarations if d.baseline and d.declared < self._started]:
-                log.info(_GOES_ON, name, time.strftime("%Y-%m-%d %H:%M", time.localtime(min(earlier))), name)
+                log.info(_GOES_ON, name, f"{datetime.fromtimestamp(min(earlier)):%Y-%m-%d %H:%M}", name)
         if _undeclared(config, declarations):
             async with self._declaring:
                 run = await self._recorder.attempt(name, self._recorder.ledger.find_run(name), None) or run
@@ -160,7 +152,9 @@ class Runs:
         key = (run, obligation.digest)
         if key not in self._unrecorded:
             seconds = obligation.postcondition.budget or config.settings.budget
-            declaration = await declaration_of(obligation, "config", config, call_listener, seconds)
+            declaration = await declaration_of(
+                obligation, "config", config, LookContext(config.redactor, call_listener, self._clock), seconds
+            )
             activity = await self._recorder.attempt(run, self._recorder.ledger.activity(run), Activity())
             if declaration.baseline and (activity.last_call or activity.gaps):
                 log.warning(_TOO_LATE, obligation.name, run)
@@ -193,15 +187,15 @@ async def declaration_of(
     obligation: Obligation,
     origin: Literal["config", "control"],
     config: Config,
-    call_listener: CallListener,
+    context: LookContext,
     seconds: float,
 ) -> Declaration:
     """Take the obligation's look before. A runtime can try again, so for it a look that fails raises `OutOfReach`."""
     baseline = None
     if obligation.postcondition.reads_before:
-        evaluation = Evaluation(obligation.postcondition, {}, LookContext(config.redactor, call_listener))
+        evaluation = Evaluation(obligation.postcondition, {}, context)
         pairs = [pair for pair in evaluation.pairs if pair.probe.read_before]
-        await look_at(pairs, "before", time.monotonic() + seconds, None, call_listener)
+        await look_at(pairs, "before", context.clock.monotonic() + seconds, context)
         for pair in pairs:
             if isinstance(pair.before, Unavailable):
                 if origin == "control":
@@ -217,7 +211,7 @@ async def declaration_of(
         describe=obligation.postcondition.describe,
         definition=obligation.definition,
         origin=origin,
-        declared=time.time(),
+        declared=context.clock.now(),
         baseline=baseline,
     )
 

@@ -1,33 +1,37 @@
-"""The controller of one proxy: what its wires, its control API and the gate command call."""
+"""The engine's front door: what entrances, the control API and the gate command call."""
 
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from typing import Any
+
+from msgspec.structs import replace
 
 from effectcheck.config.load import Config
 from effectcheck.config.obligations import compile_definition
 from effectcheck.config.rules import Rule
 from effectcheck.core.call import Call, WireName
+from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.pack import Launch
 from effectcheck.core.records import Declaration
+from effectcheck.engine.clock import Clock
 from effectcheck.engine.gate import LOOK_SECONDS, Gate, GateReport
 from effectcheck.engine.ledger import Ledger
-from effectcheck.engine.listener import CallListener, Listener
-from effectcheck.engine.mutation import FOLLOW_UP, Mutation, Services
+from effectcheck.engine.listener import CallListener, Listener, Read
+from effectcheck.engine.looks import LookContext
+from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.packs import MatchedPack, Tools, fits_of
 from effectcheck.engine.plan import Plan, candidates, make_plan
-from effectcheck.engine.recorder import Recorder
-from effectcheck.engine.runs import Busy, Refused, Runs, declaration_of
-from effectcheck.engine.turns import Turns
+from effectcheck.engine.runs import declaration_of
+from effectcheck.engine.services import Services
 
 log = logging.getLogger(__name__)
 
 MAX_MUTATIONS = 4096
 """Between their arrival and their first verdict, so it also bounds those that wait for a turn."""
 MAX_OPEN_CALLS = 8192
-"""Of a wire that listens, with its reads and streams."""
+"""Of an entrance that listens, with its reads and streams."""
 
 _MAX_SERVERS = 256
 _MAX_NAMES = 4096
@@ -35,30 +39,27 @@ _RETIRE_SECONDS = 300  # calls keep the config and the sources that they began w
 
 
 class Verifier:
+    """It takes no signal handler and no global setting from its host."""
+
     def __init__(
-        self, config: Config, ledger: Ledger, listener: Listener | None = None, launch: Launch | None = None
+        self,
+        config: Config,
+        ledger: Ledger,
+        clock: Clock,
+        listener: Listener | None = None,
+        launch: Launch | None = None,
     ) -> None:
         self.config = config
         self.ledger = ledger
         self.listener = listener or Listener()
-        self._recorder = Recorder(ledger, self.listener)
-        self._runs = Runs(self._recorder, self.listener)
-        self._services = Services(
-            recorder=self._recorder,
-            runs=self._runs,
-            turns=Turns(),
-            listener=self.listener,
-            launch=launch,
-            spawn=self._spawn,
-            unjudged=set(),
-            followed=set(),
-        )
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._services = Services(ledger, self.listener, clock, launch)
+        self._recorder = self._services.recorder
+        self._runs = self._services.runs
         self._fits: OrderedDict[int, tuple[Tools, list[MatchedPack]]] = OrderedDict()
         self._named: dict[tuple[WireName, str, int], list[tuple[Rule, MatchedPack | None]]] = {}
 
     def has_rules_for(self, wire: WireName, tool: str, tools: Tools | None = None) -> bool:
-        """If not, and the protocol calls it a read, a wire may relay the call without reading its arguments."""
+        """If not, and the protocol calls it a read, an entrance may relay the call without reading its arguments."""
         return bool(self.rules_for(wire, tool, tools))
 
     def rules_for(
@@ -88,22 +89,26 @@ class Verifier:
     def plan(self, call: Call) -> Plan | None:
         """None for a read."""
         server = call.caller.server
-        return make_plan(self.config, self.rules_for(call.wire, call.tool, server.tools if server else None), call)
+        try:
+            return make_plan(self.config, self.rules_for(call.wire, call.tool, server.tools if server else None), call)
+        except Exception as error:
+            log.error("a call's rules could not be found: %s", type(error).__name__)
+            return make_plan(self.config, (), replace(call, doubt=f"effectcheck failed with {type(error).__name__}"))
 
     async def begin(self, plan: Plan) -> Mutation:
         """Take the call's turn, look, and store its intent. Raises `Refused` if it must not be forwarded."""
-        if len(self._services.unjudged) >= MAX_MUTATIONS:
+        if self._services.in_flight >= MAX_MUTATIONS:
             raise Busy(MAX_MUTATIONS)
-        mutation = Mutation(plan, self._services, self.listener.for_call(plan.call, plan.route, mutation=True))
-        await mutation.begin()
+        mutation = Mutation(plan, self._services)
+        await mutation.prepare()
         return mutation
 
-    def watch_read(self, call: Call) -> CallListener:
-        """Only where `listener.watches_reads`. The wire calls `forwarded`, `replied` and `end` on it."""
-        return self.listener.for_call(call, call.tool, mutation=False)
+    def begin_read(self, call: Call) -> Read:
+        """Only worth calling where `listener.hears_reads`."""
+        return Read(self.listener.for_call(call, call.tool, mutation=False))
 
     async def gate(self, run: str = "", *, strict: bool = False, wait: float = 0) -> GateReport:
-        gate = Gate(self.config, self.ledger, self._runs, self.listener, run or self.config.settings.run)
+        gate = Gate(self.config, self._services, run or self.config.settings.run)
         return await gate.check(strict=strict, wait=wait, trouble=self._recorder.trouble)
 
     async def run_of(self, call: Call) -> str:
@@ -124,10 +129,11 @@ class Verifier:
         config, run = self.config, run or self.config.settings.run
         obligation = compile_definition(definition, config.sources)
         found = await self.ledger.find_run(run)
-        for duty in self._runs.duties(found.declarations if found else (), config):
-            if duty.name == obligation.name and duty.digest != obligation.digest:
-                raise Refused(f"the run {run} already has another obligation named {duty.name}")
-        declaration = await declaration_of(obligation, "control", config, CallListener(), LOOK_SECONDS)
+        for other in self._runs.obligations(found.declarations if found else (), config):
+            if other.name == obligation.name and other.digest != obligation.digest:
+                raise Refused(f"the run {run} already has another obligation named {other.name}")
+        context = LookContext(config.redactor, CallListener(), self._services.clock)
+        declaration = await declaration_of(obligation, "control", config, context, LOOK_SECONDS)
         declaration = await self.ledger.declare(run, declaration)
         self._runs.announce(run, declaration)
         return declaration
@@ -142,33 +148,19 @@ class Verifier:
 
     async def close(self, seconds: float = 5) -> None:
         """Judge what is still open as having no reply, and release the sources. The ledger stays open."""
-        for mutation in list(self._services.unjudged):
-            mutation.abandon()
-        if judging := [task for task in self._tasks if task.get_name() != FOLLOW_UP]:
-            await asyncio.wait(judging, timeout=seconds)
-        while self._tasks:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.wait(self._tasks)
-        await self._recorder.close()
+        await self._services.close(seconds)
         await _close([source.observer for source in self.config.sources.values() if source.observer])
         await _close([fit for _, fits in self._fits.values() for fit in fits])
 
     def _retire(self, holders: Sequence[Any]) -> None:
         async def later() -> None:
             try:
-                await asyncio.sleep(_RETIRE_SECONDS)
+                await self._services.clock.sleep(_RETIRE_SECONDS)
             finally:
                 await _close(holders)
 
         if holders:
-            self._spawn(later()).set_name(FOLLOW_UP)
-
-    def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+            self._services.spawn(later(), awaited_at_close=False)
 
 
 async def _close(holders: Sequence[Any]) -> None:

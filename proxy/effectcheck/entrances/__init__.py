@@ -1,1 +1,1 @@
-"""Bytes to a `Call`, and a `Verdict` back to bytes. A wire knows no observer."""
+"""Sockets, processes and files. An entrance reports what happens to a call, and decides nothing about its verdict."""

@@ -11,6 +11,7 @@ from grpc import StatusCode
 from effectcheck.config.load import Config
 from effectcheck.config.settings import Address, Settings
 from effectcheck.core.errors import CannotServe
+from effectcheck.engine.clock import Clock
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.grpc.server import serve
 from effectcheck.ledger import open_ledger
@@ -139,7 +140,7 @@ async def serving(folder, **changes):
     settings = Settings(**usual | changes)
     ledger = open_ledger(settings)
     try:
-        async with serve(Verifier(Config(settings=settings), ledger)):
+        async with serve(Verifier(Config(settings=settings), ledger, Clock())):
             yield
     finally:
         await ledger.close()

@@ -15,9 +15,10 @@ from effectcheck.core.observation import Absent, Found, Unavailable
 from effectcheck.core.summary import describe_check
 from effectcheck.core.verdict import Outcome, Status
 from effectcheck.engine.checks import Seen, differs
-from effectcheck.engine.evaluation import Evaluation, LookContext
+from effectcheck.engine.clock import Clock
+from effectcheck.engine.evaluation import Evaluation
 from effectcheck.engine.listener import CallListener
-from effectcheck.engine.looks import LookPair
+from effectcheck.engine.looks import LookContext, LookPair
 from effectcheck.engine.plan import candidates, concerns, make_plan
 
 
@@ -50,7 +51,7 @@ def play(config: Config, case: Case, reader: Reader, place: Place) -> Played:
     receipt = plan.understand(
         Receipt(reply=Reply(result.reply), text=result.text, json=result.json, status=result.status, headers=headers)
     )
-    context, evaluations = LookContext(config.redactor, CallListener()), []
+    context, evaluations = LookContext(config.redactor, CallListener(), Clock()), []
     for cover in plan.covers:
         if cover.rule.postcondition:
             evaluations.append(Evaluation(cover.rule.postcondition, cover.args, context))

@@ -20,9 +20,10 @@ from effectcheck.authoring.suggest.names import stem, words
 from effectcheck.authoring.suggest.pairing import Pairing
 from effectcheck.authoring.suggest.quoting import cel, has, select
 from effectcheck.authoring.suggest.shapes import Kind, Shape
-from effectcheck.network.grpc.connection import Connection, Metadata
+from effectcheck.network.grpc.connection import Connection
 from effectcheck.network.grpc.reflection import NoSchema, Reflection
 from effectcheck.protocols.grpc import descriptors
+from effectcheck.protocols.grpc.metadata import Metadata
 
 SOURCE = "service"
 

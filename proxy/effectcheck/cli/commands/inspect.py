@@ -21,13 +21,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from effectcheck.authoring.coverage import OUT_OF_REACH, UNCOVERED, survey
+    from effectcheck.authoring.mcp_client import CannotConnect
 
     config = config_from(arguments)
     if not arguments.server and not config.settings.upstream:
         raise UsageError("there is nothing to inspect; give a server's command after --, or --upstream")
     if not arguments.server and not config.settings.upstream.startswith(("http://", "https://", "grpc://", "grpcs://")):
         raise UsageError("--upstream must start with http://, https://, grpc:// or grpcs://")
-    tools, sources = asyncio.run(survey(config, arguments.server, arguments.header))
+    try:
+        tools, sources = asyncio.run(survey(config, arguments.server, arguments.header))
+    except CannotConnect as error:
+        raise UsageError(str(error)) from None
     print("\n".join(table([("TOOL", "IS", "RULES"), *tools])))
     if sources:
         print("", *table([("SOURCE", "IS", "WHY"), *sources]), sep="\n")

@@ -1,7 +1,6 @@
-"""One call on its way through, as the controller sees it."""
+"""One call on its way through: what the engine is told of it."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -10,24 +9,22 @@ from typing import Any
 from grpc import StatusCode
 
 from effectcheck.core.call import TRACE_KEYS, Call, Caller, Receipt, Reply
+from effectcheck.core.errors import Refused
 from effectcheck.core.observation import Unavailable
-from effectcheck.engine.listener import CallListener
+from effectcheck.engine.listener import Read
 from effectcheck.engine.mutation import Mutation
-from effectcheck.engine.runs import Busy, Refused
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.grpc.upstream import Upstream
 from effectcheck.network.grpc.reflection import NoSchema
 from effectcheck.protocols.grpc import metadata
 from effectcheck.protocols.grpc.descriptors import Method, named_as_read
-from effectcheck.protocols.grpc.ending import Ending, as_error, defused, deliver, own
-
-log = logging.getLogger(__name__)
+from effectcheck.protocols.grpc.ending import CallEnding, Ending, as_error, defused, refusal
 
 _NOT_DECODED = Unavailable("the request of a read is not decoded")
 
 
 class RelayedCall:
-    """Use it in a `with` block, which tells the controller if the caller leaves before it has its answer."""
+    """Use it in a `with` block, which tells the engine if the caller leaves before it has its answer."""
 
     def __init__(self, verifier: Verifier, upstream: Upstream, name: str, method: Method | None, context: Any) -> None:
         self.verifier = verifier
@@ -42,15 +39,16 @@ class RelayedCall:
         self._ruled = verifier.has_rules_for("grpc", name)
         self._no_schema = Unavailable("the server's reflection did not answer in time")
         self._mutation: Mutation | None = None
-        self._call_listener: CallListener | None = None
+        self._read: Read | None = None
 
     def __enter__(self) -> "RelayedCall":
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._mutation:
-            self._mutation.abandon()
-        self._end_watch(Receipt(reply=Reply.NONE))
+            self._mutation.caller_left()
+        if self._read:
+            self._read.ended()
 
     @property
     def seconds(self) -> float | None:
@@ -90,28 +88,26 @@ class RelayedCall:
     async def begin(self, request: bytes | Unavailable, *, streamed: bool = False) -> Ending | None:
         """None says to forward the call. Otherwise this is its answer."""
         verifier = self.verifier
-        watched = verifier.listener.hears_reads and not self._call_listener
-        if not self.may_mutate and not watched:
+        heard = verifier.listener.hears_reads and not self._read
+        if not self.may_mutate and not heard:
             return None
         wanted = self.may_mutate or verifier.config.settings.trace_values
         call = self._call(await self._args(request) if wanted else _NOT_DECODED, streamed)
         plan = verifier.plan(call) if self.may_mutate else None
         if plan is None:
-            if watched:
-                self._call_listener = verifier.watch_read(call)
-                self._call_listener.forwarded()
-                self.metadata = metadata.with_trace(self.metadata, self._call_listener.trace)
+            if heard:
+                self._read = verifier.begin_read(call)
+                self.metadata = metadata.with_trace(self.metadata, self._read.trace)
             return None
         try:
             mutation = await verifier.begin(plan)
-        except Busy as refusal:
-            return own(StatusCode.RESOURCE_EXHAUSTED, str(refusal))
-        except Refused as refusal:
-            return own(StatusCode.PERMISSION_DENIED, str(refusal))
+        except Refused as refused:
+            return refusal(refused)
         if mutation.duplicate:
             return as_error(Ending(StatusCode.ALREADY_EXISTS), mutation.duplicate)
         self._mutation = mutation
         self.metadata = metadata.with_trace(self.metadata, mutation.trace)
+        await mutation.forwarded()
         return None
 
     async def begin_again(self, request: bytes) -> Ending | None:
@@ -120,7 +116,7 @@ class RelayedCall:
             return None
         mutation, self._mutation = self._mutation, None
         if mutation:
-            await mutation.withdraw()
+            await mutation.called_off()
         return await self.begin(request, streamed=True)
 
     async def lose_args(self) -> Ending | None:
@@ -137,25 +133,15 @@ class RelayedCall:
 
     async def end(self, ending: Ending, reply: Reply, response: bytes | None) -> Ending:
         """The ending as the caller gets it. `response` is the last that the upstream gave."""
-        self._end_watch(Receipt(reply=reply, status=ending.code.name))
+        if self._read:
+            self._read.ended(Receipt(reply=reply, status=ending.code.name))
         if not self._mutation:
             return ending
-        receipt = await self._receipt(ending, reply, response) if ending.sent else Receipt(reply=Reply.UNSENT)
-        mutation, self._mutation = self._mutation, None
-        verdict = await mutation.finish(receipt)
-        if self.seconds == 0 and ending.sent:
-            mutation.abandon(receipt)
-        try:
-            return deliver(ending, verdict, mutation.mode, mutation.claims.shape, self.method)
-        except Exception as error:
-            log.error("a verdict could not be added to its reply: %s", type(error).__name__)
-            return ending
-
-    def _end_watch(self, receipt: Receipt) -> None:
-        call_listener, self._call_listener = self._call_listener, None
-        if call_listener:
-            call_listener.replied(receipt)
-            call_listener.end()
+        data = None if response is None or reply is Reply.NONE else await self._decoded(response, response=True)
+        answer = await self._mutation.answer(CallEnding(ending, reply, data, self.method))
+        if self.seconds != 0:  # past its deadline, the caller has left
+            self._mutation = None
+        return answer
 
     def _call(self, args: Mapping[str, Any] | Unavailable, streamed: bool) -> Call:
         headers = dict(self.headers)
@@ -181,19 +167,3 @@ class RelayedCall:
         if self.method is None:
             return self._no_schema
         return await self.upstream.schema.decode(self.method, raw, self.metadata, response=response)
-
-    async def _receipt(self, ending: Ending, reply: Reply, response: bytes | None) -> Receipt:
-        if reply is Reply.NONE:
-            return Receipt(reply=reply, status=ending.code.name)
-        data = None if response is None else await self._decoded(response, response=True)
-        if reply is Reply.OK and self.method and self.method.is_long_running:
-            reply = _reply_of_operation(data)
-        headers = {key: value for key, value in (*ending.headers, *ending.trailers) if isinstance(value, str)}
-        return Receipt(reply=reply, text=ending.message, json=data, status=ending.code.name, headers=headers)
-
-
-def _reply_of_operation(operation: Any) -> Reply:
-    """One that cannot be decoded is not known to be done."""
-    if not isinstance(operation, dict) or not operation.get("done"):
-        return Reply.ACCEPTED
-    return Reply.ERROR if "error" in operation else Reply.OK

@@ -20,7 +20,7 @@ from effectcheck.entrances.mcp.session import Session, Step
 from effectcheck.protocols.grpc import mcp_json, metadata
 from effectcheck.protocols.grpc.data import to_data
 from effectcheck.protocols.grpc.descriptors import Method
-from effectcheck.protocols.grpc.ending import Ending, marked, reworded
+from effectcheck.protocols.grpc.ending import Ending, marked, refusal, reworded
 from effectcheck.protocols.mcp import forgery
 from effectcheck.protocols.mcp.messages import section
 
@@ -97,11 +97,10 @@ class _Link:
         kind = _METHODS[relayed_call.name].response
         step = session.from_client(json.dumps(mcp_json.request(self._request)).encode(), self)
         step = await step if isinstance(step, Coroutine) else step or Step()
+        if step.refused:
+            return refusal(step.refused)
         if step.answer:
-            answer = json.loads(step.answer)
-            if "error" in answer:
-                return Ending(StatusCode.PERMISSION_DENIED, answer["error"]["message"])
-            return _rewritten(Ending(StatusCode.OK), kind(), {}, answer)
+            return _rewritten(Ending(StatusCode.OK), kind(), {}, json.loads(step.answer))
         if step.trace and "traceparent" in self._request.common.metadata:
             self._request.common.metadata.update(step.trace)
             raw = self._request.SerializeToString()

@@ -14,8 +14,7 @@ import grpc
 from grpc import StatusCode
 
 from effectcheck.config.settings import Address, Settings
-from effectcheck.core.errors import CannotServe
-from effectcheck.engine.runs import Busy
+from effectcheck.core.errors import Busy, CannotServe
 from effectcheck.engine.verifier import MAX_OPEN_CALLS, Verifier
 from effectcheck.entrances.grpc.calls import RelayedCall
 from effectcheck.entrances.grpc.mcp import Mcp
@@ -23,7 +22,7 @@ from effectcheck.entrances.grpc.streams import Stream
 from effectcheck.entrances.grpc.upstream import Upstream
 from effectcheck.network.grpc.connection import MAX_METADATA_BYTES, read_ca, read_identity
 from effectcheck.protocols.grpc.descriptors import Method
-from effectcheck.protocols.grpc.ending import Ending, own
+from effectcheck.protocols.grpc.ending import Ending, refusal
 from effectcheck.protocols.grpc.metadata import relayed
 
 log = logging.getLogger(__name__)
@@ -96,7 +95,7 @@ class _Router(grpc.GenericRpcHandler):
         if self._pause:
             await self._pause.wait()
         if self._open >= MAX_OPEN_CALLS:
-            await _answer(context, own(StatusCode.RESOURCE_EXHAUSTED, str(Busy(MAX_OPEN_CALLS))))  # it raises
+            await _answer(context, refusal(Busy(MAX_OPEN_CALLS)))  # it raises
         self._open += 1
         try:
             with RelayedCall(self._verifier, self._upstream, name, method, context) as relayed_call:

@@ -7,10 +7,10 @@ from grpc import StatusCode
 
 from effectcheck.config.settings import Settings
 from effectcheck.core.errors import CannotServe
-from effectcheck.network.grpc.connection import Connection, Metadata, is_down
+from effectcheck.network.grpc.connection import Connection, is_down
 from effectcheck.network.grpc.schema import Schema
 from effectcheck.protocols.grpc.ending import Ending, own, without_forgery
-from effectcheck.protocols.grpc.metadata import relayed
+from effectcheck.protocols.grpc.metadata import Metadata, relayed
 
 # grpcio's words when it has no connection to give a call to.
 _NEVER_SENT = ("failed to connect to all addresses", "errors resolving ", "DNS resolution failed")

@@ -13,8 +13,9 @@ from yarl import URL
 from effectcheck.config.settings import Settings
 from effectcheck.core.errors import CannotServe
 from effectcheck.entrances.http.bodies import Body
-from effectcheck.entrances.http.incoming import Incoming, end_to_end, is_only_chunked, writable
+from effectcheck.entrances.http.incoming import Incoming
 from effectcheck.network import tls
+from effectcheck.protocols.http.headers import end_to_end, is_only_chunked, writable
 
 MAX_HEADER_BYTES = 2**16
 MAX_HEADERS = 512

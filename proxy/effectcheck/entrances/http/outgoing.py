@@ -7,11 +7,21 @@ from typing import Any
 from aiohttp import ClientError, ClientResponse, web
 from multidict import CIMultiDict
 
-from effectcheck.entrances.http.bodies import READABLE_CODINGS, Body, Unreadable, coding_of, media_type
-from effectcheck.entrances.http.client import Client
-from effectcheck.entrances.http.incoming import Incoming, drop_framing, writable
-from effectcheck.protocols.exact_json import dump
-from effectcheck.protocols.http.events import EVENT_STREAM, Event, events_in
+from effectcheck.core.observation import Unavailable
+from effectcheck.entrances.http.bodies import Body, events_in
+from effectcheck.entrances.http.client import Client, NoReply
+from effectcheck.entrances.http.incoming import Incoming
+from effectcheck.protocols.http.bodies import (
+    MAX_BODY_BYTES,
+    READABLE_CODINGS,
+    Unreadable,
+    coding_of,
+    is_json,
+    media_type,
+)
+from effectcheck.protocols.http.events import EVENT_STREAM, Event
+from effectcheck.protocols.http.headers import drop_framing, writable
+from effectcheck.protocols.http.replies import Answer, own_error, without_forged_verdict
 
 BROKEN = (ClientError, Unreadable)
 """What reading the upstream's body may raise."""
@@ -23,8 +33,12 @@ def json_response(status: int, data: bytes, headers: Any = None) -> web.Response
     return web.Response(status=status, body=data, content_type="application/json", headers=headers)
 
 
+def own_response(answer: Answer) -> web.Response:
+    return web.Response(status=answer.status, headers=answer.headers, body=answer.body)
+
+
 def error_response(status: int, cause: str) -> web.Response:
-    return json_response(status, dump({"error": f"effectcheck: {cause}"}))
+    return own_response(own_error(status, cause))
 
 
 class Outgoing:
@@ -49,16 +63,26 @@ class Outgoing:
             and coding_of(self.headers) in READABLE_CODINGS
         )
 
-    @property
-    def is_byte_range(self) -> bool:
-        """Then its bytes cannot be read, nor changed, by themselves."""
-        return self.status == 206 and self._request.headers.get("Range", "").lower().startswith("bytes")
+    def content(self) -> bytes | Unavailable:
+        """The body, if it has been read whole."""
+        if self.status == 206 and self._request.headers.get("Range", "").lower().startswith("bytes"):
+            return Unavailable("the reply is only a range of bytes")
+        try:
+            return self.body.decoded(coding_of(self.headers))
+        except Unreadable as error:
+            return Unavailable(f"the reply cannot be read: {error}")
 
     async def read(self, limit: int, seconds: float | None = None) -> None:
         """Take in the body, unless it is too long, or is of unknown length and too slow. Raises one of `BROKEN`."""
         length = self.upstream.content_length
         if (length or 0) <= limit:
             self.body = await Body.read(self.upstream.content, limit, seconds if length is None else None)
+
+    def change(self, answer: Answer) -> None:
+        self.status = answer.status
+        self.headers.update(answer.headers)
+        if answer.body is not None:
+            self.replace_body(answer.body)
 
     def replace_body(self, data: bytes) -> None:
         self.body = Body(data)
@@ -79,6 +103,18 @@ class Outgoing:
         except (*BROKEN, ConnectionError):
             return self.broken_off()
         return stream
+
+    async def send_unjudged(self) -> web.StreamResponse:
+        """As it is, but for a forged verdict in a JSON object. Raises `NoReply`."""
+        json = is_json(media_type(self.headers))
+        if json or self.upstream.content.is_eof():
+            try:
+                await self.read(MAX_BODY_BYTES, STREAM_SECONDS)
+            except BROKEN:
+                raise NoReply("the upstream's reply broke off") from None
+        if json and (body := without_forged_verdict(self.content())) is not None:
+            self.replace_body(body)
+        return await self.send()
 
     async def open_events(self) -> AsyncIterator[Event]:
         """Send the headers. The events that this yields, raising one of `BROKEN`, are for `write`."""

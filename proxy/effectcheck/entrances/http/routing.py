@@ -2,29 +2,30 @@
 
 from aiohttp import web
 
-from effectcheck.core.call import Receipt, Reply
-from effectcheck.engine.runs import Busy, Refused
+from effectcheck.core.call import Receipt
+from effectcheck.core.errors import Busy, Refused
 from effectcheck.engine.verifier import MAX_OPEN_CALLS
-from effectcheck.entrances.http.bodies import (
+from effectcheck.entrances.http.bodies import Body
+from effectcheck.entrances.http.client import NoReply
+from effectcheck.entrances.http.incoming import Incoming
+from effectcheck.entrances.http.mcp.conversations import Conversation
+from effectcheck.entrances.http.mcp.post import Post
+from effectcheck.entrances.http.mcp.stream import Stream
+from effectcheck.entrances.http.names import host_is_allowed
+from effectcheck.entrances.http.outgoing import Outgoing, error_response, own_response
+from effectcheck.entrances.http.site import UNKNOWN_HOST, Site
+from effectcheck.entrances.http.tunnel import is_websocket, tunnel
+from effectcheck.entrances.http.writes import Write
+from effectcheck.protocols.http import calls, replies
+from effectcheck.protocols.http.bodies import (
     MAX_BODY_BYTES,
     MAX_MESSAGE_BYTES,
-    Body,
     Unreadable,
     coding_of,
     is_json,
     media_type,
 )
-from effectcheck.entrances.http.client import NoReply
-from effectcheck.entrances.http.incoming import Incoming, is_only_chunked, writable
-from effectcheck.entrances.http.mcp.conversations import Conversation
-from effectcheck.entrances.http.mcp.post import Post
-from effectcheck.entrances.http.mcp.stream import Stream
-from effectcheck.entrances.http.names import host_is_allowed
-from effectcheck.entrances.http.outgoing import Outgoing, error_response
-from effectcheck.entrances.http.site import UNKNOWN_HOST, Site
-from effectcheck.entrances.http.tunnel import is_websocket, tunnel
-from effectcheck.entrances.http.writes import Write
-from effectcheck.protocols.http import calls, replies
+from effectcheck.protocols.http.headers import is_only_chunked, writable
 from effectcheck.protocols.http.recognition import SESSION_ID, has_mcp_headers, is_mcp
 
 _SMALL_BYTES = 2**20
@@ -40,7 +41,7 @@ async def respond(site: Site, request: web.BaseRequest) -> web.StreamResponse:
     elif settings.keep_host and "Host" in request.headers:
         incoming.headers["Host"] = writable(request.host)
     if site.traffic.requests > MAX_OPEN_CALLS:
-        return error_response(503, str(Busy(MAX_OPEN_CALLS)))
+        return own_response(replies.refusal(Busy(MAX_OPEN_CALLS)))
     if (request.method in _OF_A_HOP or "Transfer-Encoding" in request.headers) and (
         answer := _for_this_hop(incoming)
     ) is not None:
@@ -109,15 +110,16 @@ async def _read_body(incoming: Incoming, limit: int) -> None:
 
 
 async def _call(site: Site, incoming: Incoming) -> web.StreamResponse:
-    plan = site.verifier.plan(calls.call_of(incoming, site.client.attributes))
+    plan = site.verifier.plan(calls.call_of(incoming, incoming.content(), site.client.attributes))
     if plan is None:
         return await _read(site, incoming, None)
     try:
         mutation = await site.verifier.begin(plan)
-    except Refused as error:
-        return error_response(503 if isinstance(error, Busy) else 403, str(error))
+    except Refused as refused:
+        return own_response(replies.refusal(refused))
     if mutation.duplicate:
-        return replies.own_answer(200, {}, mutation.duplicate)
+        return own_response(replies.own_verdict(200, {}, mutation.duplicate))
+    await mutation.forwarded()
     write = Write(site.client, plan.config.settings, incoming, mutation)
     return await site.traffic.outliving(write.carry_out(), write.caller_left)
 
@@ -125,17 +127,14 @@ async def _call(site: Site, incoming: Incoming) -> web.StreamResponse:
 async def _read(site: Site, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
     if conversation or not site.verifier.listener.hears_reads:
         return await _relay(site, incoming, conversation)
-    call_listener = site.verifier.watch_read(calls.call_of(incoming, site.client.attributes, with_args=False))
-    incoming.replace_trace(call_listener.trace)
-    call_listener.forwarded()
-    receipt = Receipt(reply=Reply.NONE)
+    read = site.verifier.begin_read(calls.call_of(incoming, None, site.client.attributes))
+    incoming.replace_trace(read.trace)
     try:
         response = await _relay(site, incoming, None)
-        receipt = Receipt(reply=replies.reply_of(response.status), status=response.status)
+        read.ended(Receipt(reply=replies.reply_of(response.status), status=response.status))
         return response
     finally:
-        call_listener.replied(receipt)
-        call_listener.end()
+        read.ended()
 
 
 async def _relay(site: Site, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
@@ -151,4 +150,4 @@ async def _relay(site: Site, incoming: Incoming, conversation: Conversation | No
     async with response:
         if conversation and response.ok and "event-stream" in outgoing.headers.get("Content-Type", "").lower():
             raise NoReply("the upstream's event stream is in a form that cannot be read")
-        return await replies.relay_unjudged(outgoing)
+        return await outgoing.send_unjudged()

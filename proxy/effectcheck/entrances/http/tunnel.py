@@ -11,7 +11,6 @@ from effectcheck.entrances.http.client import Client
 from effectcheck.entrances.http.incoming import Incoming
 from effectcheck.entrances.http.outgoing import Outgoing
 from effectcheck.entrances.http.traffic import Traffic
-from effectcheck.protocols.http.replies import relay_unjudged
 
 _UPGRADE = {"Connection": "Upgrade", "Upgrade": "websocket"}
 
@@ -48,7 +47,7 @@ async def tunnel(client: Client, traffic: Traffic, incoming: Incoming) -> web.St
         outgoing = Outgoing(client, incoming, response)
         near, far = incoming.request.protocol, response.connection.protocol if response.connection else None
         if response.status != 101 or far is None or far.transport is None or near.transport is None:
-            return await relay_unjudged(outgoing)
+            return await outgoing.send_unjudged()
         from_caller: Any = _Tap(near.transport)
         from_upstream: Any = _Tap(far.transport)
         far.set_parser(from_upstream, response.content)

@@ -4,20 +4,16 @@ from aiohttp import ClientError, web
 from msgspec.structs import replace
 
 from effectcheck.config.settings import Settings
-from effectcheck.core.call import Receipt, Reply
-from effectcheck.core.observation import Unavailable
-from effectcheck.core.verdict import Mode, Reason, Verdict
-from effectcheck.engine.mutation import NO_REPLY, Mutation
-from effectcheck.entrances.http.bodies import MAX_BODY_BYTES, is_json, media_type
+from effectcheck.core.life import State
+from effectcheck.core.verdict import Mode
+from effectcheck.engine.mutation import Mutation
 from effectcheck.entrances.http.client import Client, NoReply, NotSent
 from effectcheck.entrances.http.incoming import Incoming
-from effectcheck.entrances.http.outgoing import BROKEN, STREAM_SECONDS, Outgoing, error_response
-from effectcheck.protocols.exact_json import dump
-from effectcheck.protocols.http import replies
-from effectcheck.protocols.http.events import Unfinished, event_of
-from effectcheck.protocols.mcp.forgery import KEY, defused
-
-VERDICT_EVENT = KEY.encode()
+from effectcheck.entrances.http.outgoing import BROKEN, STREAM_SECONDS, Outgoing, own_response
+from effectcheck.protocols.http.bodies import MAX_BODY_BYTES, is_json, media_type
+from effectcheck.protocols.http.events import Unfinished
+from effectcheck.protocols.http.replies import VERDICT_EVENT, EndOfEvents, NoResponse, Response, asks_to_resend
+from effectcheck.protocols.mcp.forgery import defused
 
 
 class Write:
@@ -26,69 +22,45 @@ class Write:
         self._settings = settings
         self._incoming = incoming
         self._mutation = mutation
-        self._edits_body = mutation.mode is not Mode.SHADOW and (mutation.covered or settings.strip == "all")
-        self._open = True
-        """Until the caller has its verdict, or is known to get none."""
+        self._reads_body = mutation.covered or (settings.strip == "all" and mutation.mode is not Mode.SHADOW)
+        self._answered = False
 
     def caller_left(self) -> float:
         """How long to wait for the upstream all the same. With nothing to judge, it may as well be told."""
-        if self._open:
-            self._open = False
-            self._mutation.abandon()
+        if not self._answered:
+            self._mutation.caller_left()
         return self._settings.follow_up if self._mutation.covered else 0
 
     async def carry_out(self) -> web.StreamResponse:
-        incoming = self._incoming
-        incoming.replace_trace(self._mutation.trace)
-        if self._mutation.covered or self._edits_body:
+        incoming, mutation = self._incoming, self._mutation
+        incoming.replace_trace(mutation.trace)
+        if self._reads_body:
             incoming.ask_for_readable()
         try:
             async with await self._client.forward(incoming) as response:
                 outgoing = Outgoing(self._client, incoming, response)
-                if replies.asks_to_resend(outgoing.status, incoming.method):
-                    await self._withdraw()
-                    return await replies.relay_unjudged(outgoing)
+                if asks_to_resend(outgoing.status, incoming.method):
+                    await mutation.called_off()
+                    return await outgoing.send_unjudged()
                 return await (self._events(outgoing) if outgoing.is_event_stream else self._reply(outgoing))
-        except NotSent as error:
-            return await self._unanswered(str(error), Receipt(reply=Reply.UNSENT))
-        except NoReply as error:
-            return await self._lost(str(error))
-        except ClientError:
-            return await self._lost("the upstream's reply broke off")
+        except (NoReply, ClientError) as error:
+            cause = str(error) if isinstance(error, NoReply) else "the upstream's reply broke off"
+            answer = await mutation.answer(NoResponse(cause, sent=not isinstance(error, NotSent)))
+            self._answered = True
+            return own_response(answer)
         finally:
             self.caller_left()  # whatever went wrong, the call must not stay unjudged
 
-    async def _withdraw(self) -> None:
-        if self._open:
-            self._open = False
-            await self._mutation.withdraw()
-
-    async def _finish(self, receipt: Receipt) -> Verdict:
-        verdict = await self._mutation.finish(receipt)
-        self._open = False
-        return verdict
-
-    async def _lost(self, cause: str) -> web.StreamResponse:
-        return await self._unanswered(cause, NO_REPLY) if self._open else error_response(502, cause)
-
-    async def _unanswered(self, cause: str, receipt: Receipt) -> web.StreamResponse:
-        verdict = await self._finish(receipt)
-        if self._mutation.mode is Mode.SHADOW:
-            return error_response(502, cause)
-        return replies.own_answer(502, {"error": f"effectcheck: {cause}"}, verdict)
-
     async def _reply(self, outgoing: Outgoing) -> web.StreamResponse:
-        wanted = is_json(media_type(outgoing.headers)) and (self._edits_body or self._mutation.covered)
+        wanted = self._reads_body and is_json(media_type(outgoing.headers))
         await outgoing.read(MAX_BODY_BYTES, max(self._settings.budget if wanted else 0, STREAM_SECONDS))
-        data = replies.content_of(outgoing)
-        receipt = replies.receipt_of(outgoing, data)
-        # The work may go on for as long as its body does, so a missing effect is only pending.
-        ongoing = outgoing.body.rest is not None and receipt.reply is Reply.OK
-        verdict = await self._finish(replace(receipt, reply=Reply.ACCEPTED) if ongoing else receipt)
-        replies.deliver(outgoing, data, verdict, self._mutation, edit=self._edits_body)
+        ongoing, strip_all = outgoing.body.rest is not None, self._settings.strip == "all"
+        reply = Response(outgoing.status, outgoing.headers.copy(), outgoing.content(), ongoing, strip_all)
+        outgoing.change(await self._mutation.answer(reply))
+        self._answered = True
         response = await outgoing.send()
-        if ongoing and verdict.reason is Reason.PENDING and outgoing.upstream.content.at_eof():
-            await self._mutation.finish(receipt)
+        if ongoing and self._mutation.state is State.PENDING and outgoing.upstream.content.at_eof():
+            await self._mutation.answer(replace(reply, ongoing=False))  # it revises the verdict in the ledger
         return response
 
     async def _events(self, outgoing: Outgoing) -> web.StreamResponse:
@@ -102,11 +74,10 @@ class Write:
                     tail = passed.removesuffix(b"\n\n")
                 else:
                     await outgoing.write(passed)
-            receipt = replace(replies.receipt_of(outgoing, last), text=Unavailable("the reply is a stream"))
+            end = EndOfEvents(Response(outgoing.status, outgoing.headers, last))
         except BROKEN:
-            receipt = NO_REPLY
-        verdict = await self._finish(receipt)
-        if self._mutation.mode is not Mode.SHADOW:
-            await outgoing.write(event_of(VERDICT_EVENT, dump(replies.in_short(verdict))))
-        await outgoing.write(tail)
-        return outgoing.broken_off() if receipt is NO_REPLY else outgoing.ended()
+            end = EndOfEvents(None)
+        verdict_event = await self._mutation.answer(end)
+        self._answered = True
+        await outgoing.write(verdict_event + tail)
+        return outgoing.ended() if end.last else outgoing.broken_off()

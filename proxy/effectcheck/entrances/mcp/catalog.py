@@ -31,7 +31,7 @@ class Catalog:
         self.tasks: dict[Any, ToolCall] = {}
         self._verifier = verifier
         self._mutates: dict[str, bool] = {}
-        self._rooms: dict[str, OutputSchema] = {}
+        self._output_schemas: dict[str, OutputSchema] = {}
         self._pages: dict[str, Mapping[str, Any]] | None = None
         self._first_page: Mapping[str, Any] = {}
         self._next_cursor: Any = None
@@ -65,7 +65,7 @@ class Catalog:
         if tools != self.tools:
             self.tools = tools
             self._mutates.clear()
-            self._rooms.clear()
+            self._output_schemas.clear()
 
     def changed(self) -> None:
         """The tools must be listed again, even if a list that came just before this news is yet to be learnt."""
@@ -84,9 +84,9 @@ class Catalog:
                 self._mutates[name] = mutates
         return mutates
 
-    def room(self, name: str) -> OutputSchema:
+    def output_schema(self, name: str) -> OutputSchema:
         """Under the schema that the client was last given."""
-        return self._rooms.get(name) or self.offer(name)
+        return self._output_schemas.get(name) or self.offer(name)
 
     def offer(self, name: str) -> OutputSchema:
         """Work out the output schema to relay for a tool."""
@@ -98,12 +98,12 @@ class Catalog:
             return Mode.ENFORCE in modes and (key in FLAGS or any(r.shape and r.shape.drops(key) for r in rules))
 
         if (rules or self.mutates(name)) and modes != {Mode.SHADOW}:
-            room = widen(schema, may_drop)
+            offered = widen(schema, may_drop)
         else:
-            room = OutputSchema(schema=schema, open=schema is None)
+            offered = OutputSchema(definition=schema, open=schema is None)
         if name in self.tools:
-            self._rooms[name] = room
-        return room
+            self._output_schemas[name] = offered
+        return offered
 
     def add_task(self, task_id: Any, tool_call: "ToolCall") -> None:
         if len(self.tasks) >= _MAX_TASKS:

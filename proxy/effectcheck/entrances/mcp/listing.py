@@ -31,7 +31,7 @@ def amend(page: dict[str, Any], catalog: Catalog, *, first: bool, with_status: b
         if tool["name"] == status.NAME:
             page["tools"].remove(tool)  # only the proxy answers to that name
             changed = True
-        elif (schema := catalog.offer(tool["name"]).schema) != tool.get("outputSchema"):
+        elif (schema := catalog.offer(tool["name"]).definition) != tool.get("outputSchema"):
             tool["outputSchema"], changed = schema, True
     # The first page, since clients do not agree on whether an empty cursor ends a list.
     if with_status and first:

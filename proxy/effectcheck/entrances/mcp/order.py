@@ -13,7 +13,7 @@ from effectcheck.entrances.mcp.requests import Request
 _MAX_QUESTIONS = 64
 
 
-class Line(OrderedDict[Request, asyncio.Event | None]):
+class RequestOrder(OrderedDict[Request, asyncio.Event | None]):
     """The requests that are held, in the order of their arrival. A read that waits has an event."""
 
     _questions: tuple[Any, ...] = ()

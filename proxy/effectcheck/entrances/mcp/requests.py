@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from msgspec import UNSET
 
-from effectcheck.core.call import Call, Receipt, Reply
-from effectcheck.engine.listener import CallListener
+from effectcheck.core.call import Call
+from effectcheck.engine.listener import Read
 from effectcheck.entrances.mcp.tool_call import ToolCall
 from effectcheck.protocols.mcp.messages import Head, key_of, loosely
 
@@ -21,22 +21,20 @@ _SHARED_ID = "another request in flight has the same id, so their replies cannot
 
 
 class Request:
-    __slots__ = ("__weakref__", "asked", "call_listener", "doubt", "head", "state", "tool_call")
+    __slots__ = ("__weakref__", "asked", "doubt", "head", "read", "state", "tool_call")
 
     def __init__(self, head: Head) -> None:
         self.head = head
         self.state: State = "sent"
         self.doubt = ""
         self.tool_call: ToolCall | None = None
-        self.call_listener: CallListener | None = None
+        self.read: Read | None = None
         self.asked: Call | None = None
         """Of `tools/list`: who asked."""
 
     def unanswered(self) -> None:
-        if self.call_listener:
-            self.call_listener.replied(Receipt(reply=Reply.NONE))
-            self.call_listener.end()
-            self.call_listener = None
+        if self.read:
+            self.read.ended()
 
 
 class OpenRequests:
@@ -86,7 +84,7 @@ class OpenRequests:
     def cancel_late(self, key: Any) -> None:
         """A cancellation crossed the answer, so the client ignores that, and the retry guard must know."""
         if tool_call := self._guarded.pop(key, None):
-            tool_call.mutation.abandon()
+            tool_call.mutation.caller_left()
 
     def cancel(self, request: Request) -> None:
         """One that was sent is remembered for a while, since its reply may come all the same."""

@@ -12,12 +12,13 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from effectcheck.core.call import TRACE_KEYS, Call, Caller, Receipt, Reply
+from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.observation import Unavailable
-from effectcheck.engine.runs import Busy, Refused
+from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.verifier import MAX_MUTATIONS, Verifier
 from effectcheck.entrances.mcp import listing, status
 from effectcheck.entrances.mcp.catalog import Catalog
-from effectcheck.entrances.mcp.order import Line
+from effectcheck.entrances.mcp.order import RequestOrder
 from effectcheck.entrances.mcp.requests import OpenRequests, Request
 from effectcheck.entrances.mcp.tool_call import ToolCall
 from effectcheck.entrances.mcp.upstream import OWN_ID, Link, Upstream
@@ -47,6 +48,8 @@ class Step(Struct, frozen=True, kw_only=True):
     """The trace context that `forward` now carries, for a transport that has headers."""
     answer: bytes | None = None
     """Give the client this, and send nothing upstream."""
+    refused: Refused | None = None
+    """Why `answer` is an error, for a transport that has statuses of its own."""
     parts: list[bytes] | None = None
     """A batch that holds mutations: pass each part through `from_client`, and join the replies."""
 
@@ -62,7 +65,7 @@ class Session:
         self._verifier = verifier
         self._requests = OpenRequests()
         self._ordered = ordered
-        self._line = Line()
+        self._order = RequestOrder()
         self._own: dict[str, asyncio.Future[bytes]] = {}
 
     @property
@@ -85,7 +88,7 @@ class Session:
         if isinstance(head, list):
             return self._batch(head, link)
         if head.method is None:
-            self._line.answered(key_of(head.id))
+            self._order.answered(key_of(head.id))
             if b'"roots"' in raw:
                 # The server takes them up some time after it gets them.
                 self.catalog.renew()
@@ -105,11 +108,11 @@ class Session:
         request = self._requests.add(head)
         if head.method == "tools/list":
             request.asked = self._call("", {}, section(messages.loads(raw), "params", "_meta"), link, head)
-        if not needs_work and not (self._line and _keeps_its_place(head) and self.held_reads < MAX_MUTATIONS):
+        if not needs_work and not (self._order and _keeps_its_place(head) and self.held_reads < MAX_MUTATIONS):
             return None
         request.state = "waiting"
         if self._ordered:
-            self._line.join(request)
+            self._order.join(request)
         self.held_reads += not needs_work
         return self._prepare(request, raw, link if needs_work else None)
 
@@ -149,16 +152,15 @@ class Session:
         ]
         return [reply for reply in await asyncio.gather(*map(_resolved, replies)) if reply]
 
-    async def pass_unread(self, request_id: Any, cause: str) -> ToolCall | None:
+    async def pass_unread(self, request_id: Any, cause: str) -> Mutation | None:
         """The client gets this request's reply as it comes. Returns the mutation that it is for, judged."""
         for request in self._requests.answered_by(request_id)[:1]:
             self._requests.forget(request)
-            if request.call_listener:
-                request.call_listener.replied(Receipt(reply=Reply.OK))
-                request.call_listener.end()
+            if request.read:
+                request.read.ended(Receipt(reply=Reply.OK))
             if request.tool_call:
                 await request.tool_call.on_unread(cause)
-                return request.tool_call
+                return request.tool_call.mutation
         return None
 
     async def withdraw(self, keys: Iterable[Any]) -> None:
@@ -167,13 +169,13 @@ class Session:
             self._requests.forget(request)
             request.unanswered()
             if request.tool_call:
-                await request.tool_call.mutation.withdraw()
+                await request.tool_call.mutation.called_off()
 
     def abandon(self, keys: Iterable[Any] | None = None) -> None:
         """The caller of these requests, or of all, is gone. A reply that still comes revises the verdict."""
         for request in self._requests.among(keys):
             self._requests.cancel(request)
-            self._line.leave(request)
+            self._order.leave(request)
 
     def expire(self, keys: Iterable[Any], seconds: float, unless: Callable[[], object] = bool) -> None:
         """After this time, no reply is awaited to those of these requests that have been abandoned."""
@@ -192,7 +194,7 @@ class Session:
 
     def _batch(self, parts: list[bytes], link: Link) -> Step | None:
         heads = [head for part in parts if part.startswith(b"{") and isinstance(head := peek(part), Head)]
-        held = self._line and any(map(_keeps_its_place, heads))
+        held = self._order and any(map(_keeps_its_place, heads))
         if held or any(head.method == "tools/call" and self._needs_work(head) for head in heads):
             return Step(parts=parts)
         for part in parts:
@@ -238,8 +240,8 @@ class Session:
             step = Step(forward=raw)  # it costs the verdict, and not the call
         finally:
             self.held_reads -= link is None
-            if self._line:
-                self._line.leave(request)
+            if self._order:
+                self._order.leave(request)
         if step.forward is None:
             self._requests.forget(request)
         else:
@@ -247,14 +249,13 @@ class Session:
         return Step() if step.answer and request.head.id is UNSET else step
 
     async def _read(self, request: Request, raw: bytes, call: Call | None) -> Step:
-        await self._line.reach_front(request)
+        await self._order.reach_front(request)
         if request.state == "cancelled":
             return Step()
         if call is None or not self._verifier.listener.hears_reads or request.head.id is UNSET:
             return Step(forward=raw)
-        request.call_listener = self._verifier.watch_read(call)
-        request.call_listener.forwarded()
-        return _forward(raw, request.call_listener.trace, call.doubt)
+        request.read = self._verifier.begin_read(call)
+        return _forward(raw, request.read.trace, call.doubt)
 
     async def _step(self, request: Request, raw: bytes, link: Link) -> Step:
         verifier, head = self._verifier, request.head
@@ -274,30 +275,31 @@ class Session:
         arguments = params.get("arguments")
         call = self._call(name, {} if arguments is None else arguments, meta, link, head, doubt)
         if name == status.NAME:
-            await self._line.reach_front(request)
-            self._line.leave(request)
+            await self._order.reach_front(request)
+            self._order.leave(request)
             return Step(answer=dump(messages.result_reply(message, await status.answer(verifier, call))))
         if request.state == "cancelled":
             return Step()
         plan = verifier.plan(call)
         if plan is None:
             return await self._read(request, raw, call)
-        if len(self._line) > 1:
-            await self._line.follow_reads(request)
+        if len(self._order) > 1:
+            await self._order.follow_reads(request)
         mutation = await verifier.begin(plan)
         tool_call = ToolCall(mutation, params, self.catalog)
         if mutation.duplicate:
             request.tool_call = tool_call
             if request.state != "waiting":
-                mutation.abandon()  # this answer is lost too
+                mutation.caller_left()  # this answer is lost too
             return Step(answer=tool_call.answer_to_repeat(message))
         if request.state != "waiting":
-            await mutation.withdraw()
+            await mutation.called_off()
             return Step()
         if request.doubt:
             mutation.distrust(request.doubt)
+        await mutation.forwarded()
         if head.id is UNSET:
-            mutation.abandon()  # a notification gets no reply, though it may run
+            mutation.caller_left()  # a notification gets no reply, though it may run
         request.tool_call = tool_call
         return _forward(raw, mutation.trace, doubt)
 
@@ -309,13 +311,13 @@ class Session:
             for request in self._requests.among([key_of(head.params.request_id)]):
                 if request.head.method == "subscriptions/listen":
                     self._requests.forget(request)
-            self._line.answered(key_of(head.params.request_id))
+            self._order.answered(key_of(head.params.request_id))
         elif head.method in ("notifications/tasks", "notifications/tasks/status") and (task := self._task(head)):
             return task.on_task(raw, "params")
         elif head.method in ("notifications/progress", "notifications/message"):
             return forgery.defused(raw)
         elif head.method in _QUESTIONS:
-            self._line.make_way(key_of(head.id))
+            self._order.make_way(key_of(head.id))
         return forgery.without_keys(raw)
 
     def _task(self, head: Head) -> ToolCall | None:
@@ -331,10 +333,9 @@ class Session:
             work = task.on_reply(raw) if request.head.method == "tasks/result" else task.on_task(raw, "result")
         else:
             self._requests.forget(request)
-            if request.call_listener:
+            if request.read:
                 receipt = receipt_of(messages.loads(raw))
-                request.call_listener.replied(Receipt(reply=kind or receipt.reply, status=receipt.status))
-                request.call_listener.end()
+                request.read.ended(Receipt(reply=kind or receipt.reply, status=receipt.status))
             return forgery.defused(raw) if request.doubt else forgery.without_keys(raw)
         request.state = "answered"
         return self._answer(request, work, raw)
@@ -367,8 +368,9 @@ def _keeps_its_place(head: Head) -> bool:
 
 
 def _refusal(head: Head, refusal: Refused) -> Step:
-    """A notification is never answered."""
-    return Step() if head.id is UNSET else Step(answer=dump(error_reply(head.id, messages.REFUSED, str(refusal))))
+    if head.id is UNSET:
+        return Step()  # a notification is never answered
+    return Step(answer=dump(error_reply(head.id, messages.REFUSED, str(refusal))), refused=refusal)
 
 
 def _trace_in(carrier: Mapping[str, Any]) -> dict[str, str]:

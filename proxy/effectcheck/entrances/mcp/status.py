@@ -3,8 +3,8 @@
 from typing import Any
 
 from effectcheck.core.call import Call
+from effectcheck.core.errors import Refused
 from effectcheck.core.verdict import MARKER, Mode
-from effectcheck.engine.runs import Refused
 from effectcheck.engine.verifier import Verifier
 
 NAME = "effectcheck_status"

@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.observer import Look
-from effectcheck.network.grpc.connection import Connection, Metadata
+from effectcheck.network.grpc.connection import Connection
 from effectcheck.network.grpc.schema import MAX_DECODED_BYTES
+from effectcheck.protocols.grpc.metadata import Metadata
 
 TOO_LARGE = Unavailable(f"the answer is over {MAX_DECODED_BYTES:,} bytes")
 

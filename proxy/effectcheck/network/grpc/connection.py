@@ -3,14 +3,12 @@
 import re
 import ssl
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 import grpc
-
-Metadata = Sequence[tuple[str, str | bytes]]
 
 MAX_METADATA_BYTES = 1024 * 1024
 PING_SECONDS = 360

@@ -10,10 +10,11 @@ from typing import Any
 from google.protobuf.message import DecodeError
 
 from effectcheck.core.observation import Unavailable
-from effectcheck.network.grpc.connection import Connection, Metadata
+from effectcheck.network.grpc.connection import Connection
 from effectcheck.network.grpc.reflection import NoSchema, Reflection
 from effectcheck.protocols.grpc.data import Reading, to_data
 from effectcheck.protocols.grpc.descriptors import Method, methods_in, read_set
+from effectcheck.protocols.grpc.metadata import Metadata
 
 MAX_DECODED_BYTES = 16 * 1024 * 1024
 MAX_DECODED_VALUES = 1_000_000

@@ -13,13 +13,15 @@ from grpc import StatusCode
 from msgspec import Struct
 from msgspec.structs import replace
 
-from effectcheck.core.call import Reply
-from effectcheck.core.claims import Claims, Shape, defuse
-from effectcheck.core.verdict import Mode, Reason, Verdict
-from effectcheck.network.grpc.connection import Metadata
+from effectcheck.core.call import Receipt, Reply
+from effectcheck.core.claims import Claims, defuse
+from effectcheck.core.delivery import Delivery
+from effectcheck.core.errors import Busy, Refused
+from effectcheck.core.verdict import Reason, Verdict
 from effectcheck.protocols.grpc import metadata
 from effectcheck.protocols.grpc.data import to_message
 from effectcheck.protocols.grpc.descriptors import Method
+from effectcheck.protocols.grpc.metadata import Metadata
 from effectcheck.v1 import verdict_pb2
 
 DETAILS = "grpc-status-details-bin"
@@ -64,6 +66,12 @@ def own(code: StatusCode, cause: str) -> Ending:
     return Ending(code, f"effectcheck: {cause}", sent=False)
 
 
+def refusal(refused: Refused) -> Ending:
+    return own(
+        StatusCode.RESOURCE_EXHAUSTED if isinstance(refused, Busy) else StatusCode.PERMISSION_DENIED, str(refused)
+    )
+
+
 def without_forgery(ending: Ending) -> Ending:
     """Without a verdict in the details. It may be another proxy's, but that cannot be told."""
     if not any(isinstance(value, bytes) and b"effectcheck.v1." in value for _, value in ending.trailers):
@@ -92,32 +100,52 @@ def reworded(ending: Ending, message: str) -> Ending:
 
 
 def marked(ending: Ending, verdict: Mapping[str, Any]) -> Ending:
-    """With the four trailers, unless they would be the last straw: that would cost the reply."""
+    """With the four trailers, unless they would pass the size limit, at which a client fails the whole call."""
     trailers = [(metadata.PREFIX + key, str(verdict[key])) for key in ("status", "scope", "reason", "id")]
     changed = replace(ending, trailers=(*ending.trailers, *trailers))
     return changed if changed.fits or not ending.fits else ending
 
 
-def deliver(ending: Ending, verdict: Verdict, mode: Mode, shape: Shape | None, method: Method | None) -> Ending:
-    """The ending of a mutation, as the caller gets it."""
-    ending = reworded(ending, defuse(ending.message))
-    ending = replace(ending, response=ending.response and defused(ending.response, method))
-    if mode is Mode.SHADOW:
-        return ending
-    if ending.code is not StatusCode.OK:
-        ending = marked(ending, _brief(verdict))
-        # A model is often shown only the message, and would repeat the call.
-        warn = verdict.reason in (Reason.LANDED_DESPITE_ERROR, Reason.NO_REPLY)
-        return reworded(ending, f"{ending.message}\n{verdict.line}") if warn else ending
-    if mode is Mode.ENFORCE and (shape or verdict.status.is_failure):
-        receipt = _parsed(ending.response, method)
+class CallEnding(Struct, frozen=True):
+    """How a mutation ended. It is a `ToolReply`."""
+
+    ending: Ending
+    reply: Reply
+    data: Any
+    """The last response, decoded."""
+    method: Method | None
+
+    def receipt(self) -> Receipt:
+        ending, reply = self.ending, self.reply
+        if not ending.sent:
+            return Receipt(reply=Reply.UNSENT)
+        if reply is Reply.NONE:
+            return Receipt(reply=reply, status=ending.code.name)
+        if reply is Reply.OK and self.method and self.method.is_long_running:
+            reply = _reply_of_operation(self.data)
+        headers = {key: value for key, value in (*ending.headers, *ending.trailers) if isinstance(value, str)}
+        return Receipt(reply=reply, text=ending.message, json=self.data, status=ending.code.name, headers=headers)
+
+    def marked(self, delivery: Delivery) -> Ending:
+        ending, verdict, method = self.unmarked(), delivery.verdict, self.method
+        if ending.code is not StatusCode.OK:
+            ending = marked(ending, _brief(verdict))
+            # A model is often shown only the message, and would repeat the call.
+            warn = verdict.reason in (Reason.LANDED_DESPITE_ERROR, Reason.NO_REPLY)
+            return reworded(ending, f"{ending.message}\n{verdict.line}") if warn else ending
+        strips = delivery.strips and delivery.claims.shape is not None
+        receipt = _parsed(ending.response, method) if strips or delivery.fails else None
         if receipt is not None and method and method.is_long_running and _has_failed(receipt):
             return marked(ending, _brief(verdict))  # its client raises that error, with the service's own code
-        if receipt is not None and shape and verdict.layers.operation == "OK" and _strip(receipt, shape):
+        if receipt is not None and strips and _strip(receipt, delivery.claims):
             ending = replace(ending, response=receipt.SerializeToString())
-        if verdict.status.is_failure:
+        if delivery.fails:
             return as_error(replace(ending, code=StatusCode.FAILED_PRECONDITION, response=None), verdict, receipt)
-    return marked(ending, _brief(verdict))
+        return marked(ending, _brief(verdict))
+
+    def unmarked(self) -> Ending:
+        ending = reworded(self.ending, defuse(self.ending.message))
+        return replace(ending, response=ending.response and defused(ending.response, self.method))
 
 
 def as_error(ending: Ending, verdict: Verdict, receipt: Message | None = None) -> Ending:
@@ -147,6 +175,13 @@ def as_error(ending: Ending, verdict: Verdict, receipt: Message | None = None) -
             receipt = None
         else:
             return marked(replace(ending, message=line, trailers=()), shown)
+
+
+def _reply_of_operation(operation: Any) -> Reply:
+    """One that cannot be decoded is not known to be done."""
+    if not isinstance(operation, dict) or not operation.get("done"):
+        return Reply.ACCEPTED
+    return Reply.ERROR if "error" in operation else Reply.OK
 
 
 def _has_failed(operation: Message) -> bool:
@@ -193,17 +228,17 @@ def _defuse(message: Message) -> bool:
     return changed
 
 
-def _strip(response: Message, shape: Shape) -> bool:
+def _strip(response: Message, claims: Claims) -> bool:
     """Clear what the rule names. Returns whether anything changed."""
     changed = False
     for field, value in response.ListFields():
         reads_as_false = field.type == FieldDescriptor.TYPE_BOOL and not field.has_presence and not field.is_repeated
         if field.is_extension:
             continue
-        if shape.drops(field.name) and not reads_as_false and not field.is_required:
+        if claims.shape and claims.shape.drops(field.name) and not reads_as_false and not field.is_required:
             response.ClearField(field.name)
             changed = True
-        elif isinstance(value, str) and (text := Claims("", {}, shape).strip(value)) != value:
+        elif isinstance(value, str) and (text := claims.strip(value)) != value:
             setattr(response, field.name, text)
             changed = True
     return changed

@@ -1,11 +1,11 @@
 """Metadata on its way through. Only the proxy writes verdicts, so its keys stop here."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from effectcheck.network.grpc.connection import Metadata
+Metadata = Sequence[tuple[str, str | bytes]]
 
 PREFIX = "effectcheck-"
 RUN = "effectcheck-run"

@@ -7,11 +7,13 @@ from email.parser import HeaderParser
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
+from multidict import CIMultiDict
+
 from effectcheck.core.call import TRACE_KEYS, Call, Caller
 from effectcheck.core.observation import Unavailable
-from effectcheck.entrances.http.bodies import Unreadable, coding_of, is_json, media_type
-from effectcheck.entrances.http.incoming import Incoming, pairs_of
 from effectcheck.protocols.exact_json import Parsed
+from effectcheck.protocols.http.bodies import Unreadable, is_json, media_type
+from effectcheck.protocols.http.headers import pairs_of
 
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
@@ -25,19 +27,34 @@ _NOT_TEXT = Unavailable("it is not UTF-8 text")
 Pairs = list[tuple[str, Any]]
 
 
-def mutates(incoming: Incoming) -> bool:
-    return incoming.method not in _SAFE_METHODS or _overrides_method(incoming)
+class Request:
+    """The head of a request."""
+
+    __slots__ = ("headers", "method", "path", "query")
+
+    def __init__(self, method: str, target: str, headers: CIMultiDict[str]) -> None:
+        self.method = method
+        self.path, _, self.query = target.partition("?")
+        self.headers = headers
+
+    @property
+    def tool(self) -> str:
+        return f"{self.method} {self.path}"
 
 
-def call_of(incoming: Incoming, attributes: Mapping[str, str | int], *, with_args: bool = True) -> Call:
-    """The body is taken as far as it has been read."""
-    headers = incoming.headers
-    args, doubt = _arguments(incoming) if with_args else ({}, "")
+def mutates(request: Request) -> bool:
+    return request.method not in _SAFE_METHODS or _overrides_method(request)
+
+
+def call_of(request: Request, content: bytes | Unavailable | None, attributes: Mapping[str, str | int]) -> Call:
+    """`content` is the body, decompressed. With None, the arguments are not read."""
+    headers = request.headers
+    args, doubt = ({}, "") if content is None else _arguments(request, content)
     return Call(
         wire="http",
-        tool=incoming.tool,
+        tool=request.tool,
         args=args,
-        mutates=mutates(incoming),
+        mutates=mutates(request),
         doubt=doubt and f"the server may read the call differently: {doubt}",
         caller=Caller(headers=pairs_of(headers)),
         run=headers.get("Effectcheck-Run"),
@@ -46,21 +63,23 @@ def call_of(incoming: Incoming, attributes: Mapping[str, str | int], *, with_arg
     )
 
 
-def _overrides_method(incoming: Incoming) -> bool:
-    if "method" in incoming.query and any(pair.startswith("_method=") for pair in unquote(incoming.query).split("&")):
+def _overrides_method(request: Request) -> bool:
+    if "method" in request.query and any(pair.startswith("_method=") for pair in unquote(request.query).split("&")):
         return True
-    return any(name in incoming.headers for name in _OVERRIDES)
+    return any(name in request.headers for name in _OVERRIDES)
 
 
-def _arguments(incoming: Incoming) -> tuple[Mapping[str, Any] | Unavailable, str]:
+def _arguments(request: Request, content: bytes | Unavailable) -> tuple[Mapping[str, Any] | Unavailable, str]:
     doubt = ""
-    if _overrides_method(incoming):
+    if _overrides_method(request):
         doubt = "it asks for another method than its own"
-    elif _ODD_PATH.search(incoming.path):
+    elif _ODD_PATH.search(request.path):
         doubt = "its path has an empty segment, a dot segment, a semicolon or a backslash"
+    if isinstance(content, Unavailable):
+        return content, doubt
     try:
-        in_body, doubt_of_body = _body(incoming)
-        return _merged([*in_body, *_form(incoming.query)]), doubt or doubt_of_body
+        in_body, doubt_of_body = _body(request, content)
+        return _merged([*in_body, *_form(request.query)]), doubt or doubt_of_body
     except Unreadable as error:
         return Unavailable(str(error)), doubt
 
@@ -75,13 +94,13 @@ def _merged(pairs: Pairs) -> dict[str, Any]:
     return args
 
 
-def _body(incoming: Incoming) -> tuple[Pairs, str]:
+def _body(request: Request, data: bytes) -> tuple[Pairs, str]:
     """Raises `Unreadable`."""
-    data, media = incoming.body.decoded(coding_of(incoming.headers)), media_type(incoming.headers)
+    media = media_type(request.headers)
     if not data:
         return [], ""
     content_type = Message()
-    content_type["Content-Type"] = incoming.headers.get("Content-Type", "")
+    content_type["Content-Type"] = request.headers.get("Content-Type", "")
     parsed = _json(data) if is_json(media) or data.lstrip()[:1] == b"{" else None
     doubt = parsed.ambiguity and f"its body is odd: {parsed.ambiguity}" if parsed else ""
     if content_type.get_content_charset("utf-8") not in ("utf-8", "utf8") and not data.isascii():

@@ -1,9 +1,9 @@
 """Server-sent events, each kept with its own bytes."""
 
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 
-from effectcheck.entrances.http.bodies import MAX_MESSAGE_BYTES, Body, Inflater, Unreadable
+from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES, Unreadable
 
 EVENT_STREAM = "text/event-stream"
 
@@ -86,14 +86,3 @@ class Splitter:
             held = bytes(rest)
             rest.clear()
             raise TooLong(held)
-
-
-async def events_in(body: Body, coding: str) -> AsyncIterator[Event]:
-    """The last may be `Unfinished`. Raises `Unreadable`."""
-    inflater, splitter = Inflater(coding), Splitter()
-    async for chunk in body.chunks():
-        for piece in inflater.feed(chunk):
-            for event in splitter.feed(piece):
-                yield event
-    if splitter.rest:
-        yield Unfinished(bytes(splitter.rest))

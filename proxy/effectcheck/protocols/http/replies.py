@@ -4,20 +4,34 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from aiohttp import web
+from msgspec import Struct
+from msgspec.structs import replace
+from multidict import MultiMapping
 
-from effectcheck.core.call import Receipt, Reply
+from effectcheck.core.call import NO_REPLY, Receipt, Reply
 from effectcheck.core.claims import defuse, defuse_all
+from effectcheck.core.delivery import Delivery
+from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.observation import Unavailable
-from effectcheck.core.verdict import Mode, Verdict
-from effectcheck.engine.mutation import Mutation
-from effectcheck.entrances.http.bodies import MAX_BODY_BYTES, Unreadable, coding_of, is_json, media_type
-from effectcheck.entrances.http.client import NoReply
-from effectcheck.entrances.http.outgoing import BROKEN, STREAM_SECONDS, Outgoing, json_response
+from effectcheck.core.verdict import Verdict
 from effectcheck.protocols.exact_json import Parsed, dump, parse_object
+from effectcheck.protocols.http.bodies import is_json, media_type
+from effectcheck.protocols.http.events import event_of
 from effectcheck.protocols.mcp.forgery import KEY, may_imitate, remove_keys
 
 FAILED_DEPENDENCY = 424
+VERDICT_EVENT = KEY.encode()
+
+_JSON = {"Content-Type": "application/json"}
+
+
+class Answer(Struct, frozen=True):
+    """What the caller gets: the proxy's own response, or the changes to the upstream's."""
+
+    status: int
+    headers: Mapping[str, str] = {}
+    body: bytes | None = None
+    """None keeps the upstream's."""
 
 
 def reply_of(status: int) -> Reply:
@@ -31,29 +45,6 @@ def asks_to_resend(status: int, method: str) -> bool:
     return status in (307, 308) or (status == 301 and method != "POST")
 
 
-def receipt_of(outgoing: Outgoing, data: bytes | Unavailable) -> Receipt:
-    text: str | Unavailable
-    if isinstance(data, Unavailable):
-        text = json = data
-    else:
-        text, json = data.decode(errors="replace"), None
-        with suppress(ValueError):
-            parsed = Parsed(data, exact=False)
-            json = Unavailable(f"the reply is odd: {parsed.ambiguity}") if parsed.ambiguity else parsed.value
-    headers = outgoing.headers
-    joined = {name.lower(): ", ".join(headers.getall(name)) for name in headers}
-    return Receipt(reply=reply_of(outgoing.status), text=text, json=json, status=outgoing.status, headers=joined)
-
-
-def content_of(outgoing: Outgoing) -> bytes | Unavailable:
-    if outgoing.is_byte_range:
-        return Unavailable("the reply is only a range of bytes")
-    try:
-        return outgoing.body.decoded(coding_of(outgoing.headers))
-    except Unreadable as error:
-        return Unavailable(f"the reply cannot be read: {error}")
-
-
 def verdict_headers(verdict: Mapping[str, Any]) -> dict[str, str]:
     return {f"Effectcheck-{name.title()}": str(verdict[name]) for name in ("status", "scope", "reason", "id")}
 
@@ -62,66 +53,128 @@ def in_short(verdict: Verdict) -> dict[str, str]:
     return {**verdict.brief(), "reason": verdict.reason.value, "id": verdict.id}
 
 
-def own_answer(status: int, fields: dict[str, Any], verdict: Verdict) -> web.Response:
+def own_error(status: int, cause: str) -> Answer:
+    return Answer(status, _JSON, dump({"error": f"effectcheck: {cause}"}))
+
+
+def refusal(refused: Refused) -> Answer:
+    return own_error(503 if isinstance(refused, Busy) else 403, str(refused))
+
+
+def own_verdict(status: int, fields: dict[str, Any], verdict: Verdict) -> Answer:
     """For a call that the upstream did not answer."""
     short = in_short(verdict)
-    return json_response(status, dump({**fields, KEY: short}), verdict_headers(short))
+    return Answer(status, _JSON | verdict_headers(short), dump({**fields, KEY: short}))
 
 
-def deliver(outgoing: Outgoing, data: bytes | Unavailable, verdict: Verdict, mutation: Mutation, *, edit: bool) -> None:
-    """Without `edit`, the body changes only if it imitates the proxy."""
-    mode, short = mutation.mode, in_short(verdict)
-    if mode is not Mode.SHADOW:
-        outgoing.headers.update(verdict_headers(short))
-    if mode is Mode.ENFORCE and verdict.status.is_failure and 200 <= outgoing.status < 300:
-        outgoing.status = FAILED_DEPENDENCY
-        if data == b"":
-            data, outgoing.headers["Content-Type"] = b"{}", "application/json"
-    if isinstance(data, Unavailable):
-        return
-    edit = edit and mode is not Mode.SHADOW
-    if not edit and not may_imitate(data):
-        return
-    strip = edit and mode is Mode.ENFORCE and verdict.layers.operation == "OK"
-    media = media_type(outgoing.headers)
-    if is_json(media) or (media in ("", "text/plain") and parse_object(data.decode(errors="replace")) is not None):
-        with suppress(ValueError, RecursionError):
-            parsed = Parsed(data)
-            body = defuse_all(parsed.value)
-            if isinstance(body, dict):
-                body.pop(KEY, None)
-                if "jsonrpc" in body:  # perhaps MCP that could not be read, whose clients allow no key of ours here
-                    remove_keys(body)
-                    edit &= mutation.covered
-                if edit and not parsed.ambiguity:
-                    body = {**(mutation.claims.strip_object(body) if strip else body), KEY: short}
-            if body != parsed.value:
-                outgoing.replace_body(dump(body))
-    elif not media or media.startswith("text/") or media.endswith(("/xml", "+xml", "/x-ndjson")):
+class Response(Struct, frozen=True):
+    """The upstream's response to a mutation. It is a `ToolReply`."""
+
+    status: int
+    headers: MultiMapping[str]
+    content: bytes | Unavailable
+    """The body, decompressed."""
+    ongoing: bool = False
+    """The body is still coming. The work may go on for as long, so a missing effect is only pending."""
+    edit_uncovered: bool = False
+    """Whether the body gains the verdict even where no rule covers the call."""
+
+    def receipt(self) -> Receipt:
+        text: str | Unavailable
+        if isinstance(self.content, Unavailable):
+            text = json = self.content
+        else:
+            text, json = self.content.decode(errors="replace"), None
+            with suppress(ValueError):
+                parsed = Parsed(self.content, exact=False)
+                json = Unavailable(f"the reply is odd: {parsed.ambiguity}") if parsed.ambiguity else parsed.value
+        joined = {name.lower(): ", ".join(self.headers.getall(name)) for name in self.headers}
+        reply = reply_of(self.status)
+        reply = Reply.ACCEPTED if self.ongoing and reply is Reply.OK else reply
+        return Receipt(reply=reply, text=text, json=json, status=self.status, headers=joined)
+
+    def marked(self, delivery: Delivery) -> Answer:
+        short = in_short(delivery.verdict)
+        fails = delivery.fails and 200 <= self.status < 300
+        if fails and self.content == b"":
+            return own_verdict(FAILED_DEPENDENCY, {}, delivery.verdict)
+        body = self._body(delivery if delivery.covered or self.edit_uncovered else None)
+        return Answer(FAILED_DEPENDENCY if fails else self.status, verdict_headers(short), body)
+
+    def unmarked(self) -> Answer:
+        return Answer(self.status, body=self._body(None))
+
+    def _body(self, delivery: Delivery | None) -> bytes | None:
+        """With no delivery, it changes only if it imitates the proxy."""
+        data, media = self.content, media_type(self.headers)
+        if isinstance(data, Unavailable) or not (delivery or may_imitate(data)):
+            return None
+        if is_json(media) or (media in ("", "text/plain") and parse_object(data.decode(errors="replace")) is not None):
+            return _edited_json(data, delivery)
+        if media and not media.startswith("text/") and not media.endswith(("/xml", "+xml", "/x-ndjson")):
+            return None
         text = defuse(data.decode(errors="surrogateescape"))
-        text = mutation.claims.strip(text) if strip and mutation.claims.shape and media == "text/plain" else text
-        if (changed := text.encode(errors="surrogateescape")) != data:
-            outgoing.replace_body(changed)
+        if delivery and delivery.strips and delivery.claims.shape and media == "text/plain":
+            text = delivery.claims.strip(text)
+        edited = text.encode(errors="surrogateescape")
+        return None if edited == data else edited
 
 
-async def relay_unjudged(outgoing: Outgoing) -> web.StreamResponse:
-    """As it is, but for a verdict in a JSON object. Raises `NoReply`."""
-    json = is_json(media_type(outgoing.headers))
-    if json or outgoing.upstream.content.is_eof():
-        try:
-            await outgoing.read(MAX_BODY_BYTES, STREAM_SECONDS)
-        except BROKEN:
-            raise NoReply("the upstream's reply broke off") from None
-    if json:
-        _remove_forged_verdict(outgoing)
-    return await outgoing.send()
+def _edited_json(data: bytes, delivery: Delivery | None) -> bytes | None:
+    with suppress(ValueError, RecursionError):
+        parsed = Parsed(data)
+        body = defuse_all(parsed.value)
+        if isinstance(body, dict):
+            body.pop(KEY, None)
+            maybe_mcp = "jsonrpc" in body  # one that could not be read as MCP, whose clients allow no key of ours here
+            if maybe_mcp:
+                remove_keys(body)
+            if delivery and not parsed.ambiguity and (delivery.covered or not maybe_mcp):
+                kept = delivery.claims.strip_object(body) if delivery.strips else body
+                body = {**kept, KEY: in_short(delivery.verdict)}
+        if body != parsed.value:
+            return dump(body)
+    return None
 
 
-def _remove_forged_verdict(outgoing: Outgoing) -> None:
-    data = content_of(outgoing)
-    if isinstance(data, bytes) and may_imitate(data):
+class NoResponse(Struct, frozen=True):
+    """The `ToolReply` of a mutation whose upstream broke off, or could not be reached."""
+
+    cause: str
+    sent: bool = True
+
+    def receipt(self) -> Receipt:
+        return NO_REPLY if self.sent else Receipt(reply=Reply.UNSENT)
+
+    def marked(self, delivery: Delivery) -> Answer:
+        return own_verdict(502, {"error": f"effectcheck: {self.cause}"}, delivery.verdict)
+
+    def unmarked(self) -> Answer:
+        return own_error(502, self.cause)
+
+
+class EndOfEvents(Struct, frozen=True):
+    """The `ToolReply` of a mutation that was answered with an event stream. Its message is one more event."""
+
+    last: Response | None
+    """With the data of the last event as its content. None if the stream broke off."""
+
+    def receipt(self) -> Receipt:
+        return replace(self.last.receipt(), text=Unavailable("the reply is a stream")) if self.last else NO_REPLY
+
+    def marked(self, delivery: Delivery) -> bytes:
+        return event_of(VERDICT_EVENT, dump(in_short(delivery.verdict)))
+
+    def unmarked(self) -> bytes:
+        return b""
+
+
+def without_forged_verdict(content: bytes | Unavailable) -> bytes | None:
+    """The JSON body of a call that gets no verdict, if it has to change."""
+    if isinstance(content, bytes) and may_imitate(content):
         with suppress(ValueError, RecursionError):
-            body = Parsed(data).value
+            body = Parsed(content).value
             if isinstance(body, dict) and isinstance(body.get(KEY), dict):
                 del body[KEY]
-                outgoing.replace_body(dump(body))
+                return dump(body)
+    return None

@@ -7,13 +7,60 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from effectcheck.core.call import Receipt, Reply
+from msgspec.structs import replace
+
+from effectcheck.core.call import NO_REPLY, Receipt, Reply
 from effectcheck.core.claims import Claims, defuse_all
-from effectcheck.core.verdict import Mode, Reason, Verdict
-from effectcheck.protocols.exact_json import dump, parse_object
-from effectcheck.protocols.mcp.forgery import KEY, VERDICT_KEY, remove_keys
+from effectcheck.core.delivery import Delivery
+from effectcheck.core.observation import Unavailable
+from effectcheck.core.verdict import Reason, Verdict
+from effectcheck.protocols.exact_json import Parsed, dump, parse_object
+from effectcheck.protocols.mcp.forgery import KEY, VERDICT_KEY, defused, editable, may_imitate, remove_keys
 from effectcheck.protocols.mcp.messages import section
 from effectcheck.protocols.mcp.schemas import OutputSchema
+
+_TOO_DEEP = Unavailable("the reply is nested too deeply to read, or has too long a number")
+
+
+class CallReply:
+    """A message that may hold the outcome of a mutating `tools/call`. It is a `ToolReply`."""
+
+    def __init__(self, raw: bytes, schema: OutputSchema) -> None:
+        self._raw = raw
+        self._schema = schema
+        try:
+            self.message, self._whole = Parsed(raw).value, True
+        except ValueError:
+            self.message, self._whole = editable(raw), False
+        self.key: str | None = None
+        """Where the message has the outcome, if that is in the state of a task."""
+        self.kind: Reply | None = None
+        """Overrides what the reply says of itself, where the transport knows better."""
+
+    @property
+    def outcome(self) -> dict[str, Any]:
+        return section(self.message, *filter(None, [self.key]))
+
+    def receipt(self) -> Receipt:
+        receipt = NO_REPLY if self.kind is Reply.NONE else receipt_of(self.outcome)
+        if self.kind or not self._whole:
+            return replace(receipt, reply=self.kind or receipt.reply, json=receipt.json if self._whole else _TOO_DEEP)
+        return receipt
+
+    def marked(self, delivery: Delivery) -> bytes:
+        try:
+            return self._marked(delivery)
+        except RecursionError:  # it could be parsed, but is too deep to edit, or the call's arguments are
+            self.message = editable(self._raw)
+            return self._marked(replace(delivery, claims=delivery.claims.without_args()))
+
+    def unmarked(self) -> bytes:
+        return defused(self._raw)
+
+    def _marked(self, delivery: Delivery) -> bytes:
+        reply = without_imitations(self.outcome) if may_imitate(self._raw) else self.outcome
+        deliver(reply, delivery, self._schema)
+        return dump({**self.message, self.key: reply} if self.key else reply)
 
 
 def receipt_of(reply: dict[str, Any]) -> Receipt:
@@ -45,12 +92,12 @@ def without_imitations(reply: dict[str, Any]) -> dict[str, Any]:
     return reply
 
 
-def deliver(reply: dict[str, Any], verdict: Verdict, mode: Mode, claims: Claims, room: OutputSchema) -> None:
-    """Make it the reply that the agent gets, in any mode but shadow. What its receipt holds is not touched."""
+def deliver(reply: dict[str, Any], delivery: Delivery, schema: OutputSchema) -> None:
+    """Make it the reply that the agent gets. What its receipt holds is not touched."""
     if isinstance(reply.get("error"), dict):
-        _mark_error(reply["error"], verdict)
+        _mark_error(reply["error"], delivery.verdict)
     elif reply.get("error") is None:
-        _mark_result(_result_of(reply), verdict, mode, claims, room)
+        _mark_result(_result_of(reply), delivery, schema)
 
 
 def _result_of(reply: dict[str, Any]) -> dict[str, Any]:
@@ -71,24 +118,23 @@ def _mark_error(error: dict[str, Any], verdict: Verdict) -> None:
         error["message"] = f"{error.get('message', '')}\n{verdict.line}"
 
 
-def _mark_result(result: dict[str, Any], verdict: Verdict, mode: Mode, claims: Claims, room: OutputSchema) -> None:
-    if mode is Mode.ENFORCE:
-        fails = verdict.status.is_failure and not result.get("isError")
-        mirrored = fails and _is_mirrored(result)
-        if verdict.layers.operation == "OK":
-            _strip_claims(result, claims, room)
-        if fails:
-            result["isError"] = True
-            # Some runtimes would show only this, and some would hold it to the schema.
-            if (data := result.pop("structuredContent", None)) not in (None, {}) and not mirrored:
-                result["content"].append(_text(dump(data).decode()))
+def _mark_result(result: dict[str, Any], delivery: Delivery, schema: OutputSchema) -> None:
+    verdict, fails = delivery.verdict, delivery.fails and not result.get("isError")
+    mirrored = fails and _is_mirrored(result)
+    if delivery.strips:
+        _strip_claims(result, delivery.claims, schema)
+    if fails:
+        result["isError"] = True
+        # Some runtimes would show the model only `structuredContent`, and some would hold it to the schema.
+        if (data := result.pop("structuredContent", None)) not in (None, {}) and not mirrored:
+            result["content"].append(_text(dump(data).decode()))
     result["content"].insert(0 if result.get("isError") else len(result["content"]), _text(verdict.line))
-    if isinstance(result.get("structuredContent"), dict) and room.open:
+    if isinstance(result.get("structuredContent"), dict) and schema.open:
         result["structuredContent"] = {**result["structuredContent"], KEY: verdict.brief()}
     result["_meta"] = {**section(result, "_meta"), VERDICT_KEY: verdict.for_agent()}
 
 
-def _strip_claims(result: dict[str, Any], claims: Claims, room: OutputSchema) -> None:
+def _strip_claims(result: dict[str, Any], claims: Claims, schema: OutputSchema) -> None:
     rewritten: dict[str, str] = {}
     for index, block in enumerate(_text_blocks(result)):
         original = block["text"]
@@ -99,14 +145,14 @@ def _strip_claims(result: dict[str, Any], claims: Claims, room: OutputSchema) ->
         if original and not block["text"]:
             result["content"] = [other for other in result["content"] if other is not block]
     data = result.get("structuredContent")
-    if not isinstance(data, dict) or not room.open:
+    if not isinstance(data, dict) or not schema.open:
         return
     kept = claims.strip_object(data)
     result["structuredContent"] = stripped = {}
     for key, value in data.items():
-        if key in room.constrained and key in kept:
+        if key in schema.constrained and key in kept:
             stripped[key] = value
-        elif key in kept or key in room.required:
+        elif key in kept or key in schema.required:
             stripped[key] = rewritten.get(value, kept.get(key, value)) if isinstance(value, str) else value
 
 

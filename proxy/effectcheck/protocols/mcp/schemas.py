@@ -30,7 +30,7 @@ class _Rigid(Exception):
 class OutputSchema(Struct, frozen=True, kw_only=True):
     """What may be done to a tool's `structuredContent`, under the schema that the client was given."""
 
-    schema: Any = None
+    definition: Any = None
     open: bool = True
     """If not, it must stay as it is."""
     required: frozenset[str] = frozenset()
@@ -40,14 +40,14 @@ class OutputSchema(Struct, frozen=True, kw_only=True):
 
 def widen(schema: Any, may_drop: Callable[[str], bool]) -> OutputSchema:
     if not isinstance(schema, dict):
-        return OutputSchema(schema=schema)
+        return OutputSchema(definition=schema)
     try:
         wider = copy.deepcopy(schema)
         parts = list(_parts(wider, wider, False, set()))
     except (_Rigid, RecursionError):
-        return OutputSchema(schema=schema, open=False)
+        return OutputSchema(definition=schema, open=False)
     if not any(_may_be_object(part) for part, _ in parts if "type" in part) and "type" in wider:
-        return OutputSchema(schema=schema, open=False)
+        return OutputSchema(definition=schema, open=False)
     # Under oneOf, a key that is dropped may be the one that told the branches apart.
     exclusive = {key for part, alone in parts if alone for key in (*_required(part), *_properties(part))}
     required, constrained = set(exclusive), set[str]()
@@ -60,7 +60,7 @@ def widen(schema: Any, may_drop: Callable[[str], bool]) -> OutputSchema:
         closed = part.get("additionalProperties", True) is not True or "unevaluatedProperties" in part
         if part is wider or closed or KEY in _properties(part):
             part["properties"] = {**_properties(part), KEY: _VERDICT}
-    return OutputSchema(schema=wider, required=frozenset(required), constrained=frozenset(constrained))
+    return OutputSchema(definition=wider, required=frozenset(required), constrained=frozenset(constrained))
 
 
 def _parts(root: Any, schema: Any, alone: bool, seen: set[tuple[int, bool]]) -> Iterator[tuple[dict[str, Any], bool]]:

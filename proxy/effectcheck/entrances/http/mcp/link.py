@@ -11,13 +11,15 @@ from typing import Any
 from aiohttp import ClientResponse
 from multidict import CIMultiDict
 
-from effectcheck.entrances.http.bodies import MAX_MESSAGE_BYTES, Body, coding_of, media_type
+from effectcheck.entrances.http.bodies import Body, events_in
 from effectcheck.entrances.http.client import Client
-from effectcheck.entrances.http.incoming import Incoming, drop_framing, pairs_of
+from effectcheck.entrances.http.incoming import Incoming
 from effectcheck.entrances.http.mcp.conversations import Conversation
 from effectcheck.entrances.http.outgoing import BROKEN
 from effectcheck.protocols.exact_json import dump
-from effectcheck.protocols.http.events import EVENT_STREAM, Unfinished, events_in
+from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES, coding_of, media_type
+from effectcheck.protocols.http.events import EVENT_STREAM, Unfinished
+from effectcheck.protocols.http.headers import drop_framing, pairs_of
 from effectcheck.protocols.http.recognition import SESSION_ID, VERSION, heads_in
 from effectcheck.protocols.mcp import messages
 from effectcheck.protocols.mcp.messages import section

@@ -3,7 +3,8 @@
 import re
 from collections.abc import AsyncIterator
 
-from effectcheck.entrances.http.bodies import MAX_MESSAGE_BYTES, PIECE_BYTES, Body, Unreadable
+from effectcheck.entrances.http.bodies import Body
+from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES, PIECE_BYTES, Unreadable
 from effectcheck.protocols.http.events import Event
 from effectcheck.protocols.http.recognition import heads_in
 from effectcheck.protocols.mcp import outlines

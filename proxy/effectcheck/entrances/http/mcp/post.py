@@ -6,8 +6,7 @@ from contextlib import nullcontext
 from aiohttp import web
 
 from effectcheck.core.call import Reply
-from effectcheck.core.verdict import Mode
-from effectcheck.entrances.http.bodies import MAX_MESSAGE_BYTES, Unreadable, coding_of, is_json, media_type
+from effectcheck.core.observation import Unavailable
 from effectcheck.entrances.http.client import NoReply, NotSent
 from effectcheck.entrances.http.incoming import Incoming
 from effectcheck.entrances.http.mcp.conversations import Awaited
@@ -18,9 +17,10 @@ from effectcheck.entrances.http.outgoing import BROKEN, Outgoing, json_response
 from effectcheck.entrances.http.site import Site
 from effectcheck.entrances.mcp.session import Step
 from effectcheck.protocols.exact_json import dump, parse_object
+from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES, Unreadable, coding_of, is_json, media_type
 from effectcheck.protocols.http.events import TooLong, event_of
 from effectcheck.protocols.http.recognition import SESSION_ID, VERSION, heads_in
-from effectcheck.protocols.http.replies import asks_to_resend, in_short, reply_of, verdict_headers
+from effectcheck.protocols.http.replies import Response, asks_to_resend, reply_of, verdict_headers
 from effectcheck.protocols.mcp import forgery, messages
 from effectcheck.protocols.mcp.messages import NotJson, error_reply, section
 
@@ -196,15 +196,16 @@ class Post:
     async def _pass_unread(self, outgoing: Outgoing, start: bytes) -> web.StreamResponse:
         [request_id] = self._awaited.values()
         self._conversation.give_up(self._awaited)
-        tool_call = await self._session.pass_unread(request_id, TOO_LONG)
-        if tool_call and tool_call.verdict and tool_call.mutation.mode is not Mode.SHADOW:
-            outgoing.headers.update(verdict_headers(in_short(tool_call.verdict)))  # too late, for an event stream
+        mutation = await self._session.pass_unread(request_id, TOO_LONG)
+        unread = Response(outgoing.status, outgoing.headers, Unavailable(TOO_LONG))
+        if mutation:
+            outgoing.headers.update(mutation.deliver(unread).headers)  # too late, for an event stream
         outgoing.body = body = ScreenedBody(start, outgoing.upstream.content)
         try:
             return await outgoing.send()
         finally:
-            if tool_call and not body.passed:
-                tool_call.mutation.abandon()  # the retry guard must know
+            if mutation and not body.passed:
+                mutation.caller_left()  # the retry guard must know
 
     def _expect_elsewhere(self) -> None:
         """The client may resume the stream, or has another."""

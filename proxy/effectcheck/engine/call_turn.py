@@ -1,0 +1,62 @@
+"""One call's turn on its subjects: among this proxy's calls, and through the ledger among other proxies'."""
+
+from effectcheck.core.judge import Facts, depends_on_other_calls, is_overlapped
+from effectcheck.engine.call_record import CallRecord
+from effectcheck.engine.services import Services
+from effectcheck.engine.turns import Turn
+
+
+class CallTurn:
+    def __init__(self, record: CallRecord, services: Services) -> None:
+        self._record = record
+        self._services = services
+        self._turn = Turn()
+
+    @property
+    def overlapped(self) -> bool:
+        return self._turn.overlapped
+
+    @property
+    def follows_unfinished(self) -> bool:
+        return self._turn.follows_unfinished
+
+    async def take(self, seconds: float) -> None:
+        """Wait for it, for `seconds` at most. A call that was put down takes it again."""
+        record, services, earlier = self._record, self._services, self._turn
+        if not record.subjects:
+            return
+        recorder, until = services.recorder, services.clock.monotonic() + seconds
+        services.turns.leave(earlier)
+        self._turn = turn = Turn(record.subjects)
+        turn.overlapped, turn.follows_unfinished = earlier.overlapped, earlier.follows_unfinished
+        await services.turns.take(turn, seconds)
+        left = max(0, until - services.clock.monotonic())
+        taking = recorder.ledger.take_turn(record.id, record.recorded_subjects, left)
+        turn.overlapped |= not await recorder.attempt(record.run, taking, True)
+        if earlier.subjects:
+            asking = recorder.ledger.overlapped(record.intent, ours_too=True)
+            turn.overlapped |= await recorder.attempt(record.run, asking, True)
+
+    def linger(self) -> None:
+        """Let other calls go ahead, but have them know that this one may still land."""
+        self._services.turns.linger(self._turn)
+        self._services.recorder.ledger.leave_turn(self._record.id)
+
+    def leave(self) -> None:
+        self._services.turns.leave(self._turn)
+        self._services.recorder.ledger.leave_turn(self._record.id)
+
+    def note_late_look(self) -> None:
+        """The turn is long over, so any call may have landed since."""
+        self._turn.follows_unfinished = True
+
+    async def was_disturbed(self, facts: Facts, follow_up: float) -> bool:
+        """Whether another call overlapped this one. The ledger is asked only where the answer matters."""
+        if facts.overlapped or not self._turn.subjects or not depends_on_other_calls(facts):
+            return facts.overlapped
+        # A call that a kill cut off may land for `follow_up` seconds, as may one that lost its reply.
+        at_risk = is_overlapped(Facts(reply=facts.reply, findings=facts.findings, follows_unfinished=True))
+        # Once its turn is over, only the ledger knows of this proxy's other calls too.
+        ours_too, recorder = self._turn.state == "done", self._services.recorder
+        asking = recorder.ledger.overlapped(self._record.intent, follow_up if at_risk else 0, ours_too=ours_too)
+        return await recorder.attempt(self._record.run, asking, False)
