@@ -59,6 +59,8 @@ MISSING = {
     "other line ends ignored": (b"a\nb\n", "a\nb\n", "a\r\nb\r\n", b"a\nb\n"),
     "another line lost": (b"a\nx\nb\n", "x", "y", b"a\ny\n"),
     "one unreadable byte for another": (b"\xe9 x", "x", "y", b"\xe8 y"),
+    "UTF-8 saved as UTF-16": (b"x", "x", "y", "y".encode("utf-16")),
+    "UTF-16 cut in a character": ("x=1".encode("utf-16"), "x", "y", "y=1".encode("utf-16")[:-1]),
     "UTF-16 saved as UTF-8": ("x".encode("utf-16"), "x", "y", b"y"),
 }
 

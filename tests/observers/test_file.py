@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import itertools
 import json
+import math
 import os
 import socket
 import time
@@ -13,7 +14,6 @@ import pytest
 
 from effectcheck import Absent, Found, Look, Unavailable, Undecidable
 from effectcheck_observers.file import FileObserver, FileQuery, FileSource, content, fields
-from effectcheck_observers.file.effort import Effort
 
 
 @pytest.fixture
@@ -100,14 +100,14 @@ def test_what_may_not_be_read_is_unavailable_and_never_absent(root, monkeypatch)
             if os.getuid() == 0:
                 os.setuid(65534)
             near = [type(p)(".", p.path.replace(str(root), "."), True) for p in (hidden, private)]
-            seen = [fields.read(p, frozenset({"size", "text"}), Effort()) for p in near]
+            seen = [fields.read(p, frozenset({"size", "text"}), math.inf) for p in near]
             os.write(writer, repr(seen).encode())
         finally:
             os._exit(0)
     os.close(writer)
     os.waitpid(child, 0)
     denied = Unavailable("the path cannot be read: Permission denied")
-    assert os.read(reader, 1000).decode() == repr([denied, Found({"text": denied, "size": 0})])
+    assert os.read(reader, 1000).decode() == repr([denied, Found({"size": 0, "text": denied})])
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_link_swapped_in_during_a_look_is_not_followed(root, swapped):
     (root / swapped).rename(root / "old")
     (root / swapped).symlink_to(root.parent / swapped.removeprefix("d").lstrip("/"))
 
-    assert isinstance(fields.read(place, frozenset({"text"}), Effort()), Unavailable)
+    assert isinstance(fields.read(place, frozenset({"text"}), math.inf), Unavailable)
 
 
 async def test_a_link_is_followed_inside_the_root_or_looked_at_itself(root):
@@ -191,10 +191,22 @@ async def test_pipes_sockets_and_devices_are_never_opened(root, monkeypatch):
     assert isinstance((await look(root, ".", "sha256")).fields["sha256"], str)
 
 
-def test_different_bytes_never_read_as_the_same_text():
+def test_different_names_never_read_as_the_same_text():
     pieces = [b"", b"a", b"\xe9", b"\xe8", b"\xc3", b"\xa9", b"\xf4\x8f", "\ufffd".encode(), "\U0010fee9".encode()]
     samples = {b"".join(parts) for parts in itertools.product(pieces, repeat=4)}
-    assert len({content.as_text(data).encode() for data in samples}) == len(samples)
+    assert len({content.exact_text(data).encode() for data in samples}) == len(samples)
+
+
+@pytest.mark.parametrize("text", ["\ufeffa", "a\0", "\0a\0b", "\0\0\0a", ""])
+async def test_text_keeps_a_utf8_mark_and_takes_no_nul_for_utf16(root, text):
+    assert await field(root, text.encode(), "text") == text
+
+
+@pytest.mark.parametrize("data", [b"a\ncaf\xe9", b"a\n\xc3", b"\xff\xfe\n\0a"])
+async def test_bytes_that_are_not_text_have_none_and_say_why(root, data):
+    seen = await field(root, data, "text")
+    assert isinstance(seen, Unavailable)
+    assert "line 2: the text is not UTF-" in seen.cause
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])

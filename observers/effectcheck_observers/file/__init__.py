@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import re
+import stat
 import sys
+import time
 import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,9 +15,11 @@ from msgspec import Struct
 
 from effectcheck import Look, Observation, Observer, Unavailable
 from effectcheck.core.observer import Blocks, Subject
-from effectcheck_observers.file.effort import Effort, TooHeavy
 from effectcheck_observers.file.fields import FIELDS, read
-from effectcheck_observers.file.places import Place, as_written, resolve
+from effectcheck_observers.file.places import Place, resolve
+
+_QUICK_BYTES = 64 * 1024
+_PLAIN_NAMES = re.compile(r"\w[^/\0]*(/\w[^/\0]*)*")
 
 
 class FileSource(Struct):
@@ -46,7 +51,7 @@ class FileObserver(Observer):
         if not source.root or "\0" in source.root:
             raise ValueError("root is not a path; name a folder, such as ./data")
         root = folder.absolute() / os.path.expanduser(source.root)
-        # Otherwise it is resolved at each look: a root may be a link that is swapped, or may not be there yet.
+        # A root is resolved at each look, since it may be a link that is swapped. Only `..` needs that done now.
         self._root = os.path.realpath(root) if ".." in root.parts else str(root)
 
     def place(self, query: FileQuery) -> Place:
@@ -59,21 +64,26 @@ class FileObserver(Observer):
         return ("file", *filter(None, (path.casefold() if sys.platform == "darwin" else path).split("/")))
 
     async def observe(self, query: FileQuery, look: Look) -> Observation:
-        # A look follows no link, so one that succeeds has met none. Only the others need the path resolved.
-        if look.fields.isdisjoint(("path", "link", "traits")) and (place := as_written(query.path, self._root)):
-            seen = await look_at(place, look)
+        # To resolve a path costs as much as the look. A look follows no link, so one that succeeds did not need it.
+        if look.fields.isdisjoint(("path", "link", "traits")) and _PLAIN_NAMES.fullmatch(query.path):
+            seen = await look_at(Place(self._root, f"{self._root}/{query.path}", follow=True), look)
             if not isinstance(seen, Unavailable):
                 return seen
         return await look_at(self.place(query), look)
 
 
 async def look_at(place: Place, look: Look) -> Observation:
+    # Stop a little early, so that the fields that were read still arrive in time.
+    deadline = look.deadline - (look.deadline - time.monotonic()) / 5
+    if _is_quick(place, look):
+        return read(place, look.fields, deadline)
+    return await asyncio.to_thread(read, place, look.fields, deadline)
+
+
+def _is_quick(place: Place, look: Look) -> bool:
+    """Whether the look costs less than a hop to a thread."""
     try:
-        return read(place, look.fields, Effort())  # a hop to a thread costs more than a small read
-    except TooHeavy:
-        pass
-    effort = Effort(look.deadline)
-    try:
-        return await asyncio.to_thread(read, place, look.fields, effort)
-    finally:
-        effort.stop()
+        status = os.lstat(place.path)
+    except OSError:
+        return place.path.isascii()  # any other name is also sought in its folder, in other Unicode forms
+    return stat.S_ISREG(status.st_mode) and status.st_size <= _QUICK_BYTES and "yaml" not in look.fields

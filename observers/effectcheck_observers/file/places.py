@@ -1,6 +1,6 @@
 """From a path to a place inside a root.
 
-`resolve` follows links and checks where they lead. `Place.open_parent` then walks down from the root and
+`resolve` follows links and checks where they lead. `Place.parent` then walks down from the root and
 follows none, so a link that is swapped in between the two fails the look and cannot lead it outside.
 """
 
@@ -8,12 +8,12 @@ import errno
 import os
 import stat
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from msgspec import Struct
 
 from effectcheck import Undecidable
-from effectcheck_observers.file.effort import ENTRY, Effort
 
 LIST = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 # With O_PATH, a folder that may be entered but not listed can be passed through.
@@ -40,24 +40,30 @@ class Place(Struct, frozen=True):
     def name(self) -> str:
         return "." if self.path == self.root else self.path.rpartition("/")[2]
 
-    def open_parent(self, effort: Effort) -> int | None:
+    @contextmanager
+    def parent(self) -> Iterator[int | None]:
         """A descriptor of the folder that holds `name`, or None if there is no such folder."""
         try:
             folder = os.open(self.root, _PASS)
         except OSError as error:
             raise NoRoot(f"the root folder cannot be opened: {error.strerror}") from None
-        for name in filter(None, self.path[len(self.root) :].split("/")[:-1]):
-            outer = folder
-            try:
-                folder = os.open(name, _PASS, dir_fd=outer)
-            except (FileNotFoundError, NotADirectoryError):
-                status = status_of(name, outer, effort)
-                if status and (stat.S_ISLNK(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-                    raise unsettled() from None
-                return None
-            finally:
+        try:
+            for name in filter(None, self.path[len(self.root) :].split("/")[:-1]):
+                status = status_of(name, folder)
+                if status is None or not (stat.S_ISDIR(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+                    yield None
+                    return
+                outer, folder = folder, os.open(name, _PASS, dir_fd=folder)  # a link fails here
                 os.close(outer)
-        return folder
+            yield folder
+        finally:
+            os.close(folder)
+
+    def read_link(self) -> str:
+        with self.parent() as folder:
+            if folder is None:
+                raise changed_meanwhile()
+            return os.readlink(self.name, dir_fd=folder)
 
 
 def resolve(path: str, roots: Sequence[str], *, follow: bool) -> Place:
@@ -75,22 +81,15 @@ def resolve(path: str, roots: Sequence[str], *, follow: bool) -> Place:
         return _confined(named, roots, follow)
     try:
         link = _confined(named, roots, follow)
-    except Outside:  # as a root that is itself a link is
+    except Outside:  # the root itself may be a link
         if not follow:
             raise
         link = None
     return _confined(os.path.realpath(named) if follow else named, roots, follow, link)
 
 
-def as_written(path: str, root: str) -> Place | None:
-    """Where a path of plain names leads from the root, if it meets no link."""
-    if "\0" in path or not {"", ".", ".."}.isdisjoint(path.split("/")):
-        return None
-    return Place(root, f"{root.rstrip('/')}/{path}", follow=True)
-
-
 def _meets_a_link(path: str) -> bool:
-    """Most paths do not, and this costs a third of `realpath`. In doubt it says that they do."""
+    """Most paths meet none, and this check costs a third of `realpath`. In doubt it says yes."""
     walked = ""
     for name in path.split("/")[1:]:
         walked += "/" + name
@@ -103,19 +102,15 @@ def _meets_a_link(path: str) -> bool:
 
 
 def _confined(path: str, roots: Sequence[str], follow: bool, link: Place | None = None) -> Place:
-    # A root that opens a path with no links has none itself, so most need not be resolved.
+    # `path` has no links, so a root that it starts with has none either. The others must be resolved first.
     for real in (roots, map(os.path.realpath, roots)):
         for root in real:
-            if is_within(path, root) and not (path == root and os.path.islink(root)):
+            if (path + "/").startswith(root.rstrip("/") + "/") and not (path == root and os.path.islink(root)):
                 return Place(root, path, follow, link)
     raise Outside("the path leads outside the folders that may be looked at")
 
 
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def status_of(name: str, folder: int, effort: Effort) -> os.stat_result | None:
+def status_of(name: str, folder: int) -> os.stat_result | None:
     """None if the name is surely not there."""
     try:
         return os.stat(name, dir_fd=folder, follow_symlinks=False)
@@ -123,23 +118,18 @@ def status_of(name: str, folder: int, effort: Effort) -> os.stat_result | None:
         pass
     if not name.isascii():
         composed = unicodedata.normalize("NFC", name)
-        if any(unicodedata.normalize("NFC", other) == composed for other in names_in(".", folder, effort)):
+        if any(unicodedata.normalize("NFC", other) == composed for other in names_in(".", folder)):
             raise Undecidable("the name is there in another Unicode form, which some programs take for the same")
     return None
 
 
-def names_in(name: str, folder: int, effort: Effort) -> list[str]:
+def names_in(name: str, folder: int) -> list[str]:
     listed = os.open(name, LIST, dir_fd=folder)
     try:
-        with os.scandir(listed) as entries:
-            names = []
-            for entry in entries:
-                effort.spend(ENTRY)
-                names.append(entry.name)
-            return names
+        return os.listdir(listed)
     finally:
         os.close(listed)
 
 
-def unsettled() -> OSError:
+def changed_meanwhile() -> OSError:
     return OSError(errno.ELOOP, "its links go round in a circle, or it changed during the look")

@@ -26,9 +26,13 @@ _CHANGED = {
 }
 
 
+def type_of(status: os.stat_result) -> str:
+    return _TYPES.get(stat.S_IFMT(status.st_mode), "device")
+
+
 def status_fields(status: os.stat_result) -> dict[str, Any]:
     return {
-        "type": _TYPES.get(stat.S_IFMT(status.st_mode), "device"),
+        "type": type_of(status),
         "mode": f"{stat.S_IMODE(status.st_mode):03o}",
         "owner": f"{status.st_uid}:{status.st_gid}",
         "links": status.st_nlink,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
@@ -10,11 +11,11 @@ import msgspec
 
 from effectcheck.compare.edit_predictions import BY_LINE, Edit, Prediction, Predictor, TooMany
 from effectcheck.compare.indentation import SPACE, indent
+from effectcheck.core.documents import Unreadable, decode
 from effectcheck.core.observation import Undecidable
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _UNREADABLE = re.compile("[\udc80-\udcff\ufffd]+")
-_UTF16 = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
 _OTHER_NAMES = {"oldText": "old", "newText": "new"}
 _SHOWN_CHARS = 80
 _LOOSE = "the old text matched only loosely, so the spacing of the new text cannot be predicted"
@@ -29,9 +30,10 @@ class Fault(NamedTuple):
 def fault(before: bytes, given: list[Any], after: bytes) -> Fault | None:
     """None if the file is just what the edits should leave. Raises `Undecidable`."""
     edits = _edits(given)
-    old, new = _texts(before, after)
-    if new is None:
-        return Fault("was UTF-16 text, and no longer is", has_edits=False)
+    old, new = _text(before), _text(after)
+    was_wide, is_wide = (data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) for data in (before, after))
+    if (was_wide or is_wide) and before[:2] != after[:2]:
+        return Fault("was UTF-16 text, and no longer is" if was_wide else "became UTF-16 text", has_edits=False)
     try:
         return _compare(old, Predictor(old, edits), new)
     except TooMany:
@@ -41,17 +43,16 @@ def fault(before: bytes, given: list[Any], after: bytes) -> Fault | None:
 def fits_several_places(before: bytes, given: list[Any]) -> bool:
     """Whether an edit that replaces one match leaves other matches behind."""
     with suppress(TooMany):
-        return Predictor(_texts(before, before)[0], _edits(given)).ambiguous_edit() is not None
+        return Predictor(_text(before), _edits(given)).ambiguous_edit() is not None
     return False
 
 
-def _texts(before: bytes, after: bytes) -> tuple[str, str | None]:
-    """The second is None if the file is no longer in its encoding."""
-    with suppress(KeyError, UnicodeDecodeError):
-        old = before.decode(_UTF16[before[:2]])
-        kept = after[:2] == before[:2] and not len(after) % 2
-        return old, after.decode(_UTF16[before[:2]], errors="replace") if kept else None
-    return before.decode(errors="surrogateescape"), after.decode(errors="surrogateescape")
+def _text(data: bytes) -> str:
+    """Bytes that are not text are kept apart, so that a tool which loses them is caught."""
+    try:
+        return decode(data, exact=True)
+    except Unreadable:
+        return data.decode(errors="surrogateescape")
 
 
 def _edits(given: list[Any]) -> list[Edit]:

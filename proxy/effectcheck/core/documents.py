@@ -28,9 +28,14 @@ class Unreadable(Malformed):
     """The bytes may be a document, but readers would differ on what it says, or it is over a limit."""
 
 
-def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+def decode(data: bytes, *, exact: bool = False) -> str:
+    """The one test of whether bytes are text: UTF-8, UTF-16 or UTF-32, with no stray byte. Raises `Unreadable`.
+
+    `exact` is for free text, where a NUL is a character and no sign of UTF-16, and a UTF-8 byte order mark stays.
+    """
     encoding = json.detect_encoding(data)
+    if exact and encoding not in ("utf-16", "utf-32"):  # these two are known by their mark
+        encoding = "utf-8"
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
