@@ -1,4 +1,4 @@
-"""Servers drop an argument that they do not know without a word, so `amend: true` makes a second commit."""
+"""Servers silently ignore an argument that they do not know. A commit with `amend: true` then makes a second one."""
 
 from typing import Any
 

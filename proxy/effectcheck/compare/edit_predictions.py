@@ -16,10 +16,10 @@ from effectcheck.compare.indentation import SPACE, reindent
 _LINE_END = re.compile(r"\r?\n")
 _MAX_WORK = 200_000_000  # in characters copied, since this runs on the event loop
 _MAX_MATCHES = 50_000
-_STEP = 20_000
-COPY, SEARCH, BY_LINE = 1, 4, 16
+_STEP = 20_000  # what a step costs, however short the text is
+COPY, SEARCH, BY_LINE = 1, 4, 16  # the cost of each kind of work, for one character
 
-_GIVEN, _NEARBY = "given", "nearby"
+_AS_GIVEN, _AS_NEARBY = "given", "nearby"
 
 
 class Edit(Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,9 +32,9 @@ class Edit(Struct, frozen=True, forbid_unknown_fields=True):
 class Prediction(NamedTuple):
     text: str
     doubtful: bool = False
-    """The caller may not have meant this."""
+    """The caller may not have meant this, so a file that holds it gets UNKNOWN."""
     guessed: frozenset[str] = frozenset()
-    """Lines, stripped, whose spacing the edits leave open. With a space added, only the space at the end is."""
+    """The lines, stripped, whose spacing is a guess. One that ends in a space is a guess only at its end."""
 
 
 class _Match(NamedTuple):
@@ -57,18 +57,18 @@ class Predictor:
         self._edits = edits
         self._work = 0
 
-    def plain(self) -> Iterator[Prediction]:
+    def likely(self) -> Iterator[Prediction]:
         """With each edit made at its first match, or at all if it says so. Empty if an edit matches nothing."""
-        for style in self._styles():
+        for style in self._line_end_styles():
             prediction: Prediction | None = Prediction(self._text)
             for edit in self._edits:
-                prediction = prediction and next(self._steps(prediction, edit, style), None)
+                prediction = prediction and next(self._apply(prediction, edit, style), None)
             if prediction:
                 yield prediction
 
     def others(self) -> Iterator[Prediction]:
         """With each edit made at any match or at all of them, unless the tool promises which."""
-        for style in self._styles():
+        for style in self._line_end_styles():
             stack = [iter([Prediction(self._text, doubtful=True)])]
             while stack:
                 if (prediction := next(stack[-1], None)) is None:
@@ -76,7 +76,7 @@ class Predictor:
                 elif len(stack) > len(self._edits):
                     yield prediction
                 else:
-                    stack.append(self._steps(prediction, self._edits[len(stack) - 1], style))
+                    stack.append(self._apply(prediction, self._edits[len(stack) - 1], style))
 
     def ambiguous_edit(self, among: str | None = None) -> Edit | None:
         """The first edit that replaces one of several matches, where no later edit takes the rest.
@@ -89,9 +89,9 @@ class Predictor:
         for index, edit in enumerate(self._edits):
             if prediction and edit.matches not in ("all", "end") and among in (None, edit.matches):
                 taken = sum(later.old == edit.old for later in self._edits[index:])
-                if next(islice(_apart(self._matches(prediction.text, edit, _NEARBY)), taken, None), None):
+                if next(islice(_apart(self._matches(prediction.text, edit, _AS_NEARBY)), taken, None), None):
                     return edit
-            prediction = prediction and next(self._steps(prediction, edit, _GIVEN), None)
+            prediction = prediction and next(self._apply(prediction, edit, _AS_GIVEN), None)
         return None
 
     def spend(self, text: str, cost: int) -> None:
@@ -99,21 +99,21 @@ class Predictor:
         if self._work > _MAX_WORK:
             raise TooMany
 
-    def _styles(self) -> Iterator[str]:
+    def _line_end_styles(self) -> Iterator[str]:
         """The line ends that new text gets: as they were given, like those nearby, or one kind."""
-        yield _GIVEN
+        yield _AS_GIVEN
         if "\r" in self._text or any("\r" in edit.old + edit.new for edit in self._edits):
-            yield _NEARBY
+            yield _AS_NEARBY
             if 0 < self._text.count("\r\n") < self._text.count("\n"):
                 yield from ("\n", "\r\n")
 
-    def _steps(self, start: Prediction, edit: Edit, style: str) -> Iterator[Prediction]:
+    def _apply(self, start: Prediction, edit: Edit, style: str) -> Iterator[Prediction]:
         """What one edit may leave, the likeliest first."""
         text, made = start.text, []
         for match in self._matches(text, edit, style):
-            forced = style not in (_GIVEN, _NEARBY)
+            forced = style not in (_AS_GIVEN, _AS_NEARBY)
             new, doubtful = match.new, False
-            if style != _GIVEN or text[match.start : match.end] != edit.old:
+            if style != _AS_GIVEN or text[match.start : match.end] != edit.old:
                 new, doubtful = _with_line_ends(edit, new, style if forced else _line_end_near(text, match.start))
             made.append(match._replace(new=new, doubtful=doubtful or forced))
             if edit.matches != "all":
@@ -142,7 +142,7 @@ class Predictor:
             yield _Match(len(text), len(text), edit.new)
             return
         old, found = edit.old, False
-        if (style == _GIVEN and old in text) or not old:
+        if (style == _AS_GIVEN and old in text) or not old:
             start = -1
             while (start := text.find(old, start + 1)) >= 0:
                 yield _Match(start, start + len(old), edit.new)

@@ -23,8 +23,9 @@ _LOOSE = "the old text matched only loosely, so the spacing of the new text cann
 
 class Fault(NamedTuple):
     words: str
-    """They follow the file's name."""
+    """The rest of a sentence that starts with the file's name."""
     has_edits: bool
+    """Whether the edits were made, so that the fault is damage beside them."""
 
 
 def fault(before: bytes, given: list[Any], after: bytes) -> Fault | None:
@@ -64,61 +65,61 @@ def _edits(given: list[Any]) -> list[Edit]:
 
 
 def _compare(before: str, predictor: Predictor, after: str) -> Fault | None:
-    plain = []
-    for prediction in predictor.plain():
+    likely = []
+    for prediction in predictor.likely():
         if prediction.text == after and not prediction.doubtful:
             if predictor.ambiguous_edit(among="only"):
                 raise Undecidable("the old text fits several places, where the tool should take only one")
             return None
-        plain.append(prediction)
-    if any(prediction.text == after for prediction in plain):
+        likely.append(prediction)
+    if any(prediction.text == after for prediction in likely):
         raise Undecidable("the new text has the file's line ends, not the ones that you gave")
-    if not plain:
+    if not likely:
         state = "is unchanged" if after == before else "changed all the same"
         raise Undecidable(f"the text to replace was not in the file, which {state}")
-    if any(prediction.guessed and _only_guesses_differ(prediction, after) for prediction in plain):
+    if any(prediction.guessed and _only_guesses_differ(prediction, after) for prediction in likely):
         raise Undecidable(_LOOSE)
-    return _what_is_wrong(before, plain, predictor, after)
+    return _what_is_wrong(before, likely, predictor, after)
 
 
-def _what_is_wrong(before: str, plain: list[Prediction], predictor: Predictor, after: str) -> Fault:
-    healed = _healed(after)
-    damaged = [prediction for prediction in plain if _healed(prediction.text) == healed]
+def _what_is_wrong(before: str, likely: list[Prediction], predictor: Predictor, after: str) -> Fault:
+    normalised = _normalised(after)
+    damaged = [prediction for prediction in likely if _normalised(prediction.text) == normalised]
     try:
         if any(prediction.text == after for prediction in predictor.others()):
             raise Undecidable("the old text occurs more than once, and not just its first occurrence was replaced")
     except TooMany:
-        if not damaged and after != before:  # these two are plain at whichever occurrence
+        if not damaged and after != before:  # an unchanged or damaged file is wrong whichever match was meant
             raise
     if after == before:
         return Fault("is unchanged: your edit is not in it", has_edits=False)
     if damaged:
         return _damage(before, damaged, after)
-    if healed != _healed(before):
-        bare, texts = _bare(healed), [prediction.text for prediction in plain]
-        for prediction in chain(plain, (other for other in predictor.others() if other.text not in texts)):
+    if normalised != _normalised(before):
+        stripped, texts = _stripped_lines(normalised), [prediction.text for prediction in likely]
+        for prediction in chain(likely, (other for other in predictor.others() if other.text not in texts)):
             predictor.spend(prediction.text, BY_LINE)
-            if _bare(_healed(prediction.text)) == bare:
+            if _stripped_lines(_normalised(prediction.text)) == stripped:
                 return _damage(before, [prediction], after)
-    return Fault(_first_difference(plain[0].text, after), has_edits=False)
+    return Fault(_first_difference(likely[0].text, after), has_edits=False)
 
 
-def _healed(text: str) -> str:
+def _normalised(text: str) -> str:
     """Without what careless reading and writing changes: line ends, a byte order mark, undecodable bytes."""
     text = text.replace("\r\n", "\n").removeprefix("\ufeff").removesuffix("\n")
     return text if text.isascii() else _UNREADABLE.sub("", text)
 
 
-def _bare(text: str) -> list[str]:
+def _stripped_lines(text: str) -> list[str]:
     return [line.strip(SPACE) for line in text.split("\n")]
 
 
 def _only_guesses_differ(prediction: Prediction, after: str) -> bool:
     pairs = zip_longest(prediction.text.split("\n"), after.split("\n"), fillvalue="\0")
-    return all(a == b or _left_open(prediction, a, b) for a, b in pairs)
+    return all(a == b or _may_differ(prediction, a, b) for a, b in pairs)
 
 
-def _left_open(prediction: Prediction, expected: str, found: str) -> bool:
+def _may_differ(prediction: Prediction, expected: str, found: str) -> bool:
     """Whether two lines differ only in spacing that a loose match does not settle."""
     if expected.strip(SPACE) in prediction.guessed:
         return expected.strip(SPACE) == found.strip(SPACE)
@@ -126,9 +127,9 @@ def _left_open(prediction: Prediction, expected: str, found: str) -> bool:
 
 
 def _damage(before: str, predictions: list[Prediction], after: str) -> Fault:
-    """The predictions differ from `after` only in their form."""
+    """Names the damage, given predictions that differ from `after` only in line ends, encoding or spacing."""
     expected = min(predictions, key=lambda prediction: abs(prediction.text.count("\r\n") - before.count("\r\n")))
-    respaced = _healed(expected.text) != _healed(after)
+    respaced = _normalised(expected.text) != _normalised(after)
     found = _lost_form(expected.text, after) + (_lost_spacing(expected, after) if respaced else [])
     if found:
         return Fault(f"has your edit, but {', and '.join(found)}", has_edits=True)
@@ -159,8 +160,8 @@ def _lost_form(expected: str, after: str) -> list[str]:
 
 
 def _lost_spacing(expected: Prediction, after: str) -> list[str]:
-    pairs = enumerate(zip(_healed(expected.text).split("\n"), _healed(after).split("\n"), strict=True), 1)
-    wrong = [(number, a, b) for number, (a, b) in pairs if a != b and not _left_open(expected, a, b)]
+    pairs = enumerate(zip(_normalised(expected.text).split("\n"), _normalised(after).split("\n"), strict=True), 1)
+    wrong = [(number, a, b) for number, (a, b) in pairs if a != b and not _may_differ(expected, a, b)]
     if not wrong:
         return []
     number, wanted, found = wrong[0]

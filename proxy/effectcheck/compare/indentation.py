@@ -32,8 +32,8 @@ def reindent(matched: Sequence[str], old: Sequence[str], new: Sequence[str]) -> 
             real, sure = (pairs[0][1] + given if index == 0 else given), (index == 0) != bool(given)
         elif consistent and given in levels:
             real, sure = levels[given], True
-        elif (twin := _twin(index, old, new)) is not None:
-            real, sure = indent(matched[twin]), True
+        elif (index_in_old := _old_line_for(index, old, new)) is not None:
+            real, sure = indent(matched[index_in_old]), True
         else:
             real, sure = _nearest(given, levels), False
         lines.append(real + line[len(given) :])
@@ -42,7 +42,7 @@ def reindent(matched: Sequence[str], old: Sequence[str], new: Sequence[str]) -> 
     return lines, frozenset(guessed)
 
 
-def _twin(index: int, old: Sequence[str], new: Sequence[str]) -> int | None:
+def _old_line_for(index: int, old: Sequence[str], new: Sequence[str]) -> int | None:
     """The old line that a new one stands for, if it is plain which, and the caller left its indentation alone."""
     line = new[index]
     if old.count(line) == 1 == new.count(line):

@@ -32,7 +32,7 @@ class Config(Struct, frozen=True, kw_only=True):
     obligations: tuple[Obligation, ...] = ()
     path: Path | None = None
     target: str = ""
-    """Where `path` led just before it was read."""
+    """The real path of the file when it was read, to notice a link that is swapped later."""
     packs: bool | Mapping[str, bool] = True
     redactor: Redactor = Redactor()
 
@@ -110,7 +110,7 @@ def read_document(path: Path, environ: Mapping[str, str] | None) -> tuple[Reader
     data = found[0]
     if type(data.get("version")) is int and data["version"] > FORMAT_VERSION:
         raise fail(lines["version",], f"version {data['version']} is newer than this effectcheck", "upgrade it")
-    # Not resolve(): a mounted file is often a link into a folder that is swapped.
+    # Only the folder is resolved. A mounted config is often a link into a folder that the next update replaces.
     return Reader(str(path), path.absolute().parent.resolve(), lines, environ), data
 
 
@@ -165,7 +165,7 @@ def _secrets(value: Any, variables: Mapping[str, str], secret: bool = False) -> 
             found
             for key, item in value.items()
             for found in _secrets(item, variables, secret or is_secret_name(key))
-            + (_filled(item, variables) if key in ("headers", "metadata", "env") else [])
+            + (_variables_in(item, variables) if key in ("headers", "metadata", "env") else [])
         ]
     if not isinstance(value, str):
         return []
@@ -174,7 +174,7 @@ def _secrets(value: Any, variables: Mapping[str, str], secret: bool = False) -> 
     return secrets_in_url(value)
 
 
-def _filled(value: Any, variables: Mapping[str, str]) -> list[str]:
+def _variables_in(value: Any, variables: Mapping[str, str]) -> list[str]:
     return [text for text in variables.values() if text in str(value) and not os.path.isabs(text)]
 
 
@@ -184,7 +184,7 @@ def _settings(
     if written.ledger and "://" not in written.ledger:
         written = structs.replace(written, ledger=str(folder / os.path.expanduser(written.ledger)))
     settings = structs.replace(written, **(overrides or {}))
-    # Two projects in folders of one name must not mix.
+    # The default run is named after the folder. The hash keeps two folders of the same name apart.
     run = f"{folder.name or 'root'}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]}"
     return structs.replace(
         settings,

@@ -16,7 +16,7 @@ Args = Mapping[str, Any] | Unavailable
 
 _ROUTE = re.compile(r"(\*|[A-Z]+(?:\|[A-Z]+)*) +(/[^\s?#]*)")
 _PARAMETER = re.compile(r"\{([^{}/*]+)(\*?)\}")
-_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+_ESCAPES_BUT_SLASH = re.compile(r"(?:%(?!2F)[0-9A-Fa-f]{2})+")
 
 
 class Pattern(Struct, frozen=True):
@@ -66,16 +66,8 @@ class Pattern(Struct, frozen=True):
 
 def _canonical(path: str) -> str:
     """Undo escapes that a server would see through, so that `/%74ickets` cannot slip past a rule."""
-    if "%" not in path:
-        return path
-    return "%2F".join(
-        re.sub(
-            f"(?:{_ESCAPE.pattern})+",
-            lambda run: unquote(run[0], errors="surrogateescape").replace("%", "%25"),
-            part,
-        )
-        for part in re.split("%2[fF]", path)
-    )
+    path = path.replace("%2f", "%2F")
+    return _ESCAPES_BUT_SLASH.sub(lambda run: unquote(run[0], errors="surrogateescape").replace("%", "%25"), path)
 
 
 class Match(Struct, frozen=True):
@@ -86,7 +78,7 @@ class Match(Struct, frozen=True):
         return any(pattern.fit(wire, tool) for pattern in self.patterns)
 
     def find(self, call: Call) -> tuple[Pattern, Args] | None:
-        """The pattern that names this call, with the call's arguments. `when` is still to be asked."""
+        """The pattern that names this call, with the call's arguments. It does not evaluate `when`."""
         for pattern in self.patterns:
             if (args := pattern.args(call)) is not None:
                 return pattern, args

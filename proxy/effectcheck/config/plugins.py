@@ -1,13 +1,13 @@
-"""Observers and packs, found by entry point. The built-in ones come the same way as a stranger's."""
+"""Observers and packs, found by entry point. The built-in ones are found in the same way as any other."""
 
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Any
 
 from effectcheck.core.observer import Observer
 from effectcheck.core.pack import Pack
 
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint, EntryPoints
+_OBSERVERS = "effectcheck.observers"
+_PACKS = "effectcheck.packs"
 
 
 class BrokenPlugin(Exception):
@@ -15,17 +15,16 @@ class BrokenPlugin(Exception):
 
 
 @cache
-def _installed() -> "EntryPoints":
-    from importlib.metadata import EntryPoints, distributions
+def _installed() -> dict[str, dict[str, Any]]:
+    """The entry points by group and name. To find them reads every installed package, so it is done once."""
+    from importlib.metadata import distributions
 
-    return EntryPoints(p for d in distributions() for p in d.entry_points if p.group.startswith("effectcheck."))
-
-
-def _group(name: str) -> dict[str, "EntryPoint"]:
-    return {point.name: point for point in sorted(_installed().select(group=name), key=lambda p: p.name)}
+    points = sorted((point for found in distributions() for point in found.entry_points), key=lambda p: p.name)
+    return {group: {point.name: point for point in points if point.group == group} for group in (_OBSERVERS, _PACKS)}
 
 
-def _load(point: "EntryPoint") -> object:
+def _load(group: str, name: str) -> object:
+    point = _installed()[group][name]
     try:
         return point.load()
     except Exception as error:
@@ -33,11 +32,11 @@ def _load(point: "EntryPoint") -> object:
 
 
 def observer_kinds() -> list[str]:
-    return list(_group("effectcheck.observers"))
+    return list(_installed()[_OBSERVERS])
 
 
 def observer(kind: str) -> type[Observer]:
-    loaded = _load(_group("effectcheck.observers")[kind])
+    loaded = _load(_OBSERVERS, kind)
     if not (isinstance(loaded, type) and issubclass(loaded, Observer)):
         raise BrokenPlugin(f"the observer {kind} is not a subclass of effectcheck.Observer")
     if missing := [name for name in ("Source", "Query", "fields") if not hasattr(loaded, name)]:
@@ -46,11 +45,11 @@ def observer(kind: str) -> type[Observer]:
 
 
 def pack_names() -> list[str]:
-    return list(_group("effectcheck.packs"))
+    return list(_installed()[_PACKS])
 
 
 def pack(name: str) -> Pack:
-    loaded = _load(_group("effectcheck.packs")[name])
+    loaded = _load(_PACKS, name)
     if not isinstance(loaded, Pack):
         raise BrokenPlugin(f"{name} is not a pack")
     return loaded

@@ -49,7 +49,7 @@ class Reader:
         self.folder = folder
         self.problems: list[Problem] = []
         self.variables: dict[str, str] = {}
-        """Those that were filled in."""
+        """The environment variables that were filled in, with their values."""
         self._file = file
         self._lines = lines
         self._environ = environ
@@ -64,7 +64,7 @@ class Reader:
         return INVALID
 
     def is_faulty(self, place: Place) -> bool:
-        """Whether a problem is known at or below this place, so that a further one may be its echo."""
+        """Whether a problem is known at or below this place, in which case a further one may only follow from it."""
         return any(faulty[: len(place)] == place for faulty in self._faulty)
 
     def check(self) -> None:
@@ -171,7 +171,7 @@ class Reader:
     def _scalar(self, value: Any, kind: types.Type, place: Place) -> Any:
         wanted, plain = _SCALARS.get(type(kind), ("a mapping", None))
         if plain is not None:
-            try:  # not strict, since a variable fills in text
+            try:  # a text may be converted, since `${NAME}` can only give text
                 return msgspec.convert(value, plain, strict=not isinstance(value, str))
             except msgspec.ValidationError:
                 pass

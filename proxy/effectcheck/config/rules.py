@@ -38,13 +38,13 @@ class Probe(Struct, frozen=True, kw_only=True, eq=False):
     known_fields: frozenset[str]
     """The fields that expressions may read."""
     needs_result: bool
-    """It cannot be looked at before the call."""
+    """Its query uses `result`, so it cannot be looked at before the call."""
     read_before: bool
     """Whether an expression reads it in `before`."""
     fields_before: frozenset[str]
     fields_after: frozenset[str]
     compared: Trie | None
-    """What the expressions read of it afterwards. It has changed when that has."""
+    """What the conditions read of it in `after`. The verdict's `changed` compares only these parts."""
 
     def query(self, data: Data) -> Any:
         """The observer's query for one call. Raises `Undecidable`."""
@@ -76,7 +76,7 @@ class Postcondition(Struct, frozen=True, kw_only=True, eq=False):
     witnesses: tuple[Witness, ...]
     reads_before: bool
     relative: bool = False
-    """It looks for its effect, and not only for damage, by way of `before`."""
+    """Whether `expect`, and not only `preserve`, reads `before`."""
     settle: float = 0
     budget: float | None = None
     target: Expression | None = None

@@ -77,7 +77,7 @@ def parse_yaml(data: bytes, lines: dict[Place, int] | None = None) -> list[Any]:
         yaml.Scanner = _scanner_of_conditions(text)
     try:
         builder = _Builder(yaml.constructor, lines)
-        with warnings.catch_warnings(action="ignore"):  # they quote the document
+        with warnings.catch_warnings(action="ignore"):  # the library's warnings quote the document
             return [builder.build(node, ()) for node in yaml.compose_all(text)]
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -95,7 +95,7 @@ def parse_yaml(data: bytes, lines: dict[Place, int] | None = None) -> list[Any]:
 
 
 def _scanner_of_conditions(text: str) -> type:
-    """To YAML, `!a && b` is a tag, an anchor and the text `b`. To whoever wrote the condition, it is all text."""
+    """Reads an unquoted `!a && b` as the condition that it is. YAML would see a tag, an anchor and the text `b`."""
     from ruamel.yaml.scanner import Scanner
 
     class ConditionScanner(Scanner):

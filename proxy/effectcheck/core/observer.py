@@ -11,7 +11,7 @@ from effectcheck.core.call import Caller
 from effectcheck.core.observation import Observation
 
 Subject = tuple[str, ...]
-"""A thing that calls take turns on, from the general to the particular. It includes all that it is a prefix of."""
+"""A thing that calls take turns on, from the general to the particular. A prefix includes all below it."""
 
 
 class Look(Struct, frozen=True):
@@ -42,11 +42,11 @@ class Observer(ABC):
     """Looks at one source. Subclass it, and name the class in the entry point group `effectcheck.observers`."""
 
     Source: ClassVar[type[Any]]
-    """A dataclass or `msgspec.Struct`: the keys of a source in the config, but for those that all sources have."""
+    """A dataclass or `msgspec.Struct`: the keys of a source in the config, except those that all sources have."""
     Query: ClassVar[type[Any]]
-    """The same for the keys of an `observe` entry, but for `from`."""
+    """The same for the keys of an `observe` entry, except `from`."""
     fields: ClassVar[frozenset[str]]
-    """The fields of an observation, but for `exists`. A rule that reads another is a config error."""
+    """The fields of an observation, except `exists`. A rule that reads another is a config error."""
     fixed: ClassVar[frozenset[str]] = frozenset()
     """Query keys that call data may not fill, such as the text of a SQL query."""
     whole: ClassVar[frozenset[str]] = frozenset()

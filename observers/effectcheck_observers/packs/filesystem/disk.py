@@ -16,7 +16,7 @@ from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch, OutOfReach
 from effectcheck_observers.file import FileObserver, FileQuery, look_at
 from effectcheck_observers.file.places import Outside, Place, resolve
-from effectcheck_observers.packs.filesystem import survey
+from effectcheck_observers.packs.filesystem import server_view
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ class Folders(Struct, frozen=True, kw_only=True):
     allowed: list[str]
     """As the server names them."""
     roots: list[str]
-    """Those of them that the proxy sees too."""
+    """The allowed folders that the proxy sees too."""
     base: str | None
     """Where relative paths start."""
     home: str | None
@@ -46,7 +46,7 @@ class ServerDisk(FileObserver):
     def __init__(self, source: Folders, folder: Path) -> None:
         Observer.__init__(self, source, folder)
         self._since = time.time()
-        self._proven: set[str] = set()
+        self._shared_roots: set[str] = set()
 
     def place(self, query: FileQuery) -> Place:
         return resolve(self._absolute(query.path), self.source.roots, follow=query.follow)
@@ -62,24 +62,25 @@ class ServerDisk(FileObserver):
         if server is None:
             return await super().observe(query, look)
         with suppress(Outside):
-            if (place := self.place(query)).root in self._proven:
+            if (place := self.place(query)).root in self._shared_roots:
                 return await look_at(place, look)
-        await _briefly(self._refresh(server), look)
+        await _unless_slow(self._refresh(server), look)
         try:
             place = self.place(query)
         except Outside:
-            resolve(self._absolute(query.path), self.source.allowed, follow=query.follow)  # or it is outside these too
+            # This raises again if the server may not go there either.
+            resolve(self._absolute(query.path), self.source.allowed, follow=query.follow)
             return Unavailable(_ANOTHER_DISK)
-        same = await _briefly(survey.sees_the_same(server, query.path, place.path), look)
+        same = await _unless_slow(server_view.sees_the_same(server, query.path, place.path), look)
         if same is False:
             return Unavailable(_ANOTHER_DISK)
         if same and _changed_since(place.path, self._since):
-            self._proven.add(place.root)
+            self._shared_roots.add(place.root)
         return await look_at(place, look)
 
     async def _refresh(self, server: ToolServer) -> None:
         # The server takes up a client's roots some time after it gets them, and does not say when.
-        allowed = await survey.allowed_folders(server)
+        allowed = await server_view.allowed_folders(server)
         if allowed and allowed != self.source.roots and "get_file_info" in server.tools:
             self.source = await _folders(server, allowed, self.source.home, None)
 
@@ -97,28 +98,28 @@ class ServerDisk(FileObserver):
 
 async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
     home = (launch.environ.get("HOME") or os.path.expanduser("~")) if launch else None
-    allowed = await survey.allowed_folders(server)
+    allowed = await server_view.allowed_folders(server)
     if not allowed and launch:
         allowed = _folders_in(launch, home or "")
     if not allowed:
         raise OutOfReach("the server names no allowed folder")
-    beside = launch and _RUNS_ELSEWHERE.isdisjoint(map(os.path.basename, launch.argv))
-    folders = await _folders(server, allowed, home, launch if beside else None)
+    is_local = launch and _RUNS_ELSEWHERE.isdisjoint(map(os.path.basename, launch.argv))
+    folders = await _folders(server, allowed, home, launch if is_local else None)
     if not folders.roots:
         raise OutOfReach(_ANOTHER_DISK)
     return {"disk": ServerDisk(folders, Path("/"))}
 
 
-async def _folders(server: ToolServer, allowed: list[str], home: str | None, beside: Launch | None) -> Folders:
-    """`beside` is a launch that runs the server on this disk, which is trusted where the server cannot be asked."""
+async def _folders(server: ToolServer, allowed: list[str], home: str | None, local: Launch | None) -> Folders:
+    """`local` is how the server was started, if on this machine. It is trusted when the server cannot be asked."""
     roots = []
     for root in filter(os.path.isdir, allowed):
-        same = await survey.sees_the_same(server, root, root)
-        if same or (same is None and beside):
+        same = await server_view.sees_the_same(server, root, root)
+        if same or (same is None and local):
             roots.append(root)
-    base = await survey.base_folder(server, allowed)
-    if base is None and beside and os.path.realpath(beside.cwd) == os.path.realpath(allowed[0]):
-        base = allowed[0]  # where every release starts
+    base = await server_view.base_folder(server, allowed)
+    if base is None and local and os.path.realpath(local.cwd) == os.path.realpath(allowed[0]):
+        base = allowed[0]  # releases start at the working folder or at the first allowed one, and here both are one
     return Folders(allowed=allowed, roots=roots, base=base, home=home)
 
 
@@ -127,7 +128,7 @@ def _folders_in(launch: Launch, home: str) -> list[str]:
     return [os.path.normpath(path) for word in words if (path := launch.cwd / word).is_dir()]
 
 
-async def _briefly(question: Awaitable[T], look: Look) -> T | None:
+async def _unless_slow(question: Awaitable[T], look: Look) -> T | None:
     """A server that hangs must not keep the look from the disk."""
     try:
         async with asyncio.timeout(min(_PATIENCE_SECONDS, (look.deadline - time.monotonic()) / 4)):

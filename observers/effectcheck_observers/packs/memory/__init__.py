@@ -1,19 +1,11 @@
 """The pack for the official MCP memory server. It reads the server's file, and holds the graph to the README."""
 
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from effectcheck.core.pack import Pack, ToolShape
+from effectcheck_observers.packs import lists
+from effectcheck_observers.packs.memory import facts
 from effectcheck_observers.packs.memory.observer import MemoryFile, locate
-
-
-def _functions() -> Mapping[str, Callable[..., Any]]:
-    from effectcheck_observers.packs import lists
-    from effectcheck_observers.packs.memory import facts
-
-    return {**lists.FUNCTIONS, **facts.FUNCTIONS}
-
 
 PACK = Pack(
     describe="@modelcontextprotocol/server-memory: entities, relations and observations, checked in its file",
@@ -30,5 +22,5 @@ PACK = Pack(
     min_tools=5,
     sources={"memory": MemoryFile},
     locate=locate,
-    functions=_functions,
+    functions=lambda: lists.FUNCTIONS | facts.FUNCTIONS,
 )

@@ -63,7 +63,7 @@ def _store(launch: Launch | None) -> Store:
         return Store(path=given, official=False)
     script = _official_script(process)
     assert script
-    # Version numbers lie, so the script itself says what it does.
+    # Releases that differ in this report the same version, so read the script.
     code = _text(script)
     if f"process.env.{_VARIABLE}" not in code:
         given = ""
@@ -102,7 +102,7 @@ def _files_in(process: Launch) -> Iterator[Path]:
 
 def _may_load_variables(process: Launch) -> bool:
     options = " ".join([*process.argv, process.environ.get("NODE_OPTIONS", "")])
-    is_node = os.path.basename(process.argv[0]) in ("node", "nodejs")  # others read .env unasked
+    is_node = os.path.basename(process.argv[0]) in ("node", "nodejs")  # other runtimes load a .env file by themselves
     return not is_node or bool(_LOADS_VARIABLES.search(options)) or "--preserve-symlinks-main" in options
 
 
