@@ -8,7 +8,7 @@ from msgspec import inspect as types
 
 from effectcheck.config.blocks import expand
 from effectcheck.config.cel.expression import VARIABLES, Expression, Language
-from effectcheck.config.cel.reads import Trie, trie_of
+from effectcheck.config.cel.reads import Path, Trie, trie_of
 from effectcheck.config.expressions import ExpressionCompiler
 from effectcheck.config.keys import (
     ExpectationKeys,
@@ -199,13 +199,13 @@ class Compiler:
                     expectations.append(Expectation(that, otherwise, section == "preserve"))
                     placed += [(at, expression) for expression in (that, *expressions_in(otherwise))]
                     compared |= that.reads.paths
-        read = trie_of({path for _, expression in placed for path in expression.reads.paths})
+        paths = {path for _, expression in placed for path in expression.reads.paths}
         probes: dict[str, Probe | None] = {}
         for part in parts:
             for name in part.keys.observe:
                 if name in probes:
                     self.reader.report((*part.place, "observe", name), "the effect uses this name", "rename it")
-                probes[name] = probes.get(name) or self._probe(name, part, variables, read, trie_of(compared))
+                probes[name] = probes.get(name) or self._probe(name, part, variables, paths, trie_of(compared))
         place = parts[-1].place
         for at, expression in placed:
             self._check_names(expression, at, probes)
@@ -222,7 +222,9 @@ class Compiler:
             self.reader.report(place, "it observes nothing", "add `observe`")
         return Witness(tuple(probe for probe in probes.values() if probe), tuple(expectations))
 
-    def _probe(self, name: str, part: _Part, variables: Collection[str], read: Trie, compared: Trie) -> Probe | None:
+    def _probe(
+        self, name: str, part: _Part, variables: Collection[str], paths: set[Path], compared: Trie
+    ) -> Probe | None:
         entry, place = part.keys.observe[name], (*part.place, "observe", name)
         if entry is INVALID:
             return None
@@ -246,6 +248,8 @@ class Compiler:
             elif key in source.plugin.whole and any(len(template.parts) > 1 for template in templates_in(value)):
                 fix = "give the expression an item of its own"
                 self.reader.report((*place, key), "call data may fill only a whole item", fix)
+        read = trie_of(paths)
+        observed = (path for path in paths if path[0] in ("before", "after") and path[1:2] in ((), (name,)))
 
         def fields(moment: str) -> frozenset[str]:
             below = _below(read, moment, name)
@@ -261,6 +265,7 @@ class Compiler:
             read_before=_below(read, "before", name) != {},
             fields_before=fields("before") | fields("after"),
             fields_after=fields("after"),
+            paths=frozenset(path[2:] for path in observed),
             compared=_below(compared, "after", name),
         )
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from effectcheck.config.cel.expression import Data, Expression
-from effectcheck.config.cel.reads import Trie
+from effectcheck.config.cel.reads import Path, Trie
 from effectcheck.config.match import Match
 from effectcheck.config.template import Template, fill
 from effectcheck.core.claims import Shape
@@ -43,6 +43,8 @@ class Probe(Struct, frozen=True, kw_only=True, eq=False):
     """Whether an expression reads it in `before`."""
     fields_before: frozenset[str]
     fields_after: frozenset[str]
+    paths: frozenset[Path]
+    """What the expressions read of it, before or after."""
     compared: Trie | None
     """What the conditions read of it in `after`. The verdict's `changed` compares only these parts."""
 

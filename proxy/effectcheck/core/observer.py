@@ -23,6 +23,8 @@ class Look(Struct, frozen=True):
     """When the look is cancelled, on the clock of `time.monotonic`."""
     caller: Caller | None = None
     """Who made the call. None at the gate, where there is no call."""
+    paths: frozenset[tuple[str | int | None, ...]] = frozenset()
+    """What the rules read, as a field and the keys or indexes below it. None is each item. Empty if it is not known."""
 
 
 class Blocks(Struct, frozen=True):
