@@ -3,10 +3,10 @@ import logging
 import pytest
 
 from effectcheck.core.call import Call
-from effectcheck.engine.listener import CallListener
+from effectcheck.engine.listener import CallListener, Listener
 from effectcheck.telemetry.environment import otlp_protocol
 from effectcheck.telemetry.labels import MAX_TOOLS, OTHER, ToolLabels, generalised
-from effectcheck.telemetry.signals import Signal, Signals
+from effectcheck.telemetry.signals import Signals
 from tests.telemetry.collector import Collector
 from tests.telemetry.rig import notes
 
@@ -34,7 +34,7 @@ def test_the_standard_variables_decide_what_is_sent(environ, traces, metrics):
 
 def test_variables_that_do_not_work_cost_only_their_signal(tmp_path):
     with Collector() as collector:
-        env = collector.env("grpc", OTEL_EXPORTER_OTLP_TRACES_COMPRESSION="deflate")
+        env = collector.env("grpc", OTEL_EXPORTER_OTLP_TRACES_ENDPOINT="http://[")
         with notes(tmp_path, env=env) as proxy:
             assert proxy.call("save_note", title="n", body="x").status == "VERIFIED"
 
@@ -45,7 +45,7 @@ def test_variables_that_do_not_work_cost_only_their_signal(tmp_path):
 def test_a_signals_fault_reaches_neither_the_call_nor_the_other_signals(caplog):
     ended = []
 
-    class Faulty(Signal, CallListener):
+    class Faulty(Listener, CallListener):
         def for_call(self, call, route, *, mutation):
             return self
 
@@ -56,7 +56,7 @@ def test_a_signals_fault_reaches_neither_the_call_nor_the_other_signals(caplog):
         def end(self):
             ended.append(True)
 
-    class Stillborn(Signal):
+    class Stillborn(Listener):
         def for_call(self, call, route, *, mutation):
             raise KeyError("a fault")
 

@@ -1,11 +1,9 @@
 """The `OTEL_*` variables mean what OpenTelemetry's specification says, also where Python's SDK would differ."""
 
-import os
-
 import pytest
 
+from effectcheck.telemetry import otlp
 from effectcheck.telemetry.environment import follows_trace_context
-from effectcheck.telemetry.variables import as_specified, corrected
 from tests.support import certificates
 from tests.telemetry.collector import Collector
 from tests.telemetry.rig import Caller, notes
@@ -14,54 +12,56 @@ OTLP = "OTEL_EXPORTER_OTLP_"
 QUEUE, BATCH = "OTEL_BSP_MAX_QUEUE_SIZE", "OTEL_BSP_MAX_EXPORT_BATCH_SIZE"
 
 
+@pytest.mark.parametrize("protocol", ["grpc", "http/protobuf"])
 @pytest.mark.parametrize(
-    ("given", "read"),
+    ("given", "seconds", "compression"),
     [
-        ({f"{OTLP}INSECURE": "", f"{OTLP}TRACES_CERTIFICATE": " "}, {}),
-        ({f"{OTLP}TIMEOUT": "2500"}, {f"{OTLP}TIMEOUT": "2.5"}),
-        ({f"{OTLP}TRACES_TIMEOUT": "30"}, {f"{OTLP}TRACES_TIMEOUT": "30"}),
-        ({f"{OTLP}TIMEOUT": "0"}, {f"{OTLP}TIMEOUT": "2147483.647"}),
-        ({"OTEL_BSP_EXPORT_TIMEOUT": "0"}, {"OTEL_BSP_EXPORT_TIMEOUT": "2147483647"}),
-        ({"OTEL_METRIC_EXPORT_TIMEOUT": "5000"}, {"OTEL_METRIC_EXPORT_TIMEOUT": "5000"}),
-        ({f"{OTLP}COMPRESSION": "None"}, {}),
-        ({f"{OTLP}COMPRESSION": "gzip", f"{OTLP}TRACES_COMPRESSION": "none"}, {f"{OTLP}METRICS_COMPRESSION": "gzip"}),
-        ({QUEUE: "100"}, {QUEUE: "100", BATCH: "100"}),
-        ({QUEUE: "100", BATCH: "10"}, {QUEUE: "100", BATCH: "10"}),
-        ({BATCH: "5000"}, {BATCH: "2048"}),
+        ({"TIMEOUT": "", "TRACES_COMPRESSION": " "}, 10, "NoCompression"),
+        ({"TIMEOUT": "2500", "COMPRESSION": "None"}, 2.5, "NoCompression"),
+        ({"TIMEOUT": "2500", "TRACES_TIMEOUT": "30", "COMPRESSION": "gzip"}, 30, "Gzip"),
+        ({"TIMEOUT": "0", "COMPRESSION": "gzip", "TRACES_COMPRESSION": "none"}, 2147483.647, "NoCompression"),
     ],
 )
-def test_the_sdk_is_given_what_the_specification_means(given, read, caplog):
-    assert corrected(given) == read
+def test_the_exporter_is_given_what_the_specification_means(protocol, given, seconds, compression, monkeypatch, caplog):
+    for name, value in given.items():
+        monkeypatch.setenv(OTLP + name, value)
+
+    options = otlp.exporter_options(protocol, "traces")
+
+    assert (options["timeout"], options["compression"].name) == (seconds, compression)
     assert not caplog.messages
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        (QUEUE, "-1"),
-        (BATCH, "0"),
-        ("OTEL_BSP_SCHEDULE_DELAY", "5s"),
-        ("OTEL_SPAN_LINK_COUNT_LIMIT", "many"),
-        ("OTEL_METRIC_EXPORT_INTERVAL", "0"),
-        (f"{OTLP}TIMEOUT", "10s"),
-        (f"{OTLP}COMPRESSION", "zstd"),
-        ("OTEL_SDK_DISABLED", "1"),
-    ],
-)
-def test_a_value_that_is_not_valid_is_named_and_ignored(name, value, caplog):
-    assert corrected({name: value}) == {}
-    assert caplog.messages == [f"{name} is ignored, since {value!r} is not a value that it takes"]
+@pytest.mark.parametrize("protocol", ["grpc", "http/protobuf"])
+def test_a_value_that_is_not_valid_is_named_and_ignored(tmp_path, protocol):
+    malformed = {
+        QUEUE: "-1",
+        BATCH: "0",
+        "OTEL_BSP_SCHEDULE_DELAY": "5s",
+        "OTEL_SPAN_LINK_COUNT_LIMIT": "many",
+        "OTEL_METRIC_EXPORT_INTERVAL": "0",
+        f"{OTLP}TIMEOUT": "10s",
+        f"{OTLP}COMPRESSION": "zstd",
+        "OTEL_SDK_DISABLED": "1",
+    }
+    empty = {OTLP + name: "" for name in ("INSECURE", "TRACES_ENDPOINT", "TRACES_HEADERS", "TRACES_TIMEOUT")}
+    with Collector() as collector:
+        env = collector.env(protocol, **malformed, **empty, OTEL_EXPORTER_OTLP_HEADERS="x-team=books")
+        with notes(tmp_path, env=env) as proxy:
+            proxy.call("save_note", title="n", body="x")
+
+    assert collector.spans and "effectcheck.verdicts" in collector.metrics
+    assert collector.headers.count(("x-team", "books")) == len(collector.requests)
+    for name, value in malformed.items():
+        assert f"{name} is ignored, since {value!r} is not a value that it takes" in proxy.stderr
 
 
-def test_a_wrapped_server_inherits_them_as_they_were_given(monkeypatch):
-    monkeypatch.setenv(QUEUE, "100")
-    monkeypatch.setenv(f"{OTLP}INSECURE", "")
-    given = dict(os.environ)
+def test_the_sampler_and_the_limits_apply(tmp_path):
+    settings = {"OTEL_TRACES_SAMPLER": "always_on", "OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT": "4"}
+    with Collector() as collector, notes(tmp_path, env=collector.env(**settings)) as proxy:
+        Caller(flags="00").call(proxy, "save_note", title="n", body="x")
 
-    with as_specified():
-        assert os.environ[BATCH] == "100" and f"{OTLP}INSECURE" not in os.environ
-
-    assert dict(os.environ) == given
+        assert collector.span(kind="SERVER").has({"effectcheck.status": "VERI"})
 
 
 @pytest.mark.parametrize(("protocol", "compression"), [("grpc", "none"), ("http/protobuf", "gzip")])

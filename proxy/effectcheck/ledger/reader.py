@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from effectcheck.core.records import Entry, Gap, Intent, Standing, interrupted
+from effectcheck.core.records import Entry, Gap, Intent, Run, Standing, interrupted
 from effectcheck.core.verdict import Reason, Status
 from effectcheck.ledger import codec, rows, search
 from effectcheck.ledger.database import Database, Session
@@ -38,6 +38,9 @@ class Reader:
 
         found = sorted(await self._database.read(work), key=_place, reverse=newest_first)
         return Page(found[:limit], "{!r}_{}".format(*_place(found[limit - 1])) if len(found) > limit else None)
+
+    async def latest_calls(self, run: Run, limit: int) -> list[Entry]:
+        return (await self.entries(Filter(run_id=run.id), limit=limit, newest_first=True)).entries
 
     async def count(self, where: Filter = _ALL) -> int:
         """How many calls `entries` would give. It reads running totals, unless the filter has a time."""
@@ -92,6 +95,11 @@ class Reader:
         sql = "SELECT standing FROM standings WHERE run = ? AND name = ? AND digest = ? ORDER BY position DESC LIMIT ?"
         stored = await self._database.read(lambda session: session.run(sql, run_id, codec.key(name), digest, limit))
         return [codec.load(text, Standing) for (text,) in reversed(stored)]
+
+    async def obligation_statuses(self, run: Run) -> list[Status]:
+        """How each of the run's declarations stood at its last look. Only the gate says how it stands now."""
+        last = [await self.history(run.id, declared.name, declared.digest, limit=1) for declared in run.declarations]
+        return [standings[0].status if standings else Status.UNKNOWN for standings in last]
 
     async def gaps(self, run_id: int) -> list[Gap]:
         """The stretches in which calls of the run went unrecorded, oldest first."""

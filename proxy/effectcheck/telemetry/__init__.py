@@ -1,30 +1,39 @@
-"""Logs, metrics and traces. Each is a listener of the controller, and none can fail a call.
+"""Logs, metrics and traces. Each listens to the engine, and none can fail a call.
 
 OpenTelemetry is imported only where `--health` or an `OTEL_*` variable asks for it.
 """
 
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from effectcheck.config.load import Config
-from effectcheck.ledger.reader import Reader
-from effectcheck.telemetry import logs
-from effectcheck.telemetry.signals import Signal, Signals
+from effectcheck.engine.listener import Listener
+from effectcheck.telemetry.logs import ProcessLog, VerdictLog
+from effectcheck.telemetry.signals import RunRecords, Signals
 
 
 @asynccontextmanager
-async def start(config: Config, ledger: Reader | None = None, *, metrics: bool = True) -> AsyncIterator[Signals]:
-    """A command that ends at once passes `metrics=False`. The ledger is only read, and must outlast the block."""
-    lines = logs.Logs(config)
-    exported: list[Signal] = []
-    if config.settings.health or any(name.startswith("OTEL_") for name in os.environ):
-        from effectcheck.telemetry import exports
-
-        exported = exports.opened(config, ledger, metrics=metrics)
+async def start(config: Config, ledger: RunRecords | None = None, *, metrics: bool = True) -> AsyncIterator[Signals]:
+    """For a process that is effectcheck's own: `listen`, and take over the process's logging as well."""
+    process_log = ProcessLog(config)
     try:
-        yield Signals([lines, *exported])
+        async with listen(config, ledger, metrics=metrics) as listener:
+            yield Signals([process_log, *listener.signals])
     finally:
-        if exported:
-            await exports.flush(exported)
-        lines.close()
+        process_log.flush()
+
+
+@asynccontextmanager
+async def listen(config: Config, ledger: RunRecords | None = None, *, metrics: bool = True) -> AsyncIterator[Signals]:
+    """Sets no handler, log level, variable or global provider, so it can run inside another program.
+
+    A command that ends at once passes `metrics=False`. The ledger must outlast the block.
+    """
+    signals: list[Listener] = [VerdictLog(config)]
+    async with AsyncExitStack() as stack:
+        if config.settings.health or any(name.startswith("OTEL_") for name in os.environ):
+            from effectcheck.telemetry.exports import exporting
+
+            signals += await stack.enter_async_context(exporting(config, ledger, metrics=metrics))
+        yield Signals(signals)

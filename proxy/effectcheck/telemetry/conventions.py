@@ -8,6 +8,7 @@ from collections.abc import Mapping, Set
 
 from effectcheck.core.call import Call, Receipt, Reply, WireName
 from effectcheck.core.verdict import Status, Verdict
+from effectcheck.engine.listener import LookReport
 
 Attributes = dict[str, str | int | float | bool]
 
@@ -72,6 +73,26 @@ def is_servers_fault(wire: WireName, receipt: Receipt) -> bool:
     if wire == "grpc" and receipt.status is not None:
         return receipt.status in _GRPC_FAULTS
     return receipt.reply is not Reply.REFUSED
+
+
+def of_look(look: LookReport) -> Attributes:
+    return {
+        KIND: "EVALUATOR",
+        "effectcheck.source.kind": look.kind,
+        "effectcheck.look.moment": look.moment,
+        "effectcheck.look.result": look.result,
+        **({"error.type": look.fault} if look.fault else {}),
+    }
+
+
+def of_gate(status: Status, met: int, total: int) -> Attributes:
+    return {
+        "effectcheck.status": status.value,
+        "effectcheck.scope": "obligation",
+        "effectcheck.layer.goal": status.value,
+        "effectcheck.obligations.met": met,
+        "effectcheck.obligations.total": total,
+    }
 
 
 def of_verdict(verdict: Verdict) -> Attributes:

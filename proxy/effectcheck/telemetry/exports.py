@@ -5,14 +5,14 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any
 
 from effectcheck.config.load import Config
-from effectcheck.ledger.reader import Reader
-from effectcheck.telemetry import variables
-from effectcheck.telemetry.environment import Protocol, otlp_protocol
-from effectcheck.telemetry.signals import Signal
+from effectcheck.engine.listener import Listener
+from effectcheck.telemetry.environment import otlp_protocol
+from effectcheck.telemetry.signals import RunRecords
 
 log = logging.getLogger(__name__)
 
@@ -20,44 +20,53 @@ FLUSH_SECONDS = 2.0
 """How long a collector can hold up the exit."""
 
 
-def opened(config: Config, ledger: Reader | None, *, metrics: bool) -> list[Signal]:
-    wanted: dict[str, Protocol | None] = {}
+@asynccontextmanager
+async def exporting(config: Config, ledger: RunRecords | None, *, metrics: bool) -> AsyncIterator[list[Listener]]:
+    signals: list[Any] = []
+    shutdowns: list[Callable[[], None]] = []
     if protocol := otlp_protocol("traces", os.environ):
-        wanted["traces"] = protocol
+        with _off_if_broken("traces"):
+            from effectcheck.telemetry import otlp
+            from effectcheck.telemetry.traces import Traces
+
+            provider = otlp.tracer_provider(protocol)
+            signals.append(Traces(config, ledger, provider))
+            shutdowns.append(provider.shutdown)
     if metrics and ((protocol := otlp_protocol("metrics", os.environ)) or config.settings.health):
-        wanted["metrics"] = protocol
-    if not wanted:
-        return []
-    signals = []
-    with variables.as_specified():
-        for name, protocol in wanted.items():
-            try:
-                signals.append(_open(name, protocol, config, ledger))
-            except Exception as error:
-                log.error("%s are off, since their OTEL_* settings do not work: %s", name, error)
-    return signals
+        with _off_if_broken("metrics"):
+            from effectcheck.telemetry import otlp
+            from effectcheck.telemetry.metrics import Metrics
+
+            signals.append(counted := Metrics(config, ledger, otlp.metric_reader(protocol) if protocol else None))
+            shutdowns.append(counted.provider.shutdown)
+    try:
+        yield signals
+    finally:
+        deadline = time.monotonic() + FLUSH_SECONDS
+        with suppress(TimeoutError):
+            async with asyncio.timeout(FLUSH_SECONDS / 2):
+                await asyncio.gather(*(signal.finish() for signal in signals), return_exceptions=True)
+        await _shut_down(shutdowns, deadline)
 
 
-def _open(name: str, protocol: Protocol | None, config: Config, ledger: Reader | None) -> Signal:
-    from effectcheck.telemetry import otlp
-
-    if name == "traces" and protocol:
-        from effectcheck.telemetry.traces import Traces
-
-        return Traces(config, ledger, otlp.span_exporter(protocol))
-    from effectcheck.telemetry.metrics import Metrics
-
-    return Metrics(config, ledger, otlp.metric_exporter(protocol) if protocol else None)
+@contextmanager
+def _off_if_broken(signal: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        log.error("%s are off, since their OTEL_* settings do not work: %s", signal, error)
 
 
-async def flush(signals: Sequence[Signal]) -> None:
-    deadline = time.monotonic() + FLUSH_SECONDS
-    with suppress(TimeoutError):
-        async with asyncio.timeout(FLUSH_SECONDS / 2):
-            for signal in signals:
-                await signal.settle()
-    # An export cannot be cancelled, and the interpreter would wait for the threads of an executor.
-    threads = [threading.Thread(target=_close, args=(signal,), daemon=True) for signal in signals]
+async def _shut_down(shutdowns: list[Callable[[], None]], deadline: float) -> None:
+    """In daemon threads: an export cannot be cancelled, and Python would wait at exit for an executor's threads."""
+
+    def run(shutdown: Callable[[], None]) -> None:
+        try:
+            shutdown()
+        except Exception as error:
+            log.warning("telemetry was not flushed: %s", error)
+
+    threads = [threading.Thread(target=run, args=(shutdown,), daemon=True) for shutdown in shutdowns]
     for thread in threads:
         thread.start()
     while any(thread.is_alive() for thread in threads):
@@ -65,10 +74,3 @@ async def flush(signals: Sequence[Signal]) -> None:
             log.warning("the collector did not take the last telemetry within %gs", FLUSH_SECONDS)
             return
         await asyncio.sleep(0.005)
-
-
-def _close(signal: Signal) -> None:
-    try:
-        signal.close()
-    except Exception as error:
-        log.warning("telemetry was not flushed: %s", error)

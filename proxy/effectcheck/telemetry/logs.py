@@ -1,6 +1,6 @@
-"""The log on stderr: one short line a verdict, and whatever the proxy and its libraries have to say.
+"""The log: one short line a verdict, and whatever the proxy and its libraries have to say.
 
-Every line is redacted, and only the proxy's own words start a line.
+On stderr every line is redacted, and only the proxy's own words can start a line.
 """
 
 import json
@@ -10,92 +10,90 @@ import re
 import time
 import traceback
 from datetime import UTC, datetime
-from functools import lru_cache
-from typing import Any
 from urllib.parse import unquote
 
 from effectcheck.config.load import Config
 from effectcheck.core.call import Call
 from effectcheck.core.records import Entry
-from effectcheck.core.redact import Redactor
-from effectcheck.core.verdict import Reason, Status
-from effectcheck.engine.listener import CallListener
-from effectcheck.telemetry.signals import Signal
+from effectcheck.engine.listener import CallListener, Listener
 from effectcheck.telemetry.stderr import StderrHandler
 
 log = logging.getLogger("effectcheck")
 
+# W3C's format. It is matched here so that the log needs no import of OpenTelemetry.
 _TRACEPARENT = r"(?!ff|00.{54})[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(?:-.*)?"
-_PLAIN_NAME = r"(?:[A-Z]+ (?=/))?[\w./{}*:@%~+-]+"
+_PLAIN_NAME = re.compile(r"(?:[A-Z]+ (?=/))?[\w./{}*:@%~+-]+")
 _MAX_NAME_CHARS = 200
 _LIBRARY_PAUSE_SECONDS = 60
 
 
-class Logs(Signal):
-    """Takes over the process's logging, for good: a library's thread may still speak while the process exits."""
+class VerdictLog(Listener):
+    """Gives each verdict to the logger `effectcheck`, whoever has set that up."""
 
     def __init__(self, config: Config) -> None:
-        settings, root = config.settings, logging.getLogger()
-        self.values = settings.trace_values
-        redactor = _redactor(config)
-        self.formatter = _Json(redactor) if settings.log_format == "json" else _Text(redactor)
-        handler = next((handler for handler in root.handlers if isinstance(handler, StderrHandler)), None)
-        if handler is None:
-            handler = StderrHandler()
-            handler.addFilter(_Seldom())
-            root.addHandler(handler)
-        handler.setFormatter(self.formatter)
-        handler.setLevel(settings.log_level.upper())
-        log.setLevel(settings.log_level.upper())
-        logging.captureWarnings(True)
-        logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # no line shows them
-        self.handler = handler
+        self._values = config.settings.trace_values
 
     def for_call(self, call: Call, route: str, *, mutation: bool) -> CallListener:
-        return _VerdictLines(self, call, route) if mutation else CallListener()
-
-    def reloaded(self, config: Config | None) -> None:
-        if config:
-            self.formatter.redactor = _redactor(config)
-
-    def close(self) -> None:
-        self.handler.flush()
+        return _CallLog(call, route, self._values) if mutation else CallListener()
 
 
-class _VerdictLines(CallListener):
-    def __init__(self, logs: Logs, call: Call, route: str) -> None:
+class _CallLog(CallListener):
+    def __init__(self, call: Call, route: str, values: bool) -> None:
         if call.trace and (found := re.fullmatch(_TRACEPARENT, call.trace.get("traceparent", "").strip(" \t"))):
             self.trace_id = found[1]
-        self._route = route if route != call.tool and not logs.values else ""  # a path's parameters are arguments
-        self._logs = logs
+        self._route = route if route != call.tool and not values else ""  # a path's parameters are arguments
+        self._values = values
 
     def judged(self, entry: Entry) -> None:
-        logs, verdict = self._logs, entry.verdict
-        level = logging.WARNING if verdict.status.is_failure else logging.INFO
-        if not log.isEnabledFor(level):
-            return
+        verdict, trace_id = entry.verdict, entry.intent.trace_id
         tool = self._route or verdict.tool
         if len(tool) > _MAX_NAME_CHARS:
             tool = tool[:_MAX_NAME_CHARS] + "…"
-        message = _headline(verdict.status, tool, verdict.reason) + verdict.id
+        name = tool if _PLAIN_NAME.fullmatch(tool) else json.dumps(tool, ensure_ascii=False)
+        message = f"{verdict.status} {name} ({verdict.reason}) id={verdict.id}"
+        fields = {"verdict_id": verdict.id, "trace_id": trace_id or None, "tool": tool}
+        fields |= {key: getattr(verdict, key) for key in ("run", "status", "scope", "reason", "revision")}
         if verdict.revision:
             message += f" revision={verdict.revision}"
-        if entry.intent.trace_id:
-            message += f" trace={entry.intent.trace_id}"
-        if logs.values:
-            message += f" {_quoted(verdict.summary)}"
-        # A LogRecord and its way through `logging` would cost more than all the rest.
-        line = logs.formatter.of_verdict(message, level, entry, tool, logs.values)
-        logs.handler.put(f"{line}\n".encode())
+        if trace_id:
+            message += f" trace={trace_id}"
+        if self._values:
+            message += f" {json.dumps(verdict.summary, ensure_ascii=False)}"
+            fields["summary"] = verdict.summary
+        log.log(logging.WARNING if verdict.status.is_failure else logging.INFO, message, extra={"verdict": fields})
 
 
-@lru_cache(maxsize=256)
-def _headline(status: Status, tool: str, reason: Reason) -> str:
-    return f"{status} {tool if re.fullmatch(_PLAIN_NAME, tool) else _quoted(tool)} ({reason}) id="
+class ProcessLog(Listener):
+    """Sends all of the process's logging to stderr. This is the only part of telemetry that changes global settings.
+
+    It is never undone, since a library's thread may still log while the process exits.
+    """
+
+    def __init__(self, config: Config) -> None:
+        root, level = logging.getLogger(), config.settings.log_level.upper()
+        handler = next((handler for handler in root.handlers if isinstance(handler, StderrHandler)), None)
+        if handler is None:
+            handler = StderrHandler()
+            handler.addFilter(_RepeatFilter())
+            root.addHandler(handler)
+        self._handler = handler
+        self._as_json = config.settings.log_format == "json"
+        self.reloaded(config)
+        handler.setLevel(level)
+        log.setLevel(level)
+        logging.captureWarnings(True)
+        logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # no line shows them
+
+    def reloaded(self, config: Config | None) -> None:
+        if config:
+            self._handler.setFormatter(_RedactingFormatter(config, self._as_json))
+
+    def flush(self) -> None:
+        self._handler.flush()
 
 
-class _Seldom(logging.Filter):
-    """A collector that is down makes OpenTelemetry complain at every span."""
+class _RepeatFilter(logging.Filter):
+    """Passes each of OpenTelemetry's complaints once a minute. With the collector down, it has one for every span."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -111,71 +109,35 @@ class _Seldom(logging.Filter):
         return True
 
 
-class _Redacting(logging.Formatter):
-    def __init__(self, redactor: Redactor) -> None:
+class _RedactingFormatter(logging.Formatter):
+    def __init__(self, config: Config, as_json: bool) -> None:
         super().__init__()
-        self.redactor = redactor
+        # The collector's headers are secrets too, and an exporter quotes them when it cannot parse them.
+        headers = [text for name, text in os.environ.items() if name.startswith("OTEL_") and name.endswith("_HEADERS")]
+        values = [header.partition("=")[2] or header for text in headers for header in text.split(",")]
+        self._redact = config.redactor.knowing({"secret": [*values, *map(unquote, values)]}).text
+        self._as_json = as_json
 
-    def traceback(self, record: logging.LogRecord) -> str:
-        error = record.exc_info[1] if record.exc_info else None
+    def format(self, record: logging.LogRecord) -> str:
+        message, error = self._redact(record.getMessage()), record.exc_info[1] if record.exc_info else None
         # Frame by frame, since the redactor cuts a long text and the end matters most.
-        return "".join(map(self.redactor.text, traceback.format_exception(error))).rstrip() if error else ""
+        frames = "".join(map(self._redact, traceback.format_exception(error))).rstrip() if error else ""
+        if self._as_json:
+            return self._json(record, message, frames)
+        library = "" if record.name.startswith("effectcheck") else f"{record.name.partition('.')[0]}: "
+        lines = f"{library}{message}\n{frames}".rstrip("\n").split("\n")
+        return "effectcheck: " + "\n    ".join(map(_printable, lines))
 
-
-class _Text(_Redacting):
-    def format(self, record: logging.LogRecord) -> str:
-        text = self.redactor.text(record.getMessage())
-        if not record.name.startswith("effectcheck"):
-            text = f"{record.name.partition('.')[0]}: {text}"
-        if record.exc_info:
-            text += "\n" + self.traceback(record)
-        return "effectcheck: " + "\n    ".join(map(_printable, text.rstrip("\n").split("\n")))
-
-    def of_verdict(self, message: str, level: int, entry: Entry, tool: str, values: bool) -> str:
-        return "effectcheck: " + _printable(self.redactor.text(message))
-
-
-class _Json(_Redacting):
-    def format(self, record: logging.LogRecord) -> str:
-        line = self._start(record.created, record.levelname, record.name, record.getMessage())
-        if record.exc_info:
-            line["traceback"] = self.traceback(record)
-        return json.dumps(line)
-
-    def of_verdict(self, message: str, level: int, entry: Entry, tool: str, values: bool) -> str:
-        verdict, redacted = entry.verdict, self.redactor.text
-        line = self._start(time.time(), logging.getLevelName(level), log.name, message) | {
-            "verdict_id": verdict.id,
-            "trace_id": redacted(entry.intent.trace_id) or None,
-            "run": redacted(verdict.run),
-            "tool": redacted(tool),
-            "status": verdict.status,
-            "scope": verdict.scope,
-            "reason": verdict.reason,
-            "revision": verdict.revision,
+    def _json(self, record: logging.LogRecord, message: str, frames: str) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": message,
         }
-        if values:
-            line["summary"] = redacted(verdict.summary)
-        return json.dumps(line)
-
-    def _start(self, created: float, level: str, logger: str, message: str) -> dict[str, Any]:
-        return {
-            "time": datetime.fromtimestamp(created, UTC).isoformat(timespec="milliseconds"),
-            "level": level.lower(),
-            "logger": logger,
-            "message": self.redactor.text(message),
-        }
-
-
-def _redactor(config: Config) -> Redactor:
-    """It also knows the collector's headers, which an exporter quotes when it cannot parse them."""
-    headers = [value for name, value in os.environ.items() if name.startswith("OTEL_") and name.endswith("_HEADERS")]
-    values = [header.partition("=")[2] or header for text in headers for header in text.split(",")]
-    return config.redactor.knowing({"secret": [*values, *map(unquote, values)]})
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+        for key, value in getattr(record, "verdict", {}).items():
+            line[key] = self._redact(value) if isinstance(value, str) else value
+        return json.dumps({**line, "traceback": frames} if frames else line)
 
 
 def _printable(text: str) -> str:

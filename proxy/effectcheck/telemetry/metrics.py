@@ -1,4 +1,4 @@
-"""Metrics, for OTLP and for `/metrics`. A call only adds to plain counts, which the SDK reads when it collects."""
+"""Metrics, for OTLP and for `/metrics`."""
 
 import asyncio
 import time
@@ -7,78 +7,71 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from opentelemetry.exporter.prometheus import PrometheusMetricReader
-from opentelemetry.metrics import CallbackOptions, Meter, Observation
+from opentelemetry.metrics import CallbackOptions, Observation
 from opentelemetry.sdk.metrics import AlwaysOffExemplarFilter, MeterProvider
-from opentelemetry.sdk.metrics.export import MetricExporter, MetricReader, PeriodicExportingMetricReader
+from opentelemetry.sdk.metrics.export import MetricReader
 from prometheus_client import CollectorRegistry, generate_latest
 
 from effectcheck.config.load import Config
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.records import Entry, Standing
 from effectcheck.core.verdict import Reason, Status
-from effectcheck.engine.listener import CallListener, LookReport
-from effectcheck.ledger.reader import Reader
+from effectcheck.engine.ledger import LedgerError
+from effectcheck.engine.listener import CallListener, Listener, LookReport
 from effectcheck.telemetry import otlp
 from effectcheck.telemetry.labels import ToolLabels, generalised
-from effectcheck.telemetry.obligations import OpenObligations
-from effectcheck.telemetry.signals import Signal
+from effectcheck.telemetry.signals import RunRecords
+
+MAX_RUNS = 256
+"""Open obligations are counted in this many runs. Beyond it, the run that was heard of longest ago is forgotten."""
 
 _BUCKETS_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
-_GATHER_SECONDS = 0.1
 _REFRESH_SECONDS = 15
 _LEDGER_SECONDS = 1  # a scrape matters most while the ledger hangs
 
 
-class _Count(Counter[tuple[str, ...]]):
-    """A counter, by the values of its labels."""
-
-    def __init__(self, meter: Meter, name: str, unit: str, description: str, *labels: str) -> None:
-        super().__init__({} if labels else {(): 0})
-
-        def observe(_: CallbackOptions) -> Iterator[Observation]:
-            for values, count in list(self.items()):
-                yield Observation(count, dict(zip(labels, values, strict=True)))
-
-        meter.create_observable_counter(f"effectcheck.{name}", [observe], f"{{{unit}}}", description)
-
-
-class Metrics(Signal):
-    def __init__(self, config: Config, ledger: Reader | None, exporter: MetricExporter | None) -> None:
+class Metrics(Listener):
+    def __init__(self, config: Config, ledger: RunRecords | None, pushing: MetricReader | None) -> None:
+        """`pushing` is the reader that sends them by OTLP, if any does."""
         self._registry = CollectorRegistry()
         self._scraping = asyncio.Lock()
-        readers: list[MetricReader] = [PeriodicExportingMetricReader(exporter)] if exporter else []
+        readers = [pushing] if pushing else []
         if config.settings.health:
             readers.append(PrometheusMetricReader(scope_info_enabled=False, registry=self._registry))
-        self._provider = MeterProvider(readers, otlp.resource(), AlwaysOffExemplarFilter(), shutdown_on_exit=False)
-        meter = self._provider.get_meter("effectcheck")
+        self.provider = MeterProvider(readers, otlp.resource(), AlwaysOffExemplarFilter(), shutdown_on_exit=False)
+        meter = self.provider.get_meter("effectcheck")
+        counter, gauge = meter.create_counter, meter.create_observable_gauge
 
-        by_verdict = ("tool", "status", "reason")
         self.tools = ToolLabels()
-        self.verdicts = _Count(meter, "verdicts", "call", "Mutations, by their first verdict.", *by_verdict)
-        self.revisions = _Count(meter, "revisions", "verdict", "Verdicts that replaced an earlier one.", *by_verdict)
-        self.false_successes = _Count(
-            meter, "false_successes", "call", "Calls whose operation was OK and whose content FAILED.", "tool"
+        self.mutations = self.uncovered = 0
+        self.verdicts = counter("effectcheck.verdicts", "{call}", "Mutations, by their first verdict.")
+        self.revisions = counter("effectcheck.revisions", "{verdict}", "Verdicts that replaced an earlier one.")
+        self.false_successes = counter(
+            "effectcheck.false_successes", "{call}", "Calls whose operation was OK and whose content FAILED."
         )
-        self.looks = _Count(meter, "looks", "look", "Looks at sources.", "source", "result")
-        self.faults = _Count(meter, "observer.faults", "look", "Looks that saw nothing, by cause.", "source", "fault")
-        self._added = meter.create_histogram(
+        self.looks = counter("effectcheck.looks", "{look}", "Looks at sources.")
+        self.faults = counter("effectcheck.observer.faults", "{look}", "Looks that saw nothing, by cause.")
+        self.added = meter.create_histogram(
             "effectcheck.added.duration",
             "s",
             "The time that the proxy adds to a mutation.",
             explicit_bucket_boundaries_advisory=_BUCKETS_SECONDS,
         )
-        self._durations: list[tuple[float, str]] = []
-        self._unrecorded = _Count(meter, "ledger.failures", "verdict", "Verdicts that the ledger did not take in time.")
-        self._reloads = _Count(meter, "config.reloads", "reload", "Reloads of the config.", "result")
-        self._reloads.update({("accepted",): 0, ("refused",): 0})
-        meter.create_observable_gauge(
-            "effectcheck.uncovered.ratio", [self._uncovered], "1", "The share of mutations so far that no rule covers."
+        self._unrecorded = counter(
+            "effectcheck.ledger.failures", "{verdict}", "Verdicts that the ledger did not take in time."
         )
-        self._obligations = OpenObligations(ledger, config.settings.run)
-        meter.create_observable_gauge(
-            "effectcheck.obligations.open", [self._open], "{obligation}", "Obligations that are not VERIFIED."
-        )
-        self._refreshing = asyncio.create_task(self._keep_refreshing()) if exporter else None
+        self._reloads = counter("effectcheck.config.reloads", "{reload}", "Reloads of the config.")
+        # These start at zero, so that Prometheus sees the first one as a rise.
+        self._unrecorded.add(0)
+        for result in ("accepted", "refused"):
+            self._reloads.add(0, {"result": result})
+        gauge("effectcheck.uncovered.ratio", [self._ratio], "1", "The share of mutations so far that no rule covers.")
+        gauge("effectcheck.obligations.open", [self._open], "{obligation}", "Obligations that are not VERIFIED.")
+
+        self._ledger = ledger
+        self._own_run = config.settings.run
+        self._obligations: dict[str, list[Status]] = {}
+        self._refreshing = asyncio.create_task(self._keep_refreshing()) if pushing else None
 
     def for_call(self, call: Call, route: str, *, mutation: bool) -> CallListener:
         return _CallMetrics(self, call, route) if mutation else CallListener()
@@ -87,54 +80,55 @@ class Metrics(Signal):
         return _LookMetrics(self)
 
     def stood(self, run: str, standing: Standing) -> None:
-        self._obligations.note(run, standing)
+        self._obligations[run] = list(self._obligations.pop(run, []))
+        if len(self._obligations) > MAX_RUNS:
+            del self._obligations[next(iter(self._obligations))]
 
     def ledger_failed(self) -> None:
-        self._unrecorded[()] += 1
+        self._unrecorded.add(1)
 
     def reloaded(self, config: Config | None) -> None:
-        self._reloads["accepted" if config else "refused",] += 1
-
-    def add_duration(self, seconds: float, wire: str) -> None:
-        """The SDK takes them for much less when they come together."""
-        if not self._durations:
-            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._record_durations)
-        self._durations.append((seconds, wire))
+        self._reloads.add(1, {"result": "accepted" if config else "refused"})
 
     async def exposition(self) -> bytes:
         """In Prometheus's text format."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._obligations.refresh(), _LEDGER_SECONDS)
-        self._record_durations()
+            await asyncio.wait_for(self._refresh(), _LEDGER_SECONDS)
         async with self._scraping:  # two at once would share one queue of readings
             return await asyncio.to_thread(generate_latest, self._registry)
 
-    async def settle(self) -> None:
-        self._record_durations()
+    async def finish(self) -> None:
+        """Bring the last export up to date."""
         if self._refreshing:
             self._refreshing.cancel()
-
-    def close(self) -> None:
-        self._provider.shutdown()
-
-    def _record_durations(self) -> None:
-        for seconds, wire in self._durations:
-            self._added.record(seconds, {"protocol": wire})
-        self._durations.clear()
+            await self._refresh()
 
     async def _keep_refreshing(self) -> None:
         while True:
-            await self._obligations.refresh()
+            await self._refresh()
             await asyncio.sleep(_REFRESH_SECONDS)
 
-    def _uncovered(self, _: CallbackOptions) -> Iterator[Observation]:
-        counts = list(self.verdicts.items())
-        uncovered = sum(count for (*_, reason), count in counts if reason == Reason.NO_RULE)
-        yield Observation(uncovered / max(1, sum(count for _, count in counts)))
+    async def _refresh(self) -> None:
+        """Obligations are read from the ledger, since another process may check the gate or close a run."""
+        if self._ledger is None:
+            return
+        self._obligations.setdefault(self._own_run, [])
+        with suppress(LedgerError):
+            for name in list(self._obligations):
+                await asyncio.sleep(0)  # SQLite is read on the event loop, and calls come first
+                known = self._obligations.get(name)
+                if run := await self._ledger.find_run(name):
+                    self._obligations[name] = await self._ledger.obligation_statuses(run)
+                elif self._obligations.get(name) is known:  # otherwise the run has been opened meanwhile
+                    self._obligations.pop(name, None)
+
+    def _ratio(self, _: CallbackOptions) -> Iterator[Observation]:
+        yield Observation(self.uncovered / max(1, self.mutations))
 
     def _open(self, _: CallbackOptions) -> Iterator[Observation]:
-        for status, count in self._obligations.counts().items():
-            yield Observation(count, {"status": status.value})
+        counts = Counter(status for run in list(self._obligations.values()) for status in run)
+        for status in (Status.FAILED, Status.UNKNOWN, Status.CONFLICT):
+            yield Observation(counts[status], {"status": status.value})
 
 
 class _LookMetrics(CallListener):
@@ -142,9 +136,9 @@ class _LookMetrics(CallListener):
         self._metrics = metrics
 
     def looked(self, look: LookReport) -> None:
-        self._metrics.looks[look.source, look.result] += 1
+        self._metrics.looks.add(1, {"source": look.source, "result": look.result})
         if look.result == "unavailable":
-            self._metrics.faults[look.source, look.fault or "unavailable"] += 1
+            self._metrics.faults.add(1, {"source": look.source, "fault": look.fault or "unavailable"})
 
 
 class _CallMetrics(_LookMetrics):
@@ -170,14 +164,19 @@ class _CallMetrics(_LookMetrics):
         if not self._tool:
             name = self._route or (generalised(verdict.tool) if self._wire == "http" else verdict.tool)
             self._tool = metrics.tools.of(name, covered=bool(verdict.evidence))
-        count = metrics.revisions if verdict.revision else metrics.verdicts
-        count[self._tool, str(verdict.status), str(verdict.reason)] += 1
+        labels = {"tool": self._tool, "status": verdict.status.value, "reason": verdict.reason.value}
+        if verdict.revision:
+            metrics.revisions.add(1, labels)
+        else:
+            metrics.verdicts.add(1, labels)
+            metrics.mutations += 1
+            metrics.uncovered += verdict.reason is Reason.NO_RULE
         false = verdict.layers.operation == "OK" and verdict.layers.content is Status.FAILED
         # Zero is added too, so that Prometheus sees a tool's first false success as a rise.
-        metrics.false_successes[self._tool,] += false and not self._was_false
+        metrics.false_successes.add(int(false and not self._was_false), {"tool": self._tool})
         self._was_false |= false
 
     def end(self) -> None:
         if self._tool:
             seconds = time.monotonic() - self._started - self._upstream_seconds
-            self._metrics.add_duration(seconds, self._wire)
+            self._metrics.added.record(seconds, {"protocol": self._wire})

@@ -1,12 +1,12 @@
-"""Tells every signal of the controller's work. This is the one place where telemetry's faults are contained."""
+"""Passes each event of the engine to every signal: logs, metrics and traces. Their faults are contained here."""
 
 import logging
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from effectcheck.config.load import Config
 from effectcheck.core.call import Call, Receipt
-from effectcheck.core.records import Entry, Standing
+from effectcheck.core.records import Entry, Run, Standing
 from effectcheck.core.verdict import Status
 from effectcheck.engine.listener import CallListener, Listener, LookReport
 
@@ -15,29 +15,23 @@ log = logging.getLogger(__name__)
 _reported: set[tuple[type, str, type]] = set()
 
 
-class Signal(Listener):
-    """Logs, metrics or traces."""
+class RunRecords(Protocol):
+    """What telemetry reads from a ledger. Each method may raise `LedgerError`."""
 
-    async def settle(self) -> None:
-        """End the work that it has on the event loop."""
+    async def find_run(self, name: str) -> Run | None: ...
 
-    def close(self) -> None:
-        """Send what is left. It may block."""
+    async def obligation_statuses(self, run: Run) -> list[Status]: ...
+
+    async def latest_calls(self, run: Run, limit: int) -> list[Entry]: ...
 
 
 class Signals(Listener):
-    def __init__(self, signals: Sequence[Signal]) -> None:
+    def __init__(self, signals: Sequence[Listener]) -> None:
         self.signals = signals
         self.hears_reads = any(signal.hears_reads for signal in signals)
 
     def for_call(self, call: Call, route: str, *, mutation: bool) -> CallListener:
-        call_listeners = []
-        for signal in self.signals:
-            try:
-                call_listeners.append(signal.for_call(call, route, mutation=mutation))
-            except Exception as error:
-                _report(signal, "for_call", error)
-        return _CallListeners(call_listeners)
+        return _CallListeners(_tell(self.signals, "for_call", call, route, mutation=mutation))
 
     def for_gate(self, run: str) -> CallListener:
         return _CallListeners(_tell(self.signals, "for_gate", run))
@@ -53,68 +47,39 @@ class Signals(Listener):
 
 
 class _CallListeners(CallListener):
-    """Every call comes through here, so each loop is written out."""
-
-    def __init__(self, call_listeners: list[CallListener]) -> None:
-        self._call_listeners = call_listeners
-        for call_listener in call_listeners:
-            if call_listener.trace_id:
-                self.trace, self.trace_id, self.span_id = (
-                    call_listener.trace,
-                    call_listener.trace_id,
-                    call_listener.span_id,
-                )
+    def __init__(self, listeners: list[CallListener]) -> None:
+        self._listeners = [listener for listener in listeners if type(listener) is not CallListener]
+        for listener in self._listeners:
+            if listener.trace_id:
+                self.trace, self.trace_id, self.span_id = listener.trace, listener.trace_id, listener.span_id
 
     def looked(self, look: LookReport) -> None:
-        for call_listener in self._call_listeners:
-            try:
-                call_listener.looked(look)
-            except Exception as error:
-                _report(call_listener, "looked", error)
+        _tell(self._listeners, "looked", look)
 
     def forwarded(self) -> None:
-        for call_listener in self._call_listeners:
-            try:
-                call_listener.forwarded()
-            except Exception as error:
-                _report(call_listener, "forwarded", error)
+        _tell(self._listeners, "forwarded")
 
     def replied(self, receipt: Receipt) -> None:
-        for call_listener in self._call_listeners:
-            try:
-                call_listener.replied(receipt)
-            except Exception as error:
-                _report(call_listener, "replied", error)
+        _tell(self._listeners, "replied", receipt)
 
     def judged(self, entry: Entry) -> None:
-        for call_listener in self._call_listeners:
-            try:
-                call_listener.judged(entry)
-            except Exception as error:
-                _report(call_listener, "judged", error)
+        _tell(self._listeners, "judged", entry)
 
     def gated(self, status: Status, standings: list[Standing]) -> None:
-        _tell(self._call_listeners, "gated", status, standings)
+        _tell(self._listeners, "gated", status, standings)
 
     def end(self) -> None:
-        for call_listener in self._call_listeners:
-            try:
-                call_listener.end()
-            except Exception as error:
-                _report(call_listener, "end", error)
+        _tell(self._listeners, "end")
 
 
-def _tell(hearers: Sequence[object], event: str, *arguments: Any) -> list[Any]:
+def _tell(listeners: Sequence[object], event: str, *arguments: Any, **options: Any) -> list[Any]:
+    """Returns the answers of those that did not raise. Each kind of fault is logged only once."""
     answers = []
-    for hearer in hearers:
+    for listener in listeners:
         try:
-            answers.append(getattr(hearer, event)(*arguments))
+            answers.append(getattr(listener, event)(*arguments, **options))
         except Exception as error:
-            _report(hearer, event, error)
+            if (fault := (type(listener), event, type(error))) not in _reported:
+                _reported.add(fault)
+                log.error("telemetry failed with %s", type(error).__name__, exc_info=log.isEnabledFor(logging.DEBUG))
     return answers
-
-
-def _report(hearer: object, event: str, error: Exception) -> None:
-    if (fault := (type(hearer), event, type(error))) not in _reported:
-        _reported.add(fault)
-        log.error("telemetry failed with %s", type(error).__name__, exc_info=log.isEnabledFor(logging.DEBUG))

@@ -19,8 +19,7 @@ class StderrHandler(logging.Handler):
     def __init__(self, descriptor: int = 2) -> None:
         super().__init__()
         self._descriptor = descriptor
-        self._mutex = threading.RLock()  # entered directly where lines come in, which costs less
-        self._changed = threading.Condition(self._mutex)
+        self._changed = threading.Condition()
         self._hurry = threading.Event()
         self._waiting: list[bytes] = []
         self._unwritten_bytes = 0
@@ -32,7 +31,7 @@ class StderrHandler(logging.Handler):
         self.put(self._line(record))
 
     def put(self, line: bytes) -> None:
-        with self._mutex:
+        with self._changed:
             if self._unwritten_bytes + len(line) > MAX_WAITING_BYTES:
                 self._dropped += 1
             else:
