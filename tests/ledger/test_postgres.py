@@ -31,7 +31,7 @@ async def test_a_restart_interrupts_no_live_call_and_turns_are_taken_again(store
     async with locks._order:
         reader = connect(create=False)
         assert (await stored(reader), await reader.in_flight()) == ([], [call])
-    await locks.attend()
+    await locks.ping()
     assert not await connect().take_turn("other", [A], 0)
     await store.finish(entry(call))
     assert await reasons(reader) == ["observed"]

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from effectcheck.cli.errors import UsageError
 from effectcheck.config.reader import ConfigError
+from effectcheck.core.errors import CannotServe
 from effectcheck.engine.ledger import LedgerError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(10_000)  # at the default of 700, imports and calls in flight start search after search for cycles
+    gc.set_threshold(10_000)  # at the default of 700, the garbage collector runs all through imports and calls
     try:
         code = _run(list(sys.argv[1:] if argv is None else argv))
         if sys.stdout:
@@ -25,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ConfigError as error:
         print(error, file=sys.stderr)
         return 2
-    except (UsageError, LedgerError) as error:
+    except (UsageError, LedgerError, CannotServe) as error:
         print(f"effectcheck: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -55,7 +56,7 @@ def _run(argv: list[str]) -> int:
 
 
 def _drop_output() -> None:
-    """Or Python would try to write it once more at exit."""
+    """Discard output that cannot be written. Python would otherwise try again at exit, and print an error."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -78,9 +79,12 @@ def _parsers(wanted: str) -> tuple[argparse.ArgumentParser, argparse.ArgumentPar
         description="A proxy between AI agents and their tools that checks each claimed success against the world.",
         epilog="Try `effectcheck demo`, or `effectcheck COMMAND --help`.",
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     names = sorted(path.stem for path in Path(__file__).with_name("commands").glob("[a-z]*.py"))
+    if wanted not in names:
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=f"effectcheck {version('effectcheck')}")
     for name in [wanted] if wanted in names else names:
         module = importlib.import_module(f"effectcheck.cli.commands.{name}")
         text = module.__doc__ or ""
@@ -94,11 +98,3 @@ def _parsers(wanted: str) -> tuple[argparse.ArgumentParser, argparse.ArgumentPar
         module.configure(command)
         command.set_defaults(command=module, parser=command)
     return parser, commands.choices.get(wanted)
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
-        print(f"effectcheck {version('effectcheck')}")
-        parser.exit()

@@ -9,7 +9,6 @@ from effectcheck.core.verdict import Verdict
 from effectcheck.ledger import Filter, Store
 
 _POLL_SECONDS = 0.25
-_PAGE = 200
 
 
 class Follower:
@@ -23,33 +22,23 @@ class Follower:
         budgets = [rule.postcondition.budget or 0 for rule in config.rules if rule.postcondition]
         self._window = max([config.settings.budget, *budgets]) / 2 + 1
         self._first_window = self._window + config.settings.follow_up
-        self._told: dict[str, Entry] = {}
+        self._reported: dict[str, Entry] = {}
         self._unfinished: set[str] = set()
 
     async def next(self) -> list[Verdict]:
         await asyncio.sleep(_POLL_SECONDS)
         since = self._polled - max(self._window, self._first_window)
         self._polled, self._first_window = time.time(), 0
-        flying = {intent.id for intent in await self._store.in_flight(Filter(run=self._run))}
-        entries = await self._started_since(since)
-        for call in self._unfinished - flying - entries.keys():
+        in_flight = {intent.id for intent in await self._store.in_flight(Filter(run=self._run))}
+        entries = {e.intent.id: e async for e in self._store.all_entries(Filter(run=self._run, since=since))}
+        for call in self._unfinished - in_flight - entries.keys():
             entries.update((call, entry) for entry in await self._store.revisions(call))
         news = [
             entry
             for call, entry in entries.items()
             if (entry.ended >= self._from or call in self._unfinished)
-            and (call not in self._told or self._told[call].verdict.revision < entry.verdict.revision)
+            and (call not in self._reported or self._reported[call].verdict.revision < entry.verdict.revision)
         ]
-        self._told = entries
-        self._unfinished = flying | {call for call, entry in entries.items() if (entry.pending_until or 0) > since}
+        self._reported = entries
+        self._unfinished = in_flight | {call for call, entry in entries.items() if (entry.pending_until or 0) > since}
         return [entry.verdict for entry in sorted(news, key=lambda entry: entry.ended)]
-
-    async def _started_since(self, since: float) -> dict[str, Entry]:
-        entries: dict[str, Entry] = {}
-        after = None
-        while True:
-            page = await self._store.entries(Filter(run=self._run, since=since), limit=_PAGE, after=after)
-            entries.update((entry.intent.id, entry) for entry in page.entries)
-            if not (after := page.next):
-                return entries
-            await asyncio.sleep(0)

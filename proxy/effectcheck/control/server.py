@@ -18,9 +18,9 @@ from aiohttp import web
 from effectcheck.control.grpc import server_of
 from effectcheck.control.http import application
 from effectcheck.control.service import Service
-from effectcheck.core.errors import CannotServe
 from effectcheck.engine.verifier import Verifier
 from effectcheck.ledger import Store
+from effectcheck.network.ports import binding
 from effectcheck.network.tls import for_listener
 
 log = logging.getLogger(__name__)
@@ -62,11 +62,8 @@ async def serve(verifier: Verifier, store: Store) -> AsyncIterator[None]:
                 await asyncio.gather(_copy(reader, inner_writer), _copy(inner_reader, writer))
             writer.close()
 
-        try:
+        with binding(settings.control, "--control"):
             front = await asyncio.start_server(join, settings.control.host, settings.control.port, ssl=tls)
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-            raise CannotServe(f"--control {settings.control} cannot be served: {cause}") from None
         stack.callback(front.close)
         log.info("the control API is on %s:%s", settings.control.host, front.sockets[0].getsockname()[1])
         yield
@@ -86,7 +83,7 @@ async def _connect(path: str) -> tuple[asyncio.StreamReader, asyncio.StreamWrite
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     try:
-        with suppress(OSError, RuntimeError):  # uvloop's word for a closed transport
+        with suppress(OSError, RuntimeError):  # uvloop raises RuntimeError for a closed transport
             while chunk := await reader.read(2**16):
                 writer.write(chunk)
                 await writer.drain()

@@ -1,7 +1,5 @@
 """Stores a verdict, and keeps in step all that is derived from verdicts. The caller holds the run's row."""
 
-from collections import Counter
-
 from effectcheck.core.records import Entry, Intent
 from effectcheck.core.verdict import Reason, Status
 from effectcheck.ledger import codec
@@ -17,22 +15,12 @@ _COUNT_TOTAL = """INSERT INTO totals VALUES (?, ?, ?, ?, ?)
 _MEND = "UPDATE failures SET mended = 1 WHERE run = ? AND subject = ? AND mended = 0 AND started <= ?"
 
 
-class Counts:
-    """Changes to the running counts. Most verdicts of one commit fall on the same two rows."""
-
-    def __init__(self) -> None:
-        self._steps: Counter[tuple[int, int, str, Status, Reason]] = Counter()
-
-    def add(self, run: int, intent: Intent, status: Status, reason: Reason, step: int) -> None:
-        self._steps[run, int(intent.started // HOUR * HOUR), intent.tool, status, reason] += step
-
-    async def store(self, session: Session) -> None:
-        for (run, hour, tool, status, reason), step in self._steps.items():
-            await session.run(_COUNT_HOUR, hour, run, status.value, step)
-            await session.run(_COUNT_TOTAL, run, codec.key(tool), status.value, reason.value, step)
+async def _count(session: Session, run: int, intent: Intent, status: Status, reason: Reason, step: int) -> None:
+    await session.run(_COUNT_HOUR, int(intent.started // HOUR * HOUR), run, status.value, step)
+    await session.run(_COUNT_TOTAL, run, codec.key(intent.tool), status.value, reason.value, step)
 
 
-async def revise(session: Session, run: int, proxy: str, entry: Entry, counts: Counts) -> None:
+async def revise(session: Session, run: int, proxy: str, entry: Entry) -> None:
     """Store a verdict on a call that has one."""
     call, revision = entry.intent.id, entry.verdict.revision
     sql = "SELECT revision, status, reason, intent, judgement FROM calls WHERE id = ?"
@@ -44,11 +32,11 @@ async def revise(session: Session, run: int, proxy: str, entry: Entry, counts: C
             await session.run(_KEEP_REVISION, call, latest, judgement)
         await session.run("DELETE FROM calls WHERE id = ?", call)
         await session.run("DELETE FROM failures WHERE call = ?", call)
-        counts.add(run, codec.load(intent, Intent), Status(status), Reason(reason), -1)
-    await add(session, run, proxy, entry, counts)
+        await _count(session, run, codec.load(intent, Intent), Status(status), Reason(reason), -1)
+    await add(session, run, proxy, entry)
 
 
-async def add(session: Session, run: int, proxy: str, entry: Entry, counts: Counts) -> None:
+async def add(session: Session, run: int, proxy: str, entry: Entry) -> None:
     """Store the first verdict on a call."""
     intent, verdict = entry.intent, entry.verdict
     await session.run(
@@ -68,7 +56,7 @@ async def add(session: Session, run: int, proxy: str, entry: Entry, counts: Coun
         codec.dump(intent),
         codec.dump_judgement(entry),
     )
-    counts.add(run, intent, verdict.status, verdict.reason, 1)
+    await _count(session, run, intent, verdict.status, verdict.reason, 1)
     if verdict.status is Status.VERIFIED:
         for subject in intent.subjects:
             await session.run(_MEND, run, codec.subject_key(subject), intent.started)

@@ -22,8 +22,6 @@ class Session(Protocol):
 
 
 Work = Callable[[Session], Awaitable[T]]
-Batch = Callable[[Session, list[T]], Awaitable[None]]
-"""Work that stores several records for less than it would store each alone."""
 
 
 class Database(Protocol):
@@ -40,11 +38,8 @@ class Database(Protocol):
     async def write(self, work: Work[T]) -> T:
         """Run it and commit."""
 
-    async def store(self, batch: Batch[T], record: T) -> None:
-        """Run it and commit, with this record and any others that come for it at the same moment."""
-
     async def announce(self) -> bool:
-        """Show as alive until `close`. True if it is time to look for dead proxies."""
+        """Show other proxies that this one is alive, until `close`. True if some of them may have died."""
 
     async def version(self) -> object | None:
         """A value that stays equal until another process writes. None if there is no cheap way to tell."""

@@ -62,7 +62,7 @@ class LockFile:
         self.descriptor = self._inode = -1
 
 
-class Pins:
+class InUseLocks:
     """Copies of the two locks by which SQLite tells other processes that a file and its log are in use.
 
     A process loses SQLite's own when it closes any descriptor of the file, as a look at the ledger's folder does. The
@@ -81,7 +81,7 @@ class Pins:
                 fcntl.fcntl(descriptor, _SET_FOR_DESCRIPTOR, _FLOCK.pack(_SHARED, 0, start, length, 0))
 
     @contextmanager
-    def lifted(self) -> Iterator[None]:
+    def released(self) -> Iterator[None]:
         """Close SQLite's connections within this, while their own locks still hold."""
         descriptors, self._descriptors = self._descriptors, []
         for descriptor in descriptors:

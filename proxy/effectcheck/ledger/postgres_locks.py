@@ -27,7 +27,7 @@ _UNLOCK = (
     f"SELECT CASE WHEN exclusive THEN pg_advisory_unlock(number) ELSE pg_advisory_unlock_shared(number) END {_EACH}"
 )
 _ARE_FREE = "SELECT bool_and(pg_try_advisory_xact_lock(number)) FROM unnest($1::bigint[]) AS number"
-_SIGNS = """SELECT
+_SIGNS_OF_LIFE = """SELECT
     EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
         AND classid::bigint = ? AND objid::bigint = ?),
     EXISTS (SELECT FROM flights WHERE proxy = ? AND to_timestamp(started) < pg_postmaster_start_time()
@@ -42,7 +42,7 @@ class AdvisoryLocks:
     """All on one connection, which also holds the lock that shows this proxy as alive.
 
     PostgreSQL counts a connection's locks, and never makes it wait for its own. Steps run in the order in which they
-    were asked for, and to their end even if the asker is cancelled, so `_held` is always true.
+    were asked for, and to their end even if the asker is cancelled, so `_held` always matches the server.
     """
 
     def __init__(self, server: Server, proxy: str) -> None:
@@ -58,7 +58,7 @@ class AdvisoryLocks:
     def connected(self) -> bool:
         return self._connection is not None and not self._connection.is_closed()
 
-    async def attend(self) -> None:
+    async def ping(self) -> None:
         """Connect if need be, and make sure that the server is still there."""
         await asyncio.shield(self._start(lambda connection: connection.execute("SELECT 1")))
 
@@ -145,29 +145,29 @@ async def _unlock(connection: "Connection[Any]", held: Wanted) -> None:
         await connection.execute(_UNLOCK, list(held), list(held.values()))
 
 
-class Watch:
-    """Tells a dead proxy from one that only lost its connection: the second is back soon after we are."""
+class Liveness:
+    """Tells a dead proxy from one that only lost its connection, by giving it some time to reconnect."""
 
     def __init__(self, me: str) -> None:
         self._me = me
         self._missed_since: dict[str, float] = {}
 
     def forget(self) -> None:
-        """We were out of touch ourselves, so the others may have had no chance to come back."""
+        """Start every wait again. Our own connection was lost, so the others may have had no chance to reconnect."""
         self._missed_since.clear()
 
     async def is_alive(self, session: Session, proxy: str, in_doubt: bool) -> bool:
         if proxy == self._me:
             return True
         halves = divmod(_presence_lock(proxy), 1 << 32)
-        ((present, restarted),) = await session.run(_SIGNS, *halves, proxy, RESTART_GRACE_SECONDS)
+        ((present, restarted),) = await session.run(_SIGNS_OF_LIFE, *halves, proxy, RESTART_GRACE_SECONDS)
         if present:
             self._missed_since.pop(proxy, None)
             return True
         missed_for = time.monotonic() - self._missed_since.setdefault(proxy, time.monotonic())
         return in_doubt and (restarted or missed_for < GRACE_SECONDS)
 
-    async def survey(self, session: Session) -> bool:
+    async def find_dead(self, session: Session) -> bool:
         """Look for each proxy that has calls in flight. Whether one is dead."""
         proxies = [proxy for (proxy,) in await session.run("SELECT DISTINCT proxy FROM flights")]
         self._missed_since = {proxy: at for proxy, at in self._missed_since.items() if proxy in proxies}

@@ -1,6 +1,8 @@
 """The reading side. It writes nothing: a dead proxy's calls are merged into each answer as interrupted."""
 
+import asyncio
 from collections import Counter, defaultdict
+from collections.abc import AsyncIterator
 from typing import Any
 
 from effectcheck.core.records import Entry, Gap, Intent, Run, Standing, interrupted
@@ -28,16 +30,30 @@ class Reader:
         self, where: Filter = _ALL, *, limit: int = 100, newest_first: bool = False, after: str | None = None
     ) -> Page:
         """Calls with their latest verdicts, in the order of their starts. `ValueError` if `after` is no page's."""
-        edge = _parse_cursor(after) if after else None
+        last_seen = _parse_cursor(after) if after else None
 
         async def work(session: Session) -> list[Entry]:
-            cut = await _interrupted(session, where)
-            if edge:
-                cut = [entry for entry in cut if (_place(entry) < edge if newest_first else _place(entry) > edge)]
-            return await search.find(session, where, edge, limit + 1, newest_first) + cut
+            unjudged = await _interrupted(session, where)
+            if last_seen:
+                unjudged = [
+                    entry
+                    for entry in unjudged
+                    if (_place(entry) < last_seen if newest_first else _place(entry) > last_seen)
+                ]
+            return await search.find(session, where, last_seen, limit + 1, newest_first) + unjudged
 
         found = sorted(await self._database.read(work), key=_place, reverse=newest_first)
         return Page(found[:limit], "{!r}_{}".format(*_place(found[limit - 1])) if len(found) > limit else None)
+
+    async def all_entries(self, where: Filter = _ALL) -> AsyncIterator[Entry]:
+        """Oldest first, read a page at a time."""
+        after: str | None = ""
+        while after is not None:
+            page = await self.entries(where, limit=200, after=after)
+            for entry in page.entries:
+                yield entry
+            after = page.next
+            await asyncio.sleep(0)  # SQLite is read on the event loop, and calls come first
 
     async def latest_calls(self, run: Run, limit: int) -> list[Entry]:
         return (await self.entries(Filter(run_id=run.id), limit=limit, newest_first=True)).entries
@@ -46,7 +62,7 @@ class Reader:
         """How many calls `entries` would give. It reads running totals, unless the filter has a time."""
         timed = where.since is not None or where.until is not None
         source = "count(*) FROM calls" if timed else "coalesce(sum(calls), 0) FROM totals"
-        terms, values = search.present(search.terms_of(where))
+        terms, values = search.condition_of(search.terms_of(where))
 
         async def work(session: Session) -> int:
             ((stored,),) = await session.run(f"SELECT {source} WHERE {terms}", *values)
@@ -72,11 +88,11 @@ class Reader:
 
     async def runs(self, name: str | None = None, *, limit: int = 100, before: int | None = None) -> list[RunSummary]:
         """Newest first. For the next page, pass the last one's id as `before`."""
-        terms, values = search.present({"name = ?": name and codec.key(name), "id < ?": before})
+        terms, values = search.condition_of({"name = ?": name and codec.key(name), "id < ?": before})
 
         async def work(session: Session) -> list[RunSummary]:
-            flying = Counter(flight.run for flight in await rows.flights(session, alive=True))
-            cut = Counter(flight.run for flight in await rows.flights(session, alive=False))
+            in_flight = Counter(flight.run for flight in await rows.flights(session, alive=True))
+            unjudged = Counter(flight.run for flight in await rows.flights(session, alive=False))
             found = []
             sql = f"SELECT {rows.RUN_COLUMNS} FROM runs WHERE {terms} ORDER BY id DESC LIMIT ?"
             for row in await session.run(sql, *values, limit):
@@ -84,8 +100,8 @@ class Reader:
                 counts = dict.fromkeys(Status, 0)
                 for status, calls in await session.run("SELECT status, calls FROM totals WHERE run = ?", run.id):
                     counts[status] += calls
-                counts[Status.UNKNOWN] += cut[run.id]
-                found.append(RunSummary(run=run, counts=counts, in_flight=flying[run.id]))
+                counts[Status.UNKNOWN] += unjudged[run.id]
+                found.append(RunSummary(run=run, counts=counts, in_flight=in_flight[run.id]))
             return found
 
         return await self._database.read(work)
@@ -120,8 +136,8 @@ class Reader:
             sql = f"SELECT started, status, 1 FROM calls WHERE started >= ? AND {terms}"
 
         async def work(session: Session) -> list[Any]:
-            cut = await _flights(session, Filter(run=run, run_id=run_id, since=first), alive=False)
-            return [*await session.run(sql, first, *values), *((i.started, Status.UNKNOWN, 1) for i in cut)]
+            unjudged = await _flights(session, Filter(run=run, run_id=run_id, since=first), alive=False)
+            return [*await session.run(sql, first, *values), *((i.started, Status.UNKNOWN, 1) for i in unjudged)]
 
         counts: dict[float, dict[Status, int]] = defaultdict(lambda: dict.fromkeys(Status, 0))
         for at, status, calls in await self._database.read(work):
@@ -162,7 +178,7 @@ def _parse_cursor(cursor: str) -> search.Place:
 
 
 def _of_run(run: str | None, run_id: int | None) -> tuple[str, list[Any]]:
-    return search.present({search.NAMED: run and codec.key(run), "run = ?": run_id})
+    return search.condition_of({search.RUN_NAMED: run and codec.key(run), "run = ?": run_id})
 
 
 async def _flights(session: Session, where: Filter, *, alive: bool) -> list[Intent]:

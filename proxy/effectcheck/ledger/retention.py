@@ -55,14 +55,18 @@ async def prune(database: Database, seconds: float, *, dry_run: bool) -> Pruned:
 async def _due(seconds: float, session: Session) -> dict[int, int]:
     """The runs to drop, each with its number of calls."""
     now = time.time()
-    cut = [flight.run for flight in await rows.flights(session, alive=False)]
+    interrupted = [flight.run for flight in await rows.flights(session, alive=False)]
     sql = "SELECT id, (SELECT coalesce(sum(calls), 0) FROM totals WHERE run = runs.id) FROM runs WHERE closed <= ?"
     closed = await session.run(sql, now - seconds)
-    return {run: int(calls) + cut.count(run) for run, calls in closed if not await rows.unfinished(session, run, now)}
+    return {
+        run: int(calls) + interrupted.count(run)
+        for run, calls in closed
+        if not await rows.unfinished(session, run, now)
+    }
 
 
 async def _drop_some(run: int, session: Session) -> bool:
-    """Whether more is left. The run goes last, so that a prune that is cut short is taken up by the next."""
+    """Whether more is left. The run goes last, so that a prune that is interrupted short is taken up by the next."""
     await rows.hold(session, run)
     calls = [call for (call,) in await session.run("SELECT id FROM calls WHERE run = ? LIMIT ?", run, _BATCH_CALLS)]
     if calls:

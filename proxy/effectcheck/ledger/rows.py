@@ -9,9 +9,7 @@ from effectcheck.ledger.database import Row, Session
 RUN_COLUMNS = "id, name, owner, opened, closed"
 
 
-class Flight(Struct, frozen=True):
-    """A call without a verdict."""
-
+class CallInFlight(Struct, frozen=True):
     run: int
     proxy: str
     intent: Intent
@@ -39,13 +37,13 @@ async def hold(session: Session, run: int) -> None:
     await session.run(f"SELECT id FROM runs WHERE id = ?{session.for_update}", run)
 
 
-async def flights(session: Session, *, alive: bool, in_doubt: bool = True) -> list[Flight]:
-    """Those of live proxies, or those of dead ones."""
+async def flights(session: Session, *, alive: bool, in_doubt: bool = True) -> list[CallInFlight]:
+    """The calls without a verdict: those of live proxies, or those of dead ones."""
     found = []
     for (proxy,) in await session.run("SELECT DISTINCT proxy FROM flights"):
         if await session.is_alive(proxy, in_doubt=in_doubt) is alive:
             stored = await session.run("SELECT run, intent FROM flights WHERE proxy = ?", proxy)
-            found += [Flight(run, proxy, codec.load(intent, Intent)) for run, intent in stored]
+            found += [CallInFlight(run, proxy, codec.load(intent, Intent)) for run, intent in stored]
     return found
 
 

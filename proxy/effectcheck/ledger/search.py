@@ -11,21 +11,21 @@ from effectcheck.ledger.views import Filter
 Place = tuple[float, str]
 """Calls are ordered by their starts, and then by their ids."""
 
-NAMED = "run IN (SELECT id FROM runs WHERE name = ?)"
+RUN_NAMED = "run IN (SELECT id FROM runs WHERE name = ?)"
 _PROBE_ROWS = 5000
 _UNINDEXED = {
     "reason = ?": "reason || '' = ?",
     "run = ?": "run + 0 = ?",
-    NAMED: "run + 0 IN (SELECT id FROM runs WHERE name = ?)",
+    RUN_NAMED: "run + 0 IN (SELECT id FROM runs WHERE name = ?)",
     "tool = ?": "tool || '' = ?",
     "status = ?": "status || '' = ?",
 }
 """Each term that has an index, in a form that cannot use it."""
-_SPANS = """SELECT (SELECT min(started) FROM calls WHERE run = runs.id),
+_FIRST_AND_LAST_STARTS = """SELECT (SELECT min(started) FROM calls WHERE run = runs.id),
     (SELECT max(started) FROM calls WHERE run = runs.id), id FROM runs WHERE name = ?"""
 
 
-def present(terms: dict[str, Any]) -> tuple[str, list[Any]]:
+def condition_of(terms: dict[str, Any]) -> tuple[str, list[Any]]:
     """A condition made of the terms that have a value, and those values."""
     given = {term: value for term, value in terms.items() if value is not None}
     return " AND ".join(given) or "1 = 1", list(given.values())
@@ -35,7 +35,7 @@ def terms_of(where: Filter) -> dict[str, Any]:
     return {
         "reason = ?": where.reason and where.reason.value,
         "run = ?": where.run_id,
-        NAMED: where.run and codec.key(where.run),
+        RUN_NAMED: where.run and codec.key(where.run),
         "tool = ?": where.tool and codec.key(where.tool),
         "status = ?": where.status and where.status.value,
         "started >= ?": where.since,
@@ -43,17 +43,17 @@ def terms_of(where: Filter) -> dict[str, Any]:
     }
 
 
-async def find(session: Session, where: Filter, edge: Place | None, limit: int, newest_first: bool) -> list[Entry]:
-    """The first `limit` beyond `edge`."""
+async def find(session: Session, where: Filter, last_seen: Place | None, limit: int, newest_first: bool) -> list[Entry]:
+    """The first `limit` beyond `last_seen`."""
     beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
     terms = await _best_terms(session, where)
-    name = terms.pop(NAMED, None)
+    name = terms.pop(RUN_NAMED, None)
 
     async def select(run: int | None) -> list[Row]:
-        condition, values = present({**terms, "calls.run = ?": run})
-        if edge:
+        condition, values = condition_of({**terms, "calls.run = ?": run})
+        if last_seen:
             condition += f" AND started {beyond}= ? AND (started {beyond} ? OR id {beyond} ?)"
-            values += [edge[0], *edge]
+            values += [last_seen[0], *last_seen]
         sql = f"SELECT started, id, intent, judgement FROM calls WHERE {condition}"
         return list(await session.run(f"{sql} ORDER BY started {order}, id {order} LIMIT ?", *values, limit))
 
@@ -62,11 +62,15 @@ async def find(session: Session, where: Filter, edge: Place | None, limit: int, 
     else:
         # No index is in order across the runs that have had one name, so take them in turn, the nearest first.
         sign, found = -1 if newest_first else 1, []
-        spans = [(*sorted((sign * a, sign * b)), run) for a, b, run in await session.run(_SPANS, name) if a is not None]
+        spans = [
+            (*sorted((sign * a, sign * b)), run)
+            for a, b, run in await session.run(_FIRST_AND_LAST_STARTS, name)
+            if a is not None
+        ]
         for near, far, run in sorted(spans):
             if len(found) == limit and near > sign * found[-1][0]:
                 break
-            if not edge or far >= sign * edge[0]:
+            if not last_seen or far >= sign * last_seen[0]:
                 found = sorted(found + await select(run), key=itemgetter(0, 1), reverse=newest_first)[:limit]
     return [rows.entry(intent, judgement) for _, _, intent, judgement in found]
 
@@ -74,10 +78,10 @@ async def find(session: Session, where: Filter, edge: Place | None, limit: int, 
 async def _best_terms(session: Session, where: Filter) -> dict[str, Any]:
     """Only the term with the fewest matches can use its index. SQLite keeps no statistics to choose by."""
     terms = terms_of(where)
-    rivals = [term for term in _UNINDEXED if terms[term] is not None]
-    if len(rivals) > 1:
+    indexed = [term for term in _UNINDEXED if terms[term] is not None]
+    if len(indexed) > 1:
         sql = "SELECT count(*) FROM (SELECT 1 FROM calls WHERE {} LIMIT ?) AS probed"
-        matches = {term: (await session.run(sql.format(term), terms[term], _PROBE_ROWS))[0][0] for term in rivals}
-        for term in sorted(rivals, key=matches.__getitem__)[1:]:
+        matches = {term: (await session.run(sql.format(term), terms[term], _PROBE_ROWS))[0][0] for term in indexed}
+        for term in sorted(indexed, key=matches.__getitem__)[1:]:
             terms[_UNINDEXED[term]] = terms.pop(term)
     return terms

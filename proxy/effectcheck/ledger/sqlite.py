@@ -14,24 +14,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-
 from effectcheck.core.observer import Subject
 from effectcheck.ledger import turns
-from effectcheck.ledger.database import Batch, Row, Session, T, Work
+from effectcheck.ledger.database import Row, T, Work
 from effectcheck.ledger.file_locks import ByteLocks, Presence
 from effectcheck.ledger.sqlite_file import SqliteFile, explain, is_busy
 
 _PATIENCE_SECONDS = 1.0
-_ALONE: Any = object()
-
-
-class _Records(Struct, frozen=True):
-    batch: Batch[Any]
-    records: list[Any]
-
-    def __call__(self, session: Session) -> Awaitable[Any]:
-        return self.batch(session, self.records)
+_RETRY_ALONE: Any = object()
+"""The result of each write in a shared commit that failed."""
 
 
 class Sqlite:
@@ -44,8 +35,7 @@ class Sqlite:
         self._presence = Presence(self._file.live, self.proxy)
         self._locks = ByteLocks(self._file.live / "turns")
         self._dead: set[str] = set()
-        self._asking: list[asyncio.Future[Any]] = []
-        self._group: list[tuple[Work[Any], list[asyncio.Future[Any]]]] = []
+        self._pending: list[tuple[Work[Any], asyncio.Future[Any]]] = []
         self._connection: sqlite3.Connection
 
     async def read(self, work: Work[T]) -> T:
@@ -58,15 +48,12 @@ class Sqlite:
 
     async def write(self, work: Work[T]) -> T:
         """Writes that come in one round of the event loop share a commit, which is most of their cost."""
-        result: T = await self._join(work)
-        return await self._transact("BEGIN IMMEDIATE", work) if result is _ALONE else result
-
-    async def store(self, batch: Batch[T], record: T) -> None:
-        last = self._group[-1][0] if self._group else None  # only the last, so that writes keep their order
-        work = last if isinstance(last, _Records) and last.batch == batch else _Records(batch, [])
-        work.records.append(record)
-        if await self._join(work) is _ALONE:
-            await self._transact("BEGIN IMMEDIATE", _Records(batch, [record]))
+        loop = asyncio.get_running_loop()
+        if not self._pending:
+            loop.call_soon(self._commit_pending)
+        self._pending.append((work, done := loop.create_future()))
+        result: T = await done
+        return await self._transact("BEGIN IMMEDIATE", work) if result is _RETRY_ALONE else result
 
     async def run(self, sql: str, *values: Any) -> Sequence[Row]:
         return self._connection.execute(sql, values).fetchall()
@@ -84,13 +71,9 @@ class Sqlite:
             raise explain(error, self.location) from None
 
     async def version(self) -> object | None:
-        """Those who ask in one round of the event loop share one look, which is taken after the last has asked."""
-        loop = asyncio.get_running_loop()
-        if not self._asking:
-            loop.call_soon(self._tell_version)
-        self._asking.append(told := loop.create_future())
-        version: object | None = await told
-        return version
+        with suppress(Exception):  # with no version the caller reads the ledger, and meets the fault there
+            return self._file.version(self._file.connection())
+        return None
 
     async def take_turn(self, call: str, subjects: Sequence[Subject], seconds: float) -> bool:
         try:
@@ -121,33 +104,15 @@ class Sqlite:
                     raise explain(error, self.location) from None
             await asyncio.sleep(random.uniform(0.0005, 0.003))
 
-    def _tell_version(self) -> None:
-        asking, self._asking, version = self._asking, [], None
-        with suppress(Exception):  # with no version they read the ledger, and meet the fault there
-            version = self._file.version(self._file.connection())
-        for told in asking:
-            if not told.cancelled():
-                told.set_result(version)
-
-    def _join(self, work: Work[Any]) -> asyncio.Future[Any]:
-        loop = asyncio.get_running_loop()
-        if not self._group:
-            loop.call_soon(self._commit_group)
-        if not self._group or self._group[-1][0] is not work:
-            self._group.append((work, []))
-        self._group[-1][1].append(done := loop.create_future())
-        return done
-
-    def _commit_group(self) -> None:
-        group, self._group = self._group, []
+    def _commit_pending(self) -> None:
+        pending, self._pending = self._pending, []
         try:
-            results = self._attempt("BEGIN IMMEDIATE", [work for work, _ in group])
-        except Exception:  # each finds out for itself whether it was the cause
-            results = [_ALONE] * len(group)
-        for (_, waiting), result in zip(group, results, strict=True):
-            for done in waiting:
-                if not done.cancelled():
-                    done.set_result(result)
+            results = self._attempt("BEGIN IMMEDIATE", [work for work, _ in pending])
+        except Exception:  # each is tried again alone, so that only the one at fault fails
+            results = [_RETRY_ALONE] * len(pending)
+        for (_, done), result in zip(pending, results, strict=True):
+            if not done.cancelled():
+                done.set_result(result)
 
     def _attempt(self, begin: str, works: list[Work[Any]]) -> list[Any]:
         connection = self._connection = self._file.connection()

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import schema
-from effectcheck.ledger.file_locks import LockFile, Pins, inode, make_folder
+from effectcheck.ledger.file_locks import InUseLocks, LockFile, inode, make_folder
 
 APPLICATION_ID = int.from_bytes(b"EfCk")
 _CHECKPOINT_PAGES = 8000  # a checkpoint waits for the disk, so only about one call in 500 should meet one
-_KEPT = "It was left untouched: move it away, or choose another --ledger"
+_LEFT_UNTOUCHED = "It was left untouched: move it away, or choose another --ledger"
 
 
-class _Look(NamedTuple):
+class _FileState(NamedTuple):
     inode: int
     changed: int
     size: int
@@ -32,9 +32,9 @@ class SqliteFile:
         self._durable = durable
         self._connection: sqlite3.Connection | None = None
         self._guard: sqlite3.Connection | None = None
-        """Only the last connection to close makes a checkpoint, and this one cannot, since it is read-only."""
-        self._pins = Pins()
-        self._seen: _Look | None = None
+        """Read-only. SQLite makes a checkpoint as its last connection closes, unless that is this one."""
+        self._in_use = InUseLocks()
+        self._seen: _FileState | None = None
         self._in_memory = False
         """Whether the connection is to an empty ledger that stands in for a file that is not there yet."""
         self._connections = 0
@@ -75,14 +75,14 @@ class SqliteFile:
 
     def abandon(self) -> None:
         """Close without a checkpoint, which would write into a file that may be damaged, or not ours."""
-        with self._pins.lifted():
+        with self._in_use.released():
             for connection in (self._connection, self._guard):
                 if connection is not None:
                     connection.close()
         self._connection = self._guard = None
 
     def _is_current(self, connection: sqlite3.Connection) -> bool:
-        seen = self._look()
+        seen = self._state()
         if seen == self._seen:
             return True
         if self._in_memory or not seen or not self._seen or seen.inode != self._seen.inode:
@@ -92,14 +92,14 @@ class SqliteFile:
         self._seen = seen
         return self._has_our_header()  # if so, it was a checkpoint that changed the file
 
-    def _look(self) -> _Look | None:
+    def _state(self) -> _FileState | None:
         try:
             found = os.stat(self._name)
         except (FileNotFoundError, NotADirectoryError):
             return None
         if not stat.S_ISREG(found.st_mode):
             raise LedgerError(f"the ledger {self._path} is not a file. Give --ledger the path of a file")
-        return _Look(found.st_ino, found.st_mtime_ns, found.st_size)
+        return _FileState(found.st_ino, found.st_mtime_ns, found.st_size)
 
     def _open(self, options: str) -> sqlite3.Connection:
         uri = f"{self._path.as_uri()}?{options}"
@@ -115,17 +115,17 @@ class SqliteFile:
             return False
 
     def _connect(self) -> sqlite3.Connection:
-        self._seen = self._look()
+        self._seen = self._state()
         self._in_memory = not self._create and not (self._seen and self._seen.size)
         if self._in_memory:
-            return _stand_in()
+            return _empty_ledger()
         if self._seen is None:
             make_folder(self._path.parent)
             os.close(os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600))
         with closing(LockFile(self.live / "log")) as note:
             if note.path.exists():
                 self._set_aside_stray_log(note)
-            self._seen = self._look()
+            self._seen = self._state()
             connection = self._connection = self._open("mode=rw")
             guard = self._guard = self._open("mode=ro")
             with suppress(sqlite3.Error):
@@ -140,15 +140,15 @@ class SqliteFile:
             for each in (connection, guard):
                 each.execute("SELECT at FROM probe").fetchall()  # a connection joins the log at its first read
             if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
-                self._pins.set(self._name)
+                self._in_use.set(self._name)
             if self._create:
                 note.open()
             if note.descriptor >= 0:
-                os.pwrite(note.descriptor, _pairing(inode(self._path), inode(f"{self._path}-wal")), 0)
+                os.pwrite(note.descriptor, _inodes(inode(self._path), inode(f"{self._path}-wal")), 0)
         return connection
 
     def _set_aside_stray_log(self, note: LockFile) -> None:
-        """SQLite would apply the log of a file that was replaced to its successor, so we note whose log it is."""
+        """SQLite would apply a replaced file's write-ahead log to the new file. `note` says whose log it is."""
         try:
             note.open()
         except OSError:
@@ -157,7 +157,7 @@ class SqliteFile:
             return
         fcntl.flock(note.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         noted = os.pread(note.descriptor, 100, 0).split()
-        file, log = _pairing(inode(self._path), inode(f"{self._path}-wal")).split()
+        file, log = _inodes(inode(self._path), inode(f"{self._path}-wal")).split()
         if len(noted) == 2 and noted[0] != file and noted[1] == log:
             Path(f"{self._path}-shm").unlink(missing_ok=True)
             with suppress(FileNotFoundError):  # it may hold the other file's last records
@@ -169,7 +169,7 @@ class SqliteFile:
         application, found, tables = connection.execute(sql).fetchone()
         # SQLite takes a file of one byte for an empty one.
         if application != APPLICATION_ID and (application or found or tables or self._path.stat().st_size == 1):
-            raise LedgerError(f"{self._path} is not an effectcheck ledger. {_KEPT}")
+            raise LedgerError(f"{self._path} is not an effectcheck ledger. {_LEFT_UNTOUCHED}")
         schema.refuse_newer(found, self._name)
         return int(found)
 
@@ -183,7 +183,7 @@ class SqliteFile:
         connection.execute("COMMIT")
 
 
-def _pairing(file: int | None, log: int | None) -> bytes:
+def _inodes(file: int | None, log: int | None) -> bytes:
     return f"{file or 0:20} {log or 0:20}\n".encode()
 
 
@@ -194,7 +194,7 @@ def _upgrade(connection: sqlite3.Connection, found: int) -> None:
     connection.execute(f"PRAGMA user_version = {schema.current()}")
 
 
-def _stand_in() -> sqlite3.Connection:
+def _empty_ledger() -> sqlite3.Connection:
     connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
     _upgrade(connection, 0)
     return connection
@@ -212,7 +212,7 @@ def explain(error: Exception, location: str) -> LedgerError:
     if is_busy(error):
         return LedgerError(f"the ledger {location} is locked by another process")
     if _code(error) == sqlite3.SQLITE_NOTADB:
-        return LedgerError(f"{location} is damaged, or is not an effectcheck ledger. {_KEPT}")
+        return LedgerError(f"{location} is damaged, or is not an effectcheck ledger. {_LEFT_UNTOUCHED}")
     if _code(error) == sqlite3.SQLITE_CORRUPT:
-        return LedgerError(f"the ledger {location} is damaged. {_KEPT}")
+        return LedgerError(f"the ledger {location} is damaged. {_LEFT_UNTOUCHED}")
     return LedgerError(f"the ledger {location} cannot be used: {getattr(error, 'strerror', None) or error}")

@@ -1,4 +1,4 @@
-"""The writing side. `controller.ledger.Ledger` says what each of its methods promises."""
+"""The writing side. `engine.ledger.Ledger` says what each of its methods promises."""
 
 import time
 from collections.abc import Sequence
@@ -6,17 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from effectcheck.core.observer import Subject
-from effectcheck.core.records import (
-    Activity,
-    Declaration,
-    Entry,
-    Gap,
-    Intent,
-    Run,
-    Standing,
-    Submission,
-    interrupted,
-)
+from effectcheck.core.records import Activity, Declaration, Entry, Gap, Intent, Run, Standing, Submission, interrupted
 from effectcheck.ledger import calls, codec, retention, rows
 from effectcheck.ledger.database import Database, Session
 from effectcheck.ledger.reader import Reader
@@ -102,9 +92,14 @@ class Store(Reader):
         return bool(intent.subjects) and await self._database.read(work)
 
     async def begin(self, intent: Intent) -> None:
+        async def work(session: Session) -> None:
+            values = intent.id, await _hold_for_call(session, intent), self._database.proxy, intent.started
+            sql = "INSERT INTO flights VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+            await session.run(sql, *values, codec.dump(intent))
+
         if await self._database.announce():
-            await self._database.write(_bury_the_dead)
-        await self._database.store(self._begin_all, intent)
+            await self._database.write(_store_interrupted)
+        await self._database.write(work)
 
     async def withdraw(self, call: str) -> None:
         async def work(session: Session) -> None:
@@ -116,7 +111,7 @@ class Store(Reader):
         await self._database.write(work)
 
     async def finish(self, entry: Entry) -> None:
-        await self._database.store(self._finish_all, entry)
+        await self._database.write(lambda session: _finish(session, self._database.proxy, entry))
 
     async def last_like(self, run: str, fingerprint: str) -> Entry | None:
         async def work(session: Session) -> Entry | None:
@@ -217,16 +212,6 @@ class Store(Reader):
 
     aclose = close  # for `contextlib.aclosing`
 
-    async def _begin_all(self, session: Session, intents: list[Intent]) -> None:
-        last_of_each_run = {intent.run: intent for intent in intents}
-        runs = {name: await _hold_for_call(session, last) for name, last in last_of_each_run.items()}
-        for intent in intents:
-            values = intent.id, runs[intent.run], self._database.proxy, intent.started, codec.dump(intent)
-            await session.run("INSERT INTO flights VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", *values)
-
-    async def _finish_all(self, session: Session, entries: list[Entry]) -> None:
-        await _finish(session, self._database.proxy, entries)
-
 
 async def _hold(session: Session, name: str) -> int:
     """The id of the open run of that name, which is opened if need be."""
@@ -252,29 +237,26 @@ async def _last_call(session: Session, run: int) -> str | None:
     return last
 
 
-async def _finish(session: Session, proxy: str, entries: list[Entry]) -> None:
+async def _finish(session: Session, proxy: str, entry: Entry) -> None:
     """A call stays in the run that it began in, even if that has been closed since."""
     sql = "SELECT run, 1 FROM calls WHERE id = ? UNION ALL SELECT run, 0 FROM flights WHERE id = ?"
-    counts = calls.Counts()
-    for entry in entries:
-        call = entry.intent.id
-        known = await session.run(sql, call, call)
-        run = known[0][0] if known else await _hold_for_call(session, entry.intent)
-        if session.for_update:
-            await rows.hold(session, run)
-            known = await session.run(sql, call, call)  # it may have been buried meanwhile
-        await session.run("DELETE FROM flights WHERE id = ?", call)
-        store = calls.revise if (run, 1) in known else calls.add
-        await store(session, run, proxy, entry, counts)
-    await counts.store(session)
+    call = entry.intent.id
+    known = await session.run(sql, call, call)
+    run = known[0][0] if known else await _hold_for_call(session, entry.intent)
+    if session.for_update:
+        await rows.hold(session, run)
+        known = await session.run(sql, call, call)  # another proxy may have stored it as interrupted meanwhile
+    await session.run("DELETE FROM flights WHERE id = ?", call)
+    store = calls.revise if (run, 1) in known else calls.add
+    await store(session, run, proxy, entry)
 
 
-async def _bury_the_dead(session: Session) -> None:
+async def _store_interrupted(session: Session) -> None:
     """Store dead proxies' calls as interrupted, so that readers have few to merge in."""
     for flight in sorted(await rows.flights(session, alive=False), key=lambda flight: flight.run):
         await rows.hold(session, flight.run)
         if await session.run("SELECT 1 FROM flights WHERE id = ?", flight.intent.id):
-            await _finish(session, flight.proxy, [interrupted(flight.intent)])
+            await _finish(session, flight.proxy, interrupted(flight.intent))
 
 
 def _conflict(ours: Sequence[Subject], theirs: Sequence[Subject]) -> bool:

@@ -28,18 +28,18 @@ class Locks(Protocol):
 
 async def take(locks: Locks, call: str, subjects: Sequence[Subject], seconds: float) -> bool:
     wanted: dict[int, bool] = {}
-    signals = []
+    waiting_marks = []
     for subject in subjects:
         *prefixes, whole = _numbers(subject)
         wanted = dict.fromkeys(prefixes, False) | wanted | {whole: True}
-        signals.append(whole + 1)
-    # Whoever waits says so, and a newcomer then waits too. Else a busy proxy would take turn after turn.
-    if (seconds <= 0 or not await locks.held_elsewhere(signals)) and await locks.acquire(call, wanted):
+        waiting_marks.append(whole + 1)
+    # A waiting call holds these marks, and a new call then waits too. Otherwise a busy proxy would take every turn.
+    if (seconds <= 0 or not await locks.held_elsewhere(waiting_marks)) and await locks.acquire(call, wanted):
         return True
     deadline = time.monotonic() + seconds
     waiter = f"{call} waits"
     try:
-        await locks.acquire(waiter, dict.fromkeys(signals, False))
+        await locks.acquire(waiter, dict.fromkeys(waiting_marks, False))
         pause = 4 * _POLL_SECONDS
         while (left := deadline - time.monotonic()) > 0:
             await asyncio.sleep(min(pause, left))

@@ -1,8 +1,8 @@
 """Serves a small web application beside the main work."""
 
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from aiohttp import web
 
@@ -16,11 +16,17 @@ async def listening(app: web.Application, address: Address, flag: str) -> AsyncI
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
-        try:
+        with binding(address, flag):
             await web.TCPSite(runner, address.host, address.port).start()
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-            raise CannotServe(f"{flag} {address} cannot be served: {cause}") from None
         yield Address(address.host, runner.addresses[0][1])
     finally:
         await runner.cleanup()
+
+
+@contextmanager
+def binding(address: Address, flag: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise CannotServe(f"{flag} {address} cannot be served: {cause}") from None

@@ -29,7 +29,7 @@ async def overview(ledger: Reader, run: str | None) -> Data:
     totals: Counter[Status] = Counter()
     for bucket in await ledger.timeline(0, step=3650 * _DAY, run=run):
         totals.update(bucket.counts)
-    ends = [
+    first_and_last = [
         entry.intent.started
         for newest in (False, True)
         for entry in (await ledger.entries(everything, limit=1, newest_first=newest)).entries
@@ -42,7 +42,9 @@ async def overview(ledger: Reader, run: str | None) -> Data:
         "false_successes": sum([await ledger.count(Filter(run=run, reason=reason)) for reason in _FALSE_SUCCESSES]),
         "no_rule": await ledger.count(Filter(run=run, reason=Reason.NO_RULE)),
         "in_flight": len(await ledger.in_flight(everything)),
-        "chart": await _chart(ledger, run, ends[0], ends[-1], totals.total()) if ends else None,
+        "chart": await _chart(ledger, run, first_and_last[0], first_and_last[-1], totals.total())
+        if first_and_last
+        else None,
         "uncovered": await ledger.uncovered(run=run, limit=6),
         "tools": await ledger.tools(run=run),
         "reasons": list(Reason),

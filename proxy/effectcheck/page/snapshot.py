@@ -20,7 +20,7 @@ MAX_DETAIL_BYTES = 16 << 20
 
 async def snapshot(ledger: Reader, run: str | None) -> Data:
     """Raises `LedgerError`."""
-    above = await overview(ledger, run)
+    summary = await overview(ledger, run)
     kept: dict[str, Entry] = {}
     for status, limit in LIMITS.items():
         page = await ledger.entries(Filter(run=run, status=status), limit=limit, newest_first=True)
@@ -36,7 +36,7 @@ async def snapshot(ledger: Reader, run: str | None) -> Data:
         room -= len(encode(detail))
     return {
         "made": time.time(),
-        "overview": above,
+        "overview": summary,
         "calls": list(map(calls.row, entries)),
         "details": details,
         "limits": {status or "all": limit for status, limit in LIMITS.items()},

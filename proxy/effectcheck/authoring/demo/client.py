@@ -1,4 +1,4 @@
-"""The least MCP client: it starts the real proxy over the demo's server."""
+"""A minimal MCP client: it starts the real proxy over the demo's server."""
 
 import json
 import os

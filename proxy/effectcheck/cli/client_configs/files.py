@@ -19,7 +19,7 @@ class ConfigFile:
             raise OSError("it is not a file")
         self._bytes = self._path.read_bytes()
         documents.decode(self._bytes)
-        self._encoding = _keeping_the_mark(self._bytes)
+        self._encoding = _encoding_that_keeps_bom(self._bytes)
         self.text = self._bytes.decode(self._encoding)
 
     def save(self, text: str, backups: Path) -> Path:
@@ -44,7 +44,7 @@ class ConfigFile:
         return backup
 
 
-def _keeping_the_mark(data: bytes) -> str:
+def _encoding_that_keeps_bom(data: bytes) -> str:
     """The encoding under which a byte order mark is a character like any other."""
     encoding = json.detect_encoding(data).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):

@@ -37,7 +37,7 @@ class Proxy:
     command: str
     options: Mapping[str, str]
     """Values by flag."""
-    insists: bool = False
+    replaces_command: bool = False
     """Whether `command` also replaces that of a wrapped entry which still works."""
 
 
@@ -45,7 +45,7 @@ class LeftAlone(Exception):
     pass
 
 
-class Entry:
+class ServerEntry:
     """A stdio server. Raises `LeftAlone` for any other."""
 
     def __init__(self, document: Document, node: Node) -> None:
@@ -63,7 +63,7 @@ class Entry:
         self.argv = [document.literal(n) if n.string is None else n.string for n in (command, *self.items)]
 
 
-Edit = Callable[[Entry], tuple[list[str], list[Splice]]]
+Edit = Callable[[ServerEntry], tuple[list[str], list[Splice]]]
 """Gives an entry's new argv, and how to write it. Raises `LeftAlone`."""
 
 
@@ -74,7 +74,7 @@ def changes(text: str, edit: Edit, only: Container[str] = ()) -> list[Change]:
         if only and name not in only:
             continue
         try:
-            entry = Entry(document, node)
+            entry = ServerEntry(document, node)
             found.append(Change(name, project, entry.argv, *edit(entry)))
         except LeftAlone as why:
             found.append(Change(name, project, left_alone=str(why)))
@@ -87,7 +87,7 @@ def applied(text: str, made: Sequence[Change]) -> str:
     return text
 
 
-def wrap(proxy: Proxy, entry: Entry) -> tuple[list[str], list[Splice]]:
+def wrap(proxy: Proxy, entry: ServerEntry) -> tuple[list[str], list[Splice]]:
     if bounds := _options_in(entry.argv):
         return _update(proxy, entry, *bounds)
     if _mentions_proxy(entry.argv):
@@ -110,7 +110,7 @@ def wrap(proxy: Proxy, entry: Entry) -> tuple[list[str], list[Splice]]:
     return [proxy.command, *prefix, *entry.argv], [command, (at, at, new)]
 
 
-def unwrap(entry: Entry) -> tuple[list[str], list[Splice]]:
+def unwrap(entry: ServerEntry) -> tuple[list[str], list[Splice]]:
     if not (bounds := _options_in(entry.argv)):
         mentioned = _mentions_proxy(entry.argv)
         raise LeftAlone("another program starts its proxy; edit it by hand" if mentioned else "it is not wrapped")
@@ -157,9 +157,9 @@ def _mentions_proxy(argv: list[str]) -> bool:
     return any(_PROGRAM in one and other == "proxy" for one, other in pairwise(" ".join(argv).split()))
 
 
-def _update(proxy: Proxy, entry: Entry, start: int, end: int) -> tuple[list[str], list[Splice]]:
+def _update(proxy: Proxy, entry: ServerEntry, start: int, end: int) -> tuple[list[str], list[Splice]]:
     argv, splices = list(entry.argv), []
-    if start == 2 and argv[0] != proxy.command and (proxy.insists or _is_gone(argv[0])):
+    if start == 2 and argv[0] != proxy.command and (proxy.replaces_command or _is_gone(argv[0])):
         argv[0] = proxy.command
         splices.append((entry.command.start, entry.command.end, _quoted(proxy.command)))
     if (options := _with(argv[start:end], proxy.options)) != argv[start:end]:
@@ -194,7 +194,7 @@ def _replacing(text: str, start: int, end: int, new: str) -> Splice:
     return start, end, "".join(comments(text[start:end])) + new
 
 
-def _comma_after_command(entry: Entry) -> str:
+def _comma_after_command(entry: ServerEntry) -> str:
     return _comma_before(entry.text, next(key for key, value in entry.node.members or () if value is entry.command))
 
 

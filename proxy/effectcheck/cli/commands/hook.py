@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _misused(parser: argparse.ArgumentParser, message: str) -> NoReturn:
-    """To an agent's runtime the usual exit code 2 is a block, and one that nobody counts."""
+    """An agent's runtime takes argparse's exit code 2 for a block, which --max-blocks would never end."""
     if not (event := _event()):
         argparse.ArgumentParser.error(parser, message)
     reason = f"UNKNOWN: Tell the user that the command line of `effectcheck hook` is wrong: {message}"

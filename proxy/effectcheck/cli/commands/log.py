@@ -23,7 +23,6 @@ from effectcheck.core.verdict import Evidence, Status
 from effectcheck.ledger import Filter, Store, open_ledger
 
 _TABLE_ROWS = 50
-_PAGE_ROWS = 500
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -60,21 +59,16 @@ async def _show_json(store: Store, where: Filter, limit: int | None) -> None:
     if limit:
         for entry in reversed((await store.entries(where, limit=limit, newest_first=True)).entries):
             print_json(_verdict(entry))
-        return
-    after = None
-    while True:
-        page = await store.entries(where, limit=_PAGE_ROWS, after=after)
-        for entry in page.entries:
+    else:
+        async for entry in store.all_entries(where):
             print_json(_verdict(entry))
-        if not (after := page.next):
-            return
 
 
 async def _show_table(store: Store, where: Filter, limit: int) -> None:
-    flying = await store.in_flight(where)
+    in_flight = await store.in_flight(where)
     page = await store.entries(where, limit=limit, newest_first=True)
     verdicts = {entry.intent.id: entry.verdict for entry in page.entries}
-    intents = [entry.intent for entry in reversed(page.entries)] + [i for i in flying if i.id not in verdicts]
+    intents = [entry.intent for entry in reversed(page.entries)] + [i for i in in_flight if i.id not in verdicts]
     if not intents:
         note(await _why_empty(store, where))
         return
@@ -105,10 +99,10 @@ async def _why_empty(store: Store, where: Filter) -> str:
 
 
 async def _show_call(store: Store, call: str, *, as_json: bool) -> None:
-    flying = {intent.id for intent in await store.in_flight()}
+    in_flight = {intent.id for intent in await store.in_flight()}
     revisions = await store.revisions(call) or await store.revisions(call.upper())
     if not revisions:
-        if call.upper() in flying:
+        if call.upper() in in_flight:
             raise UsageError(f"the call {safe(call)} is still in flight, so it has no verdict yet")
         raise UsageError(f"there is no call {safe(call)} in {store.location}; `effectcheck log` lists them")
     if as_json:

@@ -13,7 +13,7 @@ from effectcheck.cli import tables
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import counted, iso_time, local_time, note, print_json, safe
-from effectcheck.core.records import Gap, Run
+from effectcheck.core.records import Gap
 from effectcheck.core.verdict import Status
 from effectcheck.ledger import RunSummary, Store, open_ledger
 
@@ -68,8 +68,8 @@ async def _show_table(store: Store, limit: int) -> None:
     shown = found[:limit][::-1]
     rows = [("RUN", "OPENED", "CLOSED", *Status, "IN FLIGHT", "OBLIGATIONS")]
     for summary in shown:
-        run, obligations = summary.run, await _obligations(store, summary.run)
-        held = sum(obligation["status"] == Status.VERIFIED for obligation in obligations)
+        run, obligations = summary.run, await store.obligation_statuses(summary.run)
+        held = obligations.count(Status.VERIFIED)
         times = local_time(run.opened), "open" if run.closed is None else local_time(run.closed)
         numbers = map(str, [*summary.counts.values(), summary.in_flight])
         rows.append(
@@ -88,25 +88,16 @@ async def _show_table(store: Store, limit: int) -> None:
 
 async def _as_json(store: Store, summary: RunSummary) -> dict[str, Any]:
     run = summary.run
+    obligations = zip(run.declarations, await store.obligation_statuses(run), strict=True)
     return {
         "run": run.name,
         "opened": iso_time(run.opened),
         "closed": None if run.closed is None else iso_time(run.closed),
         "calls": summary.counts,
         "in_flight": summary.in_flight,
-        "obligations": await _obligations(store, run),
+        "obligations": [{"name": one.name, "describe": one.describe, "status": status} for one, status in obligations],
         "gaps": [_gap(gap) for gap in await store.gaps(run.id)],
     }
-
-
-async def _obligations(store: Store, run: Run) -> list[dict[str, Any]]:
-    """As they stood at their last looks. Only the gate says how they stand now."""
-    found = []
-    for declared in run.declarations:
-        last = await store.history(run.id, declared.name, declared.digest, limit=1)
-        status = last[0].status if last else Status.UNKNOWN
-        found.append({"name": declared.name, "describe": declared.describe, "status": status})
-    return found
 
 
 def _gap(gap: Gap) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import note
 from effectcheck.config.settings import Address, Settings
-from effectcheck.core.errors import CannotServe
 
 _ADDRESS = "127.0.0.1:7433"
 
@@ -20,7 +19,7 @@ _ADDRESS = "127.0.0.1:7433"
 def configure(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, "ledger")
     parser.add_argument("--run", metavar="ID", help="Only this run. Default: all runs.")
-    # Not the settings of these names, which are the proxy's.
+    # Stored under other names, so that they are not taken for the proxy's settings `listen` and `allow_host`.
     parser.add_argument(
         "--listen", dest="address", metavar="HOST:PORT", default=_ADDRESS, help=f"Where to serve. Default: {_ADDRESS}."
     )
@@ -39,10 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         address = Address.parse(arguments.address)
     except ValueError as error:
         raise UsageError(f"--listen: {error}") from None
-    try:
-        asyncio.run(_serve(config_from(arguments).settings, address, arguments))
-    except CannotServe as error:
-        raise UsageError(str(error)) from None
+    asyncio.run(_serve(config_from(arguments).settings, address, arguments))
     return 0
 
 

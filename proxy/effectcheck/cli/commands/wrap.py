@@ -31,7 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.program is not None and os.path.basename(arguments.program) != "effectcheck":
         raise UsageError("--command must name a program called effectcheck, since `unwrap` knows it by that")
-    proxy = servers.Proxy(arguments.program or _own_path(), _options(arguments), insists=bool(arguments.program))
+    command = arguments.program or _own_path()
+    proxy = servers.Proxy(command, _options(arguments), replaces_command=bool(arguments.program))
     return wrapping.run(arguments, partial(servers.wrap, proxy))
 
 
