@@ -6,18 +6,18 @@ It never uses the agent's browser, where a page can show what was typed but neve
 import asyncio
 import importlib
 import os
-import re
 import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, unquote, urlencode, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 from msgspec import Struct
 
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.observer import Subject
+from effectcheck_observers.web import as_segment, has_dot_segment
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, Page, Playwright, Request, Response
@@ -48,18 +48,12 @@ class BrowserQuery(Struct):
     ready: str = ""
 
 
-def _as_segment(data: str) -> str:
-    if not data:
-        raise Undecidable("a value of the call is empty, so the path would name another page")
-    return quote(data, safe="")
-
-
 class BrowserObserver(Observer):
     Source = BrowserSource
     Query = BrowserQuery
     fields = frozenset({"url", "status", "title", "text", "elements"})
     fixed = frozenset({"select", "ready"})
-    escapes = {"path": _as_segment}
+    escapes = {"path": as_segment}
     source: BrowserSource
 
     def __init__(self, source: BrowserSource, folder: Path) -> None:
@@ -81,7 +75,7 @@ class BrowserObserver(Observer):
         return ("browser", self._address(query))
 
     async def observe(self, query: BrowserQuery, look: Look) -> Observation:
-        # A visit outlives a cancelled look: the browser goes on starting for the next, and the context is closed.
+        # A cancelled look leaves its visit running, so that the browser finishes starting and the context is closed.
         visit = asyncio.create_task(self._visit(self._address(query), query, look))
         self._visits.add(visit)
         visit.add_done_callback(self._visits.discard)
@@ -98,8 +92,7 @@ class BrowserObserver(Observer):
     def _address(self, query: BrowserQuery) -> str:
         base = f"{self.source.url.rstrip('/')}/{query.path.lstrip('/')}" if query.path else self.source.url
         address = urlsplit(base)
-        # With the escapes undone, since some servers undo them before they resolve dots.
-        if {".", ".."}.intersection(re.split(r"[/\\]", unquote(f"{address.path}/{address.fragment}"))):
+        if has_dot_segment(f"{address.path}/{address.fragment}"):
             raise Undecidable("the path has a `.` or `..` in it, so it would name another page")
         return address._replace(query="&".join(filter(None, (address.query, urlencode(query.query))))).geturl()
 
@@ -119,7 +112,7 @@ class BrowserObserver(Observer):
         try:
             context.set_default_timeout(0)
             async with asyncio.timeout(look.deadline - time.monotonic()):
-                return await _Load(await context.new_page(), address).read(query, look.fields)
+                return await _PageLoad(await context.new_page(), address).read(query, look.fields)
         except TimeoutError:
             return Unavailable("the page was not ready in time")
         except Error:  # its text may quote the page
@@ -142,9 +135,7 @@ class BrowserObserver(Observer):
             return self._browser
 
 
-class _Load:
-    """One load of one page."""
-
+class _PageLoad:
     def __init__(self, page: "Page", address: str) -> None:
         self._page = page
         self._address = address
@@ -156,8 +147,8 @@ class _Load:
     async def read(self, query: BrowserQuery, wanted: frozenset[str]) -> Observation:
         page = self._page
         await page.goto(self._address)
-        if astray := self._astray(wanted):
-            return astray
+        if instead := self._not_the_page(wanted):
+            return instead
         if query.ready:
             await page.locator(query.ready).filter(visible=True).first.wait_for()
         else:
@@ -171,10 +162,10 @@ class _Load:
             fields["elements"] = await self._elements(query.select)
         if self._incomplete and not query.ready:
             return Unavailable("a script or a request of the page failed, so the page may not show all that there is")
-        return self._astray(wanted) or Found(fields)
+        return self._not_the_page(wanted) or Found(fields)
 
-    def _astray(self, wanted: frozenset[str]) -> Observation | None:
-        """Unless this is the page that was asked for, why not. A login page lists no records."""
+    def _not_the_page(self, wanted: frozenset[str]) -> Observation | None:
+        """None if the page that was asked for has loaded. A login page must not pass for an empty list."""
         asked, reached = _place(self._address), _place(self._page.url)
         if asked[0] != reached[0]:
             return Unavailable("the page led to another site")

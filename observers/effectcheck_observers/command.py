@@ -72,7 +72,7 @@ class CommandObserver(Observer):
         program = self.source.argv[0]
         if not self._cwd.is_dir():
             return Unavailable(f"{program} cannot start: its working folder does not exist")
-        run = _Run()
+        run = _Execution()
         try:
             async with asyncio.timeout(look.deadline - time.monotonic()):
                 await self._start(run, query, look)
@@ -91,7 +91,7 @@ class CommandObserver(Observer):
         finally:
             run.end()
 
-    async def _start(self, run: "_Run", query: CommandQuery, look: Look) -> None:
+    async def _start(self, run: "_Execution", query: CommandQuery, look: Look) -> None:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("EFFECTCHECK_")}
         await asyncio.get_running_loop().subprocess_exec(
             lambda: run,
@@ -106,8 +106,8 @@ class CommandObserver(Observer):
         )
 
 
-class _Run(asyncio.SubprocessProtocol):
-    """One run. `asyncio.subprocess` cannot tell the program's end from that of a child which holds its pipes."""
+class _Execution(asyncio.SubprocessProtocol):
+    """Collects a program's output. `asyncio.subprocess` would wait for any child that holds the pipes open."""
 
     def __init__(self) -> None:
         self.exited = asyncio.Event()

@@ -8,9 +8,9 @@ from typing import Any
 import grpc
 from msgspec import Struct
 
-from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
+from effectcheck import Absent, Found, Look, Observation, Unavailable, Undecidable
 from effectcheck.core.observer import Subject
-from effectcheck.network.grpc.client import TOO_LARGE, Client, Endpoint, why_unavailable
+from effectcheck.network.grpc.client import TOO_LARGE, Endpoint, EndpointObserver, why_unavailable
 from effectcheck.network.grpc.reflection import NoSchema
 from effectcheck.network.grpc.schema import MAX_DECODED_BYTES, Schema
 from effectcheck.protocols.grpc.data import to_message
@@ -29,7 +29,7 @@ class GrpcQuery(Struct):
     request: dict[str, Any] = {}
 
 
-class GrpcObserver(Observer):
+class GrpcObserver(EndpointObserver):
     Source = GrpcSource
     Query = GrpcQuery
     fields = frozenset({"json"})
@@ -38,19 +38,14 @@ class GrpcObserver(Observer):
 
     def __init__(self, source: GrpcSource, folder: Path) -> None:
         super().__init__(source, folder)
-        self._client = Client(source, folder)
-        self._schema = Schema(self._client.connection, source.descriptors and folder / source.descriptors)
-
-    @property
-    def needs_caller(self) -> bool:
-        return bool(self.source.caller_metadata)
+        self._schema = Schema(self.connection, source.descriptors and folder / source.descriptors)
 
     def subject(self, query: GrpcQuery) -> Subject:
         request = repr(sorted(query.request.items()))
-        return ("grpc", self._client.connection.target, query.method.removeprefix("/"), request)
+        return ("grpc", self.connection.target, query.method.removeprefix("/"), request)
 
     async def observe(self, query: GrpcQuery, look: Look) -> Observation:
-        name, metadata = query.method.removeprefix("/"), self._client.metadata(look)
+        name, metadata = query.method.removeprefix("/"), self.metadata(look)
         try:
             method = await self._schema.method(name, metadata)
         except NoSchema as cause:
@@ -67,11 +62,11 @@ class GrpcObserver(Observer):
 
     async def close(self) -> None:
         await self._schema.close()
-        await self._client.connection.close()
+        await super().close()
 
     async def _ask(self, method: Method, request: bytes, metadata: Metadata, seconds: float) -> Observation:
         responses, size = [], 0
-        async with self._client.connection.channel() as channel:
+        async with self.connection.channel() as channel:
             call = channel.unary_stream(f"/{method.name}")(request, metadata=tuple(metadata), timeout=seconds)
             try:
                 async for response in call:

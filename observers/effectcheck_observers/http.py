@@ -4,7 +4,7 @@ import re
 import ssl
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, urlencode
 
 import aiohttp
 from msgspec import Struct
@@ -14,6 +14,7 @@ from yarl import URL
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core import documents
 from effectcheck.core.observer import Subject
+from effectcheck_observers.web import as_segment, has_dot_segment
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
 """After decompression. Past it the body is unavailable, since a part could be mistaken for the whole."""
@@ -44,31 +45,17 @@ class HttpQuery(Struct):
     query: dict[str, Scalar | list[Scalar]] = {}
 
 
-def _escaped(data: str) -> str:
-    if not data:
-        raise Undecidable("a value of the call is empty, so the path would name something else")
-    try:
-        return quote(data, safe="", errors="surrogateescape")
-    except UnicodeEncodeError:
-        raise Undecidable("a value of the call is not valid text") from None
-
-
 def _as_text(value: Scalar) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _climbs(raw_path: str) -> bool:
-    """Judged with its escapes undone, since some servers undo them before they resolve dots."""
-    return not {".", ".."}.isdisjoint(re.split(r"[/\\]", unquote(raw_path)))
-
-
 class HttpObserver(Observer):
     Source = HttpSource
     Query = HttpQuery
     fields = frozenset({"status", "headers", "text", "json"})
-    escapes = {"path": _escaped}
+    escapes = {"path": as_segment}
     source: HttpSource
 
     def __init__(self, source: HttpSource, folder: Path) -> None:
@@ -140,8 +127,8 @@ class HttpObserver(Observer):
         path, _, written = quote(query.path, safe=_URL_PUNCTUATION).partition("?")
         path = f"{self._base.raw_path.rstrip('/')}/{path.removeprefix('/')}" if path else self._base.raw_path
         if query.segments:
-            path = "/".join([path.removesuffix("/"), *map(_escaped, query.segments)])
-        if _climbs(path):
+            path = "/".join([path.removesuffix("/"), *map(as_segment, query.segments)])
+        if has_dot_segment(path):
             raise Undecidable("the path has a segment . or .., so it would name something else")
         pairs = [
             (name, _as_text(value))
@@ -180,9 +167,9 @@ class HttpObserver(Observer):
                 return None
         except ValueError:
             return None
-        inside = f"{moved.raw_path}/".startswith(self._base.raw_path.rstrip("/") + "/") and not _climbs(moved.raw_path)
+        inside = f"{moved.raw_path}/".startswith(self._base.raw_path.rstrip("/") + "/")
         same = response.status in (301, 308) or moved.raw_path.rstrip("/") == url.raw_path.rstrip("/")
-        return moved if inside and same else None
+        return moved if inside and same and not has_dot_segment(moved.raw_path) else None
 
 
 async def _observation(response: aiohttp.ClientResponse, wanted: frozenset[str]) -> Observation:

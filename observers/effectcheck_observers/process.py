@@ -55,7 +55,7 @@ def _whole(value: _Number, key: str, most: int) -> int | None:
 
 
 class _Sample(Struct, frozen=True):
-    matches: frozenset[psutil.Process]
+    matches: set[psutil.Process]
     """Equal by pid and start time, so a pid that is used again is another process."""
     complete: bool
     """False if a process that might match could not be inspected."""
@@ -95,7 +95,7 @@ class ProcessObserver(Observer):
 def _sample(query: ProcessQuery) -> _Sample:
     listening = _listening_ports() if query.port else None
     if listening is not None and query.port not in listening:
-        return _Sample(frozenset(), complete=True, exists=False)
+        return _Sample(set(), complete=True, exists=False)
     only_port = not (query.pid or query.name or query.argv)
     # Our own command line, and that of whatever started us, repeats the wrapped server's.
     ours = {os.getpid(), *(parent.pid for parent in psutil.Process().parents())} if query.argv else set()
@@ -109,18 +109,6 @@ def _sample(query: ProcessQuery) -> _Sample:
         )
 
     pids = [int(query.pid)] if query.pid else psutil.pids()
-    matches, complete = _select(pids, fits)
-    if query.pid:
-        complete &= bool(matches) or pids[0] in psutil.pids() or not psutil.pid_exists(pids[0])
-    elif 1 not in pids:
-        complete = False  # /proc is mounted to hide other users' processes
-    if only_port and listening is not None:
-        # The kernel names every listener, even one whose owner is hidden.
-        return _Sample(matches, complete=bool(matches), exists=True)
-    return _Sample(matches, complete, exists=bool(matches))
-
-
-def _select(pids: list[int], fits: Callable[[psutil.Process], bool]) -> tuple[frozenset[psutil.Process], bool]:
     matches, complete = set(), True
     for pid in pids:
         try:
@@ -130,7 +118,15 @@ def _select(pids: list[int], fits: Callable[[psutil.Process], bool]) -> tuple[fr
             pass
         except psutil.AccessDenied:
             complete = False
-    return frozenset(matches), complete
+    if query.pid:
+        # A hidden process answers a signal, but is not listed.
+        complete &= bool(matches) or pids[0] in psutil.pids() or not psutil.pid_exists(pids[0])
+    elif 1 not in pids:
+        complete = False  # /proc is mounted to hide other users' processes
+    if only_port and listening is not None:
+        # The kernel names every listener, even one whose owner is hidden.
+        return _Sample(matches, complete=bool(matches), exists=True)
+    return _Sample(matches, complete, exists=bool(matches))
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -160,6 +156,7 @@ def _family(process: psutil.Process) -> list[psutil.Process]:
 
 
 def _ports(processes: Iterable[psutil.Process]) -> set[int]:
+    """The ports on which they listen."""
     ports = set()
     for process in processes:
         with suppress(psutil.NoSuchProcess):

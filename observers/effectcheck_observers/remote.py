@@ -1,18 +1,17 @@
-"""Asks a sidecar that serves `effectcheck.v1.Observer`. Only its plain word that a thing is absent counts as that."""
+"""Asks a sidecar that serves `effectcheck.v1.Observer`. A thing is absent only if it answers `absent`."""
 
 import json
 import time
-from pathlib import Path
 from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
 from msgspec import Struct
 
-from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
+from effectcheck import Absent, Found, Look, Observation, Unavailable, Undecidable
 from effectcheck.core import documents
 from effectcheck.core.observer import Subject
-from effectcheck.network.grpc.client import Client, Endpoint, why_unavailable
+from effectcheck.network.grpc.client import Endpoint, EndpointObserver, why_unavailable
 from effectcheck.v1.observer_pb2 import ObserveRequest, ObserveResponse
 
 _METHOD = "/effectcheck.v1.Observer/Observe"
@@ -23,37 +22,25 @@ class RemoteQuery(Struct):
     query: dict[str, Any] = {}
 
 
-class RemoteObserver(Observer):
+class RemoteObserver(EndpointObserver):
     Source = Endpoint
     Query = RemoteQuery
     fields = frozenset({"json"})
-    source: Endpoint
-
-    def __init__(self, source: Endpoint, folder: Path) -> None:
-        super().__init__(source, folder)
-        self._client = Client(source, folder)
-
-    @property
-    def needs_caller(self) -> bool:
-        return bool(self.source.caller_metadata)
 
     def subject(self, query: RemoteQuery) -> Subject:
-        return ("remote", self._client.connection.target, _as_json(query))
+        return ("remote", self.connection.target, _as_json(query))
 
     async def observe(self, query: RemoteQuery, look: Look) -> Observation:
         request = ObserveRequest(query=_as_json(query)).SerializeToString()
-        metadata, seconds = tuple(self._client.metadata(look)), look.deadline - time.monotonic()
+        metadata, seconds = tuple(self.metadata(look)), look.deadline - time.monotonic()
         try:
-            async with self._client.connection.channel() as channel:
+            async with self.connection.channel() as channel:
                 raw: bytes | None = await channel.unary_unary(_METHOD)(request, metadata=metadata, timeout=seconds)
             return _observation(ObserveResponse.FromString(raw or b""))
         except grpc.aio.AioRpcError as error:
             return why_unavailable(error)
         except DecodeError:
             return Unavailable("the observer's answer is not an ObserveResponse")
-
-    async def close(self) -> None:
-        await self._client.connection.close()
 
 
 def _as_json(query: RemoteQuery) -> str:

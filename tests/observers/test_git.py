@@ -10,7 +10,8 @@ import pytest
 
 from effectcheck import Absent, Found, Look, Unavailable, Undecidable
 from effectcheck_observers.git import GitObserver, GitQuery, GitSource
-from effectcheck_observers.packs.git.observer import Question, ServerRepositories, Setting
+from effectcheck_observers.packs.git.observer import ServerRepositories, ServerSettings
+from effectcheck_observers.packs.git.state import RepositoryQuery
 from tests.packs.git_rig import ENVIRON, git, save, start_repository
 from tests.support.stdio import effectcheck
 
@@ -31,9 +32,9 @@ async def look(root, *, seconds=60, **query):
 
 async def look_in_every_way(folder):
     """As a user's rule does, and as the pack does."""
-    pack = ServerRepositories(Setting(root="/", cwd="/", variables={}), Path("/"))
-    question = Question(str(folder), paths=["."], branch="side")
-    assert isinstance(await pack.observe(question, Look(pack.fields, time.monotonic() + 60)), Found)
+    pack = ServerRepositories(ServerSettings(root="/", cwd="/", variables={}), Path("/"))
+    query = RepositoryQuery(str(folder), paths=["."], branch="side")
+    assert isinstance(await pack.observe(query, Look(pack.fields, time.monotonic() + 60)), Found)
     return await look(folder, path="a")
 
 

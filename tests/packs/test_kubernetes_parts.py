@@ -10,6 +10,7 @@ from effectcheck import Undecidable
 from effectcheck.config.load import load_pack
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.pack import Launch, OutOfReach
+from effectcheck_observers.packs import processes
 from effectcheck_observers.packs.kubernetes import PACK, locate
 from effectcheck_observers.packs.kubernetes.functions import apply_faults, is_gone
 from effectcheck_observers.packs.kubernetes.objects import concealed
@@ -31,7 +32,7 @@ class Server:
 def launch(tmp_path, monkeypatch):
     """Of a program whose name does not show it to be the server."""
     launch = Launch(["wrapper", "--kubeconfig", str(Cluster(tmp_path, 1).kubeconfig)], {}, tmp_path)
-    monkeypatch.setattr(locate, "find_server", lambda given, is_server: (given, is_server(given)))
+    monkeypatch.setattr(processes, "find_server", lambda given, is_server: (given, is_server(given)))
     return launch
 
 
@@ -41,10 +42,10 @@ def test_the_rules_compile_and_cover_each_tool_that_writes():
     assert covered == {tool for tool in PACK.tools if not tool.endswith("_get")}
 
 
-def test_the_packs_module_loads_nothing_of_kubernetes():
+def test_the_packs_module_loads_no_heavy_library():
     script = "import sys, effectcheck_observers.packs.kubernetes; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"aiohttp", "kubernetes_asyncio", "effectcheck_observers.kubernetes"}.intersection(loaded)
+    assert not {"aiohttp", "kubernetes_asyncio", "psutil"}.intersection(loaded)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from effectcheck.core import documents
 from effectcheck.core.observer import Subject
 from effectcheck_observers.file.content import as_text
 from effectcheck_observers.file.places import resolve
-from effectcheck_observers.git.program import SETTINGS, CannotRead
+from effectcheck_observers.git.program import CannotRead, config_variables
 from effectcheck_observers.git.repository import HEADS, Commit, Repository, is_repository
 from effectcheck_observers.git.worktree import Worktree
 
@@ -34,12 +34,12 @@ class GitQuery(Struct):
     """A file or folder in that commit."""
 
 
-class _Lacks(Exception):
-    """There is no such field."""
+class _AbsentField(Exception):
+    """The thing has no such field, as a file that is not JSON has no `json`."""
 
 
 class _View:
-    """A repository as a query sees it."""
+    """A repository, with the commit and the path that a query names."""
 
     def __init__(self, repository: Repository, query: GitQuery) -> None:
         self.repository = repository
@@ -55,7 +55,7 @@ class _View:
     @property
     def id(self) -> str:
         if self._id is None:
-            raise _Lacks("there is no such commit")
+            raise _AbsentField("there is no such commit")
         return self._id
 
     @cached_property
@@ -69,7 +69,7 @@ class _View:
     @cached_property
     def data(self) -> bytes:
         if self._entry is None or self._entry[0] != "blob":
-            raise _Lacks("the query names no file of the commit")
+            raise _AbsentField("the query names no file of the commit")
         return self.repository.blob(self._entry[1])
 
     def json(self) -> Any:
@@ -78,7 +78,7 @@ class _View:
         except documents.Unreadable as error:
             raise CannotRead(f"the file cannot be read as JSON: {error.cause}") from None
         except documents.Malformed as error:
-            raise _Lacks(f"it is not JSON, from line {error.line}") from None
+            raise _AbsentField(f"it is not JSON, from line {error.line}") from None
 
     def tips(self, prefix: str) -> dict[str, str]:
         return {name: ref.commit for name, ref in self.repository.refs(prefix).items()}
@@ -89,11 +89,11 @@ class _View:
     def unstaged(self) -> list[str]:
         if self.worktree.filtered:
             raise CannotRead("only a clean filter could tell whether a file is modified, and a look runs none")
-        return list(self.worktree.unstaged)
+        return self.worktree.unstaged
 
     def clean(self) -> bool:
         worktree = self.worktree
-        if self.repository.staged or worktree.untracked or worktree.unstaged.keys() - worktree.filtered:
+        if self.repository.staged or worktree.untracked or set(worktree.unstaged) - worktree.filtered:
             return False
         return not self.unstaged()
 
@@ -113,8 +113,8 @@ _FIELDS: dict[str, Callable[[_View], Any]] = {
     "in_progress": lambda view: view.repository.in_progress,
     "staged": _View.staged,
     "unstaged": _View.unstaged,
-    "untracked": lambda view: list(view.worktree.untracked),
-    "conflicts": lambda view: list(view.worktree.conflicts),
+    "untracked": lambda view: view.worktree.untracked,
+    "conflicts": lambda view: view.worktree.conflicts,
     "clean": _View.clean,
 }
 
@@ -148,14 +148,13 @@ class GitObserver(Observer):
             if query.repository == ".":
                 return Unavailable("the root is not the top folder of a git repository")
             return Absent("there is no repository there")
-        settings = {name: os.environ[name] for name in SETTINGS if name in os.environ}
-        view = _View(Repository(place, settings, look.deadline), query)
+        view = _View(Repository(place, config_variables(os.environ), look.deadline), query)
         fields = collect(_FIELDS, view, look)
         return Absent(view.absence, fields) if view.absence else Found(fields)
 
 
 async def in_thread(read: Callable[[], Observation]) -> Observation:
-    """The thread ends with the look, since each git command is ended at the deadline."""
+    """The thread cannot outlive the look, since each git command is killed at the deadline."""
     try:
         return await asyncio.to_thread(read)
     except CannotRead as error:
@@ -165,13 +164,13 @@ async def in_thread(read: Callable[[], Observation]) -> Observation:
 
 
 def collect(getters: Mapping[str, Callable[[Any], Any]], view: object, look: Look) -> dict[str, Any]:
-    """The fields that the rules read. One that cannot be had does not cost the others."""
+    """The fields that the rules read. When one cannot be read, the others still are."""
     fields = {}
     for name, get in getters.items():
         if name in look.fields:
             try:
                 fields[name] = get(view)
-            except _Lacks as error:
+            except _AbsentField as error:
                 fields[name] = Absent(str(error))
             except CannotRead as error:
                 fields[name] = Unavailable(str(error))

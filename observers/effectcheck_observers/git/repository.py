@@ -1,5 +1,6 @@
 """One look at a repository's refs, commits and index. Each fact is read when it is first asked for, and once."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,18 +14,7 @@ MAX_PATHS = 50_000
 MAX_OBJECT_BYTES = 32 * 1024 * 1024
 HEADS = "refs/heads/"
 
-_EMPTY_TREE = {
-    "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
-    "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
-}
-# A rebase comes first, since it is made of the others.
-_OPERATIONS = {
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
+_OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 _RAW_DIFF = ("-z", "--raw", "--no-renames", "--ignore-submodules=none")
 
 
@@ -47,6 +37,7 @@ class Ref(Struct, frozen=True):
     commit: str
     """Differs from `id` where that is a tag object."""
     alias_of: str
+    """What a symbolic ref points to."""
     checked_out: bool
 
 
@@ -60,9 +51,9 @@ def is_repository(folder: str) -> bool:
 
 
 class Repository:
-    def __init__(self, folder: str, settings: Mapping[str, str], deadline: float) -> None:
+    def __init__(self, folder: str, variables: Mapping[str, str], deadline: float) -> None:
         self.folder = folder
-        self.git = Git(folder, settings, deadline)
+        self.git = Git(folder, variables, deadline)
         self.bare = not os.path.lexists(os.path.join(folder, ".git"))
         top = "--git-dir" if self.bare else "--show-toplevel"
         asked = (top, "--git-dir", "--git-common-dir", "--show-object-format", "--verify", "--quiet")
@@ -110,7 +101,7 @@ class Repository:
         done = self.git.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{named}^{{commit}}")
         if not done.returncode:
             return done.stdout.decode().strip()
-        # Git takes any full id on trust. A ref that leads to no object is damage.
+        # Git resolves any full id, even of no object, so that is absent. A ref to no object means damage.
         if named == revision.lower() and not done.stderr:
             return None
         raise CannotRead("the revision names something that cannot be read as a commit")
@@ -142,28 +133,35 @@ class Repository:
             raise CannotRead(f"the file is over the limit of {MAX_OBJECT_BYTES >> 20} MiB")
         return self.git.output("cat-file", "blob", blob_id)
 
+    def hash(self, kind: str, data: bytes) -> str:
+        """The id that such an object has."""
+        return hashlib.new(self.algorithm, b"%s %d\0%s" % (kind.encode(), len(data), data)).hexdigest()
+
     def between(self, old: str | None, new: str) -> dict[str, Change]:
-        listed = self.git.output("diff-tree", "-r", *_RAW_DIFF, old or _EMPTY_TREE[self.algorithm], new, "--")
+        listed = self.git.output("diff-tree", "-r", *_RAW_DIFF, old or self.hash("tree", b""), new, "--")
         return _changes(listed.split(b"\0")[:-1])
 
-    def staged_against(self, commit_id: str | None, *, intents: bool = False) -> dict[str, Change]:
-        """How the index differs from a commit. As in `git commit`, an intent to add counts for nothing by default."""
+    def index_changes(self, *, intents: bool) -> dict[str, Change]:
+        """How the index differs from HEAD. With `intents`, the paths of `git add --intent-to-add` count too."""
         self.require_worktree()
         shown = "--ita-visible-in-index" if intents else "--ita-invisible-in-index"
-        tree = commit_id or _EMPTY_TREE[self.algorithm]
+        tree = self.head or self.hash("tree", b"")
         return _changes(self.git.records("diff-index", "--cached", shown, *_RAW_DIFF, tree, "--"))
 
     @cached_property
     def staged(self) -> dict[str, Change]:
-        return self.staged_against(self.head)
+        return self.index_changes(intents=False)
 
     @cached_property
+    def operation(self) -> str | None:
+        """The merge, cherry-pick or revert that the next commit would conclude."""
+        in_tables = self.has("reftable")  # which keeps some of these as refs, and not as files
+        return next((op for ref, op in _OPERATIONS.items() if self.has(ref) or (in_tables and self.resolve(ref))), None)
+
+    @property
     def in_progress(self) -> str | None:
-        in_tables = self.has("reftable")  # where the last two are refs, and not files
-        for name, operation in _OPERATIONS.items():
-            if self.has(name) or (in_tables and name.endswith("_HEAD") and self.resolve(name)):
-                return operation
-        return None
+        # A rebase comes first, since it is made of the other operations.
+        return "rebase" if self.has("rebase-merge") or self.has("rebase-apply") else self.operation
 
     def has(self, name: str) -> bool:
         return os.path.lexists(os.path.join(self.git_dir, name))

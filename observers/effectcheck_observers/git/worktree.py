@@ -13,10 +13,9 @@ from effectcheck_observers.git.repository import Repository, entry_of, within_li
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 
 
-class Line(Struct, frozen=True):
+class FileStatus(Struct, frozen=True):
     """What `git status` says of one tracked path."""
 
-    raw_path: bytes
     staged: str
     unstaged: str
     """Git's letters, with `.` for no change."""
@@ -33,61 +32,61 @@ class Worktree:
         self._git = repository.git
         self._folder = os.fsencode(repository.folder)
         self._pathspecs = ("--", *pathspecs)
-        self.lines: dict[str, Line] = {}
-        self.conflicts: dict[str, bytes] = {}
-        self.untracked: dict[str, bytes] = {}
+        self.changes: dict[str, FileStatus] = {}
+        self.conflicts: list[str] = []
+        self.untracked: list[str] = []
+        self._raw_paths: dict[str, bytes] = {}
         records = self._git.records(*_STATUS, *self._pathspecs)
         within_limit(len(records))
         for record in records:
             if record.startswith(b"1"):
-                path = record.split(b" ", 8)[8]
-                _, letters, kind, head_mode, index_mode, mode, head_id, index_id = record[: -len(path)].decode().split()
+                *columns, path = record.split(b" ", 8)
+                _, letters, kind, head_mode, index_mode, mode, head_id, index_id = map(bytes.decode, columns)
                 head, index = entry_of(head_mode, head_id), entry_of(index_mode, index_id)
-                self.lines[exact_text(path)] = Line(
-                    path, letters[0], letters[1], head, index, mode, kind.startswith("S")
-                )
+                self.changes[self._name(path)] = FileStatus(letters[0], letters[1], head, index, mode, kind[0] == "S")
             elif record.startswith(b"u"):
-                path = record.split(b" ", 10)[10]
-                self.conflicts[exact_text(path)] = path
+                self.conflicts.append(self._name(record.split(b" ", 10)[10]))
             elif record.startswith(b"?"):
-                path = record[2:].removesuffix(b"/")  # as a repository inside this one has
-                self.untracked[exact_text(path)] = path
+                self.untracked.append(self._name(record[2:].removesuffix(b"/")))  # a nested repository ends in /
+        self.unstaged = [path for path, status in self.changes.items() if status.unstaged != "."]
 
-    @cached_property
-    def unstaged(self) -> dict[str, bytes]:
-        return {path: line.raw_path for path, line in self.lines.items() if line.unstaged != "."}
+    def _name(self, raw_path: bytes) -> str:
+        """A path as text. Its bytes, which need not be UTF-8, are kept for finding the file."""
+        self._raw_paths[path := exact_text(raw_path)] = raw_path
+        return path
 
     @cached_property
     def filtered(self) -> set[str]:
         """Files that may only seem modified, because their clean filter was not run."""
-        modified = [line.raw_path for line in self.lines.values() if line.unstaged == "M"]
+        modified = [path for path, status in self.changes.items() if status.unstaged == "M"]
         return self.with_attribute(modified, "filter") if self._git.filters else set()
 
-    def with_attribute(self, raw_paths: Sequence[bytes], *names: str) -> set[str]:
+    def with_attribute(self, paths: Sequence[str], *names: str) -> set[str]:
         """The paths that have one of these attributes."""
-        listed = b"".join(path + b"\0" for path in raw_paths)
+        listed = b"".join(self._raw_paths[path] + b"\0" for path in paths)
         records = self._git.records("check-attr", "-z", "--stdin", *names, stdin=listed) if listed else []
         values = zip(records[::3], records[2::3], strict=True)
         return {exact_text(path) for path, value in values if value not in (b"unspecified", b"unset")}
 
     @cached_property
-    def tracked(self) -> list[bytes]:
-        """Each path of the index, after a letter and a space."""
-        return self._git.records("ls-files", "-z", "-v", *self._pathspecs)
+    def tracked(self) -> dict[str, bool]:
+        """Each path of the index, and whether git looks at its file."""
+        records = self._git.records("ls-files", "-z", "-v", *self._pathspecs)
+        return {self._name(record[2:]): record[:1] not in b"hsS" for record in records}
 
     @cached_property
     def hidden(self) -> set[str]:
-        """Paths marked assume-unchanged or skip-worktree, whose files git does not look at."""
-        return {exact_text(record[2:]) for record in self.tracked if record[:1] in b"hsS"}
+        """Paths marked assume-unchanged or skip-worktree."""
+        return {path for path, looked_at in self.tracked.items() if not looked_at}
 
     @cached_property
     def ignored(self) -> set[str]:
         """Paths that are staged as new although git would ignore them."""
-        added = {path for path, line in self.lines.items() if "A" in (line.staged, line.unstaged)}
+        added = {path for path, status in self.changes.items() if "A" in (status.staged, status.unstaged)}
         if not added:
             return set()
         listed = self._git.records("ls-files", "-z", "--cached", "--ignored", "--exclude-standard", *self._pathspecs)
         return added.intersection(map(exact_text, listed))
 
-    def place(self, raw_path: bytes) -> bytes:
-        return os.path.join(self._folder, raw_path)
+    def place(self, path: str) -> bytes:
+        return os.path.join(self._folder, self._raw_paths[path])

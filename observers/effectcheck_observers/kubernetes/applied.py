@@ -31,12 +31,12 @@ _ZERO_MEANS_DEFAULT = frozenset({"apiGroup", "clusterIP", "imagePullPolicy", "no
 _ZERO_MEANS_ZERO = frozenset({"replicas", "value"})
 
 
-class _Fields(Struct, frozen=True):
-    """One level of `managedFields`, over several managers."""
+class _Managed(Struct, frozen=True):
+    """What `managedFields` says of one place in the object. `levels` has an item for each manager that owns some."""
 
     levels: tuple[dict[str, Any], ...] = ()
     inside_whole: bool = False
-    """This is a part of something that is managed as a whole."""
+    """The place lies inside a list or a map that is replaced whole, and never merged."""
 
     @property
     def whole(self) -> bool:
@@ -46,8 +46,8 @@ class _Fields(Struct, frozen=True):
     def keys(self) -> list[str]:
         return list(dict.fromkeys(key for level in self.levels for key in level if key != "."))
 
-    def below(self, key: str) -> "_Fields":
-        return _Fields(tuple(level[key] for level in self.levels if key in level), self.whole)
+    def below(self, key: str) -> "_Managed":
+        return _Managed(tuple(level[key] for level in self.levels if key in level), self.whole)
 
 
 def unapplied(wanted: dict[str, Any], live: dict[str, Any], manager: str = "") -> list[str]:
@@ -56,12 +56,12 @@ def unapplied(wanted: dict[str, Any], live: dict[str, Any], manager: str = "") -
     With `manager`, a field that it applied before and the manifest now omits is a difference too.
     """
     entries = [e for e in live["metadata"].get("managedFields", []) if e.get("apiVersion") == live.get("apiVersion")]
-    own = [
+    applies = [
         e for e in entries if (e.get("manager"), e.get("operation")) == (manager, "Apply") and "subresource" not in e
     ]
-    managed, mine = (_Fields(tuple(e["fieldsV1"] for e in some if e.get("fieldsV1"))) for some in (entries, own))
+    managed, own = (_Managed(tuple(e["fieldsV1"] for e in some if e.get("fieldsV1"))) for some in (entries, applies))
     comparison = _Comparison(live.get("kind", "") if live.get("apiVersion") == "v1" else "")
-    comparison.value(_as_stored(wanted, live), live, (), managed, mine)
+    comparison.value(_as_stored(wanted, live), live, (), managed, own)
     if comparison.doubts and not comparison.faults:
         raise Undecidable(comparison.doubts[0])
     return comparison.faults
@@ -109,52 +109,57 @@ def _service(spec: dict[str, Any]) -> dict[str, Any]:
 
 
 class _Comparison:
+    """Collects sure differences in `faults`, and possible ones in `doubts`.
+
+    `managed` is what all managers own at a place, and `own` what the manager that applies the manifest does.
+    """
+
     def __init__(self, core_kind: str) -> None:
         self.faults: list[str] = []
         self.doubts: list[str] = []
         self._kind = core_kind
 
-    def value(self, wanted: Any, live: Any, place: Place, managed: _Fields, mine: _Fields) -> None:
+    def value(self, wanted: Any, live: Any, place: Place, managed: _Managed, own: _Managed) -> None:
         if isinstance(wanted, dict) and isinstance(live, dict):
-            self._mapping(wanted, live, place, managed, mine)
+            self._mapping(wanted, live, place, managed, own)
         elif isinstance(wanted, list) and isinstance(live, list):
-            self._list(wanted, live, place, managed, mine)
+            self._list(wanted, live, place, managed, own)
         elif wanted is not None:
             self._scalar(wanted, live, place)
 
     def _mapping(
-        self, wanted: dict[str, Any], live: dict[str, Any], place: Place, managed: _Fields, mine: _Fields
+        self, wanted: dict[str, Any], live: dict[str, Any], place: Place, managed: _Managed, own: _Managed
     ) -> None:
         for key, item in wanted.items():
             here, below = (*place, key), managed.below(f"f:{key}")
             if item is None or (key == "serviceAccount" and wanted.get("serviceAccountName")):
-                continue  # the second is an old name of that field, which the server keeps in step
+                continue  # the server overwrites serviceAccount, the old name, with serviceAccountName
             if live.get(key) is not None:
-                self.value(item, live[key], here, below, mine.below(f"f:{key}"))
+                self.value(item, live[key], here, below, own.below(f"f:{key}"))
             elif not _is_zero(item) or _is_text(item, here):
                 self._fault(here, "is missing")
             elif isinstance(item, list) or (isinstance(item, dict) and key in _TEXT_MAPS):
-                continue  # no items, which leaves no trace
+                continue  # an empty list or map is not stored
             elif not (below.levels or below.inside_whole):
                 self._doubt(here, "is not stored, which may or may not mean the empty value that was asked for")
         for key in live.keys() - wanted.keys():
-            if f"f:{key}" in mine.keys:
+            if f"f:{key}" in own.keys:
                 self._fault((*place, key), "is still there, though the manifest omits it")
             elif wanted and managed.whole and _is_text(live[key], (*place, key)) and place[-1] != "annotations":
                 self._doubt(place, "has keys that the manifest does not")
 
-    def _list(self, wanted: list[Any], live: list[Any], place: Place, managed: _Fields, mine: _Fields) -> None:
+    def _list(self, wanted: list[Any], live: list[Any], place: Place, managed: _Managed, own: _Managed) -> None:
         if managed.keys or place[-1] in _ADDED_TO.get(self._kind, ()):
-            self._merged(wanted, live, place, managed, mine)
+            self._merged(wanted, live, place, managed, own)
         elif len(wanted) == len(live):
             for index, pair in enumerate(zip(wanted, live, strict=True)):
-                self.value(*pair, (*place, index), managed.below(""), _Fields())
+                self.value(*pair, (*place, index), managed.below(""), _Managed())
         elif len(wanted) > len(live) or (wanted and managed.whole):
             self._fault(place, f"has {len(live)} items, not {len(wanted)}")
         else:
             self._doubt(place, "has more items than the manifest, which may be another's or a default")
 
-    def _merged(self, wanted: list[Any], live: list[Any], place: Place, managed: _Fields, mine: _Fields) -> None:
+    def _merged(self, wanted: list[Any], live: list[Any], place: Place, managed: _Managed, own: _Managed) -> None:
         """Others may add items, so each of the manifest's is looked for by its key."""
         names = [name for key in managed.keys if key.startswith("k:") for name in json.loads(key[2:])]
         keys = {_item_key(key): key for key in managed.keys}
@@ -164,7 +169,7 @@ class _Comparison:
             for position, candidate in enumerate(live):
                 if _agree(item, candidate, names):
                     trial, key = _Comparison(self._kind), keys.get(_identity(candidate, names), "")
-                    trial.value(item, candidate, (*place, index), managed.below(key), mine.below(key))
+                    trial.value(item, candidate, (*place, index), managed.below(key), own.below(key))
                     trials.append((len(trial.faults), len(trial.doubts), position in matched, position, trial))
             *_, position, best = min(trials, default=(0, 0, False, 0, None))
             if best is None or (best.faults and not names):
@@ -176,7 +181,7 @@ class _Comparison:
         if matched != sorted(matched) and names:
             self._doubt(place, "is in another order")
         others = (item for position, item in enumerate(live) if position not in matched)
-        if any(keys.get(_identity(item, names)) in mine.keys for item in others):
+        if any(keys.get(_identity(item, names)) in own.keys for item in others):
             self._fault(place, "still has an item that the manifest omits")
 
     def _scalar(self, wanted: Any, live: Any, place: Place) -> None:

@@ -38,21 +38,12 @@ class Unreachable(Exception):
     """The cluster could not be asked. The agent may read the message."""
 
 
-class _Resource(Struct):
-    name: str
-    kind: str
-    namespaced: bool
-
-
-class _Discovery(Struct):
-    resources: list[_Resource]
-
-
 class _Session(Struct):
     client: Any
     namespace: str
     login_version: list[bytes]
-    resources: dict[tuple[str, str], _Resource] = {}
+    resources: dict[tuple[str, str], dict[str, Any]] = {}
+    """What discovery said of each API path and kind."""
     expired: bool = False
 
 
@@ -87,7 +78,7 @@ class Cluster:
                     await self.close()
                     client, namespace = await connect(self._login, self._context)
                     self._session = _Session(client, namespace, version)
-            except Exception:  # the library has no one type for these, and its texts may quote credentials
+            except Exception:  # the library raises many types, and its messages may quote credentials
                 what = "service account" if self._login.service_account else "kubeconfig or its context"
                 raise Unreachable(f"the {what} is missing or cannot be used") from None
             return self._session
@@ -97,27 +88,25 @@ class Cluster:
         key = (base, reference.kind.lower())
         resource = session.resources.get(key) or await _discover(session, base, reference.kind)
         namespace = reference.namespace or self._namespace or session.namespace
-        parts = [*(["namespaces", namespace] if resource.namespaced else []), resource.name, reference.name]
+        parts = [*(["namespaces", namespace] if resource["namespaced"] else []), resource["name"], reference.name]
         path = "/".join([base, *(quote(part, safe="") for part in (*parts, subresource) if part)])
         status, body = await _ask(session, path)
-        if status == 200 and "metadata" in body:
+        found = status == 200 and "metadata" in body
+        # A route that is not served is a 404 too, but only the answer for a missing object names the object.
+        if found or (status == 404 and body.get("details", {}).get("name") == reference.name):
             session.resources[key] = resource
-            return body
-        # A route that is not served is a 404 too, but only the object's own absence names it.
-        if status == 404 and body.get("details", {}).get("name") == reference.name:
-            session.resources[key] = resource
-            return None
+            return body if found else None
         session.resources.pop(key, None)
         raise Unreachable(_refusal(status))
 
 
-async def _discover(session: _Session, base: str, kind: str) -> _Resource:
+async def _discover(session: _Session, base: str, kind: str) -> dict[str, Any]:
     status, body = await _ask(session, base)
     if status not in (200, 404):
         raise Unreachable(_refusal(status))
-    for resource in msgspec.convert(body, _Discovery).resources if "resources" in body else ():
-        if resource.kind.lower() == kind.lower() and "/" not in resource.name:
-            return resource
+    for resource in body.get("resources") or ():
+        if resource["kind"].lower() == kind.lower() and "/" not in resource["name"]:
+            return dict(resource)
     # Not absent: a misspelt kind would pass for a deleted object.
     raise Unreachable("the cluster serves no such kind at this API version")
 

@@ -2,7 +2,6 @@
 
 import base64
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from decimal import ROUND_UP, Decimal, localcontext
@@ -24,7 +23,7 @@ _TIME_KEY = re.compile(".*(?:Time|Timestamp)|timeAdded")
 
 
 def same(wanted: Any, live: Any, place: Place) -> bool:
-    """`place` is where they stand, since `1` is `1000m` as a limit but not as an argument."""
+    """It depends on the place: `1` equals `1000m` as a CPU limit, but not as a program's argument."""
     if isinstance(wanted, bool) or isinstance(live, bool):
         return wanted is live
     if wanted == live:
@@ -35,11 +34,10 @@ def same(wanted: Any, live: Any, place: Place) -> bool:
             return _quantity(live) in _roundings(_quantity(wanted))
         if key == "caBundle":
             return same_bytes(wanted, live)
-        readers: list[tuple[Any, Callable[[Any], Any]]] = [
-            (_DURATION_KEY.search(key), _duration),
-            (_TIME_KEY.fullmatch(key), _instant),
-        ]
-        return any(fits and read(wanted) == read(live) for fits, read in readers)
+        if _TIME_KEY.fullmatch(key):
+            return _instant(wanted) == _instant(live)
+        if _DURATION_KEY.search(key):
+            return _duration(wanted) == _duration(live)
     return False
 
 

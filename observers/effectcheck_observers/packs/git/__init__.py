@@ -1,18 +1,10 @@
 """The pack for mcp-server-git. It holds each tool to what the git command of its name would have done."""
 
-from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from effectcheck.core.pack import Pack, ToolShape
+from effectcheck_observers.packs.git.functions import FUNCTIONS
 from effectcheck_observers.packs.git.observer import ServerRepositories, locate
-
-
-def _functions() -> Mapping[str, Callable[..., Any]]:
-    from effectcheck_observers.packs.git.functions import FUNCTIONS
-
-    return FUNCTIONS
-
 
 PACK = Pack(
     describe="mcp-server-git: add, commit, reset, branch and checkout, checked in the repository",
@@ -35,5 +27,5 @@ PACK = Pack(
     min_tools=4,
     sources={"git": ServerRepositories},
     locate=locate,
-    functions=_functions,
+    functions=lambda: FUNCTIONS,
 )

@@ -27,10 +27,10 @@ def moved(before: dict[str, Any], after: dict[str, Any], excused: list[Any]) -> 
 
 
 def unrelated(paths: list[Any], others: list[Any]) -> list[str]:
-    """Staging a file takes out what was at a folder above it, or below its own name, so those count as related."""
+    """The paths that are not among the others, nor above or below one. Staging `a/b` removes a file `a`."""
     named = set(others)
-    above = {folder for path in others for folder in _folders_of(path)}
-    return [path for path in paths if path not in named and path not in above and named.isdisjoint(_folders_of(path))]
+    above = {folder for path in others for folder in folders_of(path)}
+    return [path for path in paths if path not in named and path not in above and named.isdisjoint(folders_of(path))]
 
 
 def tidy(message: str) -> str:
@@ -38,7 +38,7 @@ def tidy(message: str) -> str:
     return "\n".join(filter(None, (line.rstrip() for line in message.split("\n"))))
 
 
-def _folders_of(path: str) -> Iterator[str]:
+def folders_of(path: str) -> Iterator[str]:
     while path := path.rpartition("/")[0]:
         yield path
 

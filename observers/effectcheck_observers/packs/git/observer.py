@@ -1,4 +1,4 @@
-"""Finds a repository as the server does. What reads it is imported at the first look."""
+"""The pack's observer. It finds a repository as the server does, and reads it with the server's git config."""
 
 import asyncio
 import os
@@ -8,10 +8,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from effectcheck import Look, Observation, Observer, Undecidable
+from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.call import ToolServer
 from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch, OutOfReach
+from effectcheck_observers.git import collect, in_thread
+from effectcheck_observers.git.program import config_variables
+from effectcheck_observers.git.repository import Repository, is_repository
+from effectcheck_observers.packs.git.state import FIELDS, RepositoryQuery, State
 
 _PROGRAM = re.compile(r"(^|/)mcp[-_]server[-_]git(/__main__\.py)?$")
 _REPOSITORY_FLAG = re.compile(r"(?:--repository(?:=|$)|-v*r)(.*)", re.DOTALL)
@@ -20,46 +24,35 @@ _INLINE_CONFIG = re.compile(r"GIT_CONFIG_(PARAMETERS|KEY_\d+)")
 _SHAPES_THE_INDEX = re.compile(r"core\.(?!askpass|editor|pager|sshcommand|fsmonitor|quotepath)|filter\.|include", re.I)
 
 
-class Setting(Struct, frozen=True, kw_only=True):
-    """Of the server's process."""
-
+class ServerSettings(Struct, frozen=True, kw_only=True):
     root: str
-    """Its `--repository`, or `/`."""
+    """The server's `--repository`, or `/`."""
     cwd: str
     variables: dict[str, str]
     """Those that lead git to its config."""
 
 
-class Question(Struct):
-    repository: str
-    paths: list[str] = []
-    """Pathspecs, which narrow the fields about the working tree."""
-    branch: str = ""
-    base: str | None = None
-    may_be_absent: bool = False
-
-
 class ServerRepositories(Observer):
-    Source = Setting
-    Query = Question
-    fields = frozenset(
-        {
-            *("head", "branch", "branches", "elsewhere", "in_progress", "merging", "autostash", "hooks"),
-            *("parents", "message", "committed", "staged", "indexed"),
-            *("named", "tip", "base", "start", "carried", "switched", "absorbed"),
-            *("listed", "untracked", "stamps", "pending", "opaque", "edits", "hidden"),
-            *("strays", "flipped", "remoded", "matches", "unmatched"),
-        }
-    )
-    """They are described in `state.State`."""
+    Source = ServerSettings
+    Query = RepositoryQuery
+    fields = frozenset(FIELDS)
 
-    def subject(self, query: Question) -> Subject:
+    def subject(self, query: RepositoryQuery) -> Subject:
         return ("git", self._place(query.repository))
 
-    async def observe(self, query: Question, look: Look) -> Observation:
-        from effectcheck_observers.packs.git import state
+    async def observe(self, query: RepositoryQuery, look: Look) -> Observation:
+        if any("\0" in path for path in query.paths):
+            return Unavailable("a path holds a NUL character")
+        return await in_thread(lambda: self._read(query, look))
 
-        return await state.observe(self._place(query.repository), self.source.variables, query, look)
+    def _read(self, query: RepositoryQuery, look: Look) -> Observation:
+        folder, variables = self._place(query.repository), self.source.variables
+        if is_repository(folder):
+            state = State(Repository(folder, variables, look.deadline), variables.get("HOME", "~"), query)
+            return Found(collect(FIELDS, state, look))
+        if query.may_be_absent and "$" not in query.repository:  # the server expands variables
+            return Absent("there is no repository there")
+        return Unavailable("the proxy sees no repository at repo_path")
 
     def _place(self, path: str) -> str:
         if "\0" in path:
@@ -76,19 +69,17 @@ class ServerRepositories(Observer):
 
 
 async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
-    return {"git": ServerRepositories(await asyncio.to_thread(_setting, launch), Path("/"))}
+    return {"git": ServerRepositories(await asyncio.to_thread(_settings, launch), Path("/"))}
 
 
-def _setting(launch: Launch | None) -> Setting:
-    from effectcheck_observers.git.program import SETTINGS
+def _settings(launch: Launch | None) -> ServerSettings:
     from effectcheck_observers.packs.processes import find_server
 
     process, _ = find_server(launch, lambda process: any(map(_PROGRAM.search, process.argv[:4])))
     for name, value in process.environ.items():
         if _REDIRECTS.fullmatch(name) or (_INLINE_CONFIG.fullmatch(name) and _SHAPES_THE_INDEX.search(value)):
             raise OutOfReach(f"the server runs with {name} set, so git may show it another state than the proxy")
-    variables = {name: process.environ[name] for name in SETTINGS if name in process.environ}
-    return Setting(root=_root(process), cwd=str(process.cwd), variables=variables)
+    return ServerSettings(root=_root(process), cwd=str(process.cwd), variables=config_variables(process.environ))
 
 
 def _root(process: Launch) -> str:

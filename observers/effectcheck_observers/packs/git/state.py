@@ -1,10 +1,10 @@
 """The fields that the pack's rules read.
 
 The index and the working tree are given as their differences from HEAD, so a field grows with the change and not
-with the repository. An entry is `MODE ID`, or empty for a deletion. No commit and no branch are empty texts.
+with the repository. An entry is `MODE ID`, or empty for a deletion. A missing commit or branch is the empty text.
+The ledger keeps these fields by name for the gate, so a rule must allow for an older record that lacks a new one.
 """
 
-import hashlib
 import os
 import posixpath
 import re
@@ -14,44 +14,42 @@ from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 
-from effectcheck import Absent, Found, Look, Observation, Unavailable
+from msgspec import Struct
+
 from effectcheck_observers.file.content import exact_text
-from effectcheck_observers.git import collect, in_thread
 from effectcheck_observers.git.program import CannotRead
-from effectcheck_observers.git.repository import HEADS, Change, Commit, Ref, Repository, is_repository
-from effectcheck_observers.git.worktree import Line, Worktree
-from effectcheck_observers.packs.git.functions import unrelated
-from effectcheck_observers.packs.git.observer import Question, ServerRepositories
+from effectcheck_observers.git.repository import HEADS, Change, Commit, Ref, Repository
+from effectcheck_observers.git.worktree import FileStatus, Worktree
+from effectcheck_observers.packs.git.functions import folders_of, unrelated
 from effectcheck_observers.packs.lists import without
 
 _MAX_HASHED_BYTES = 8 * 1024 * 1024
 _PLAIN, _EXECUTABLE, _SUBMODULE = "100644", "100755", "160000"
 _PATTERN = re.compile(r"^:|[*?\[\\]")
-_GETTERS = {name: attrgetter(name) for name in sorted(ServerRepositories.fields)}
 
 
-async def observe(folder: str, settings: Mapping[str, str], query: Question, look: Look) -> Observation:
-    def read() -> Observation:
-        if is_repository(folder):
-            state = State(Repository(folder, settings, look.deadline), settings.get("HOME", "~"), query)
-            return Found(collect(_GETTERS, state, look))
-        if query.may_be_absent and "$" not in query.repository:  # the server expands variables
-            return Absent("there is no repository there")
-        return Unavailable("the proxy sees no repository at repo_path")
-
-    if any("\0" in path for path in query.paths):
-        return Unavailable("a path holds a NUL character")
-    return await in_thread(read)
+class RepositoryQuery(Struct):
+    repository: str
+    paths: list[str] = []
+    """Pathspecs, which narrow the fields about the working tree."""
+    branch: str = ""
+    base: str | None = None
+    may_be_absent: bool = False
 
 
 class State:
-    def __init__(self, repository: Repository, home: str, query: Question) -> None:
+    """Each public property is a field."""
+
+    def __init__(self, repository: Repository, home: str, query: RepositoryQuery) -> None:
         self._repository = repository
         self._home = home
         self._query = query
-        self.head = repository.head or ""
 
     # Refs, and work that is under way
+
+    @property
+    def head(self) -> str:
+        return self._repository.head or ""
 
     @property
     def branch(self) -> str:
@@ -72,15 +70,14 @@ class State:
 
     @property
     def in_progress(self) -> str:
-        """What a commit or a reset ends. Neither ends a rebase."""
-        files = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
-        return next((operation for name, operation in files.items() if self._repository.has(name)), "")
+        """Not a rebase, which neither a commit nor a reset ends."""
+        return self._repository.operation or ""
 
     @property
     def merging(self) -> list[str]:
         if not self._repository.has("MERGE_HEAD"):
             return []
-        return Path(self._repository.git_dir, "MERGE_HEAD").read_text(errors="replace").split()
+        return Path(self._repository.git_dir, "MERGE_HEAD").read_text().split()
 
     @property
     def autostash(self) -> bool:
@@ -88,7 +85,7 @@ class State:
 
     @property
     def hooks(self) -> list[str]:
-        """Those that git, or a library that knows only the default folder, would run."""
+        """The hooks that may run. Older releases of GitPython use the default folder despite core.hooksPath."""
         config = self._repository.git.config
         folders = [os.path.join(self._repository.common_dir, "hooks")]
         if path := config.get("core.hookspath"):
@@ -125,13 +122,13 @@ class State:
     @property
     def indexed(self) -> list[str]:
         """The staged paths, with those that are only intended to be added."""
-        return list(self._repository.staged_against(self._repository.head, intents=True))
+        return list(self._repository.index_changes(intents=True))
 
     # The branch that the call names
 
     @cached_property
     def named(self) -> str:
-        """By its own name, where the call uses another."""
+        """The branch's own name, also where the call says `HEAD`, `-` or `refs/heads/x`."""
         name = self._query.branch
         if name in ("HEAD", "@"):
             return self.branch or name
@@ -146,7 +143,7 @@ class State:
     def tip(self) -> str:
         if self.named in self._branches:
             return self._branches[self.named].id
-        # A disk that folds case lists a ref under another spelling than it was made with.
+        # A disk that ignores case may list a ref under another spelling than the call's.
         loose = os.path.isfile(os.path.join(self._repository.common_dir, HEADS + self.named))
         return (self._repository.resolve(HEADS + self.named) if loose else None) or ""
 
@@ -198,8 +195,8 @@ class State:
         """Local changes that a checkout ends: the branch has the same, or another version of a deleted file."""
         return self._clashing + [
             path
-            for path, line in self._worktree.lines.items()
-            if path in self._switch and (line.unstaged == "D" or line.index == self._switch[path].new)
+            for path, status in self._worktree.changes.items()
+            if path in self._switch and (status.unstaged == "D" or status.index == self._switch[path].new)
         ]
 
     # The working tree, within the pathspecs
@@ -211,19 +208,16 @@ class State:
     @cached_property
     def listed(self) -> list[str]:
         """All that `git status` mentions."""
-        return sorted({*self._worktree.lines, *self._worktree.conflicts, *self._worktree.untracked})
+        return sorted({*self._worktree.changes, *self._worktree.conflicts, *self._worktree.untracked})
 
     @property
     def untracked(self) -> list[str]:
-        return list(self._worktree.untracked)
+        return self._worktree.untracked
 
     @cached_property
     def stamps(self) -> dict[str, str]:
         """Of each listed path, something that changes when its file does."""
-        worktree = self._worktree
-        tracked = {path: line.raw_path for path, line in worktree.lines.items()}
-        paths = {**tracked, **worktree.conflicts, **worktree.untracked}
-        return {path: _stamp(worktree.place(raw_path)) for path, raw_path in paths.items()}
+        return {path: _stamp(self._worktree.place(path)) for path in self.listed}
 
     @property
     def pending(self) -> dict[str, str]:
@@ -238,40 +232,40 @@ class State:
         Also new files, where a pathspec such as `[id].tsx` is a file's own name: git then stops using it as a pattern.
         """
         worktree = self._worktree
-        opaque = worktree.filtered | {path for path, line in worktree.lines.items() if line.submodule}
+        opaque = worktree.filtered | {path for path, status in worktree.changes.items() if status.submodule}
         named = set(map(self._from_top, self._query.paths))
         if any(map(_PATTERN.search, named.intersection(self.listed))):
-            opaque |= worktree.untracked.keys() - named
+            opaque |= set(worktree.untracked) - named
         return sorted(opaque)
 
     @property
     def edits(self) -> list[str]:
         """Paths whose file surely differs from HEAD, so that `git status` mentions them until that work is lost."""
         worktree = self._worktree
-        if not worktree.lines or not self._repository.has("index"):
+        if not worktree.changes or not self._repository.has("index"):
             return []
-        raw_paths = [line.raw_path for line in worktree.lines.values() if line.head]
-        converted = worktree.with_attribute(raw_paths, "filter", "ident", "working-tree-encoding")
+        committed = [path for path, status in worktree.changes.items() if status.head]
+        converted = worktree.with_attribute(committed, "filter", "ident", "working-tree-encoding")
         unsure = converted | worktree.hidden | set(self.strays)
         sparse = self._repository.git.is_on("core.sparsecheckout")
         edits = []
-        for path, line in worktree.lines.items():
-            if path in unsure or line.submodule:
+        for path, status in worktree.changes.items():
+            if path in unsure or status.submodule:
                 continue
-            place = worktree.place(line.raw_path)
-            if line.unstaged == "D" or not (os.path.islink(place) or os.path.isfile(place)):
-                differs = bool(line.head) and not sparse
-            elif self._trusts_modes and {line.head[:6], line.file_mode} == {_PLAIN, _EXECUTABLE}:
+            place = worktree.place(path)
+            if status.unstaged == "D" or not (os.path.islink(place) or os.path.isfile(place)):
+                differs = bool(status.head) and not sparse
+            elif self._trusts_modes and {status.head[:6], status.file_mode} == {_PLAIN, _EXECUTABLE}:
                 differs = True
             else:
-                differs = not line.head or self._differs(place, line.head.partition(" ")[2])
+                differs = not status.head or self._differs(place, status.head.partition(" ")[2])
             if differs:
                 edits.append(path)
         return edits
 
     @cached_property
     def _trusts_modes(self) -> bool:
-        return "core.filemode" not in self._repository.git.config or self._repository.git.is_on("core.filemode")
+        return self._repository.git.is_on("core.filemode", default="true")
 
     def _differs(self, place: bytes, blob_id: str) -> bool:
         """Whether a file is not that blob, whichever line ends git gives it."""
@@ -287,20 +281,17 @@ class State:
                 return False
         except OSError:
             raise CannotRead("a modified file cannot be read") from None
-        return all(
-            hashlib.new(self._repository.algorithm, b"blob %d\0%s" % (len(form), form)).hexdigest() != blob_id
-            for form in {data, data.replace(b"\r\n", b"\n")}
-        )
+        return all(self._repository.hash("blob", form) != blob_id for form in {data, data.replace(b"\r\n", b"\n")})
 
     @property
     def hidden(self) -> int:
         """How many paths that are not staged are marked assume-unchanged or skip-worktree."""
-        return len(self._worktree.hidden.difference(self._worktree.lines))
+        return len(self._worktree.hidden.difference(self._worktree.changes))
 
     @property
     def strays(self) -> list[str]:
         """Staged paths that `git add` would pass over: ignored ones, and ones that git does not allow."""
-        invalid = {path for path in self._worktree.lines if not {".git", ".", "..", ""}.isdisjoint(path.split("/"))}
+        invalid = {path for path in self._worktree.changes if not {".git", ".", "..", ""}.isdisjoint(path.split("/"))}
         return sorted(self._worktree.ignored | invalid)
 
     @property
@@ -308,35 +299,25 @@ class State:
         """Paths staged with another executable bit than they had, where git is told to leave that bit alone."""
         if self._trusts_modes:
             return []
-        return [path for path, line in self._worktree.lines.items() if _modes(line) == {_PLAIN, _EXECUTABLE}]
+        return [path for path, status in self._worktree.changes.items() if _modes(status) == {_PLAIN, _EXECUTABLE}]
 
     @property
     def remoded(self) -> list[str]:
         """Paths whose mode in the index is not the one in HEAD."""
-        lines = self._worktree.lines.items()
-        return [*self._worktree.conflicts, *(path for path, line in lines if len(_modes(line)) > 1)]
+        changes = self._worktree.changes.items()
+        return [*self._worktree.conflicts, *(path for path, status in changes if len(_modes(status)) > 1)]
 
     @property
     def matches(self) -> bool:
         """Whether the pathspecs match anything that git looks at."""
-        return bool(self._query.paths and (self.listed or len(self._worktree.tracked) > len(self._worktree.hidden)))
+        return bool(self._query.paths and (self.listed or any(self._worktree.tracked.values())))
 
     @property
     def unmatched(self) -> list[str]:
         """The plain paths of the query under which git looks at nothing."""
-        worktree = self._worktree
-        seen = b"\0".join(record[2:] for record in worktree.tracked if record[:1] not in b"hsS")
-        known = set(self.listed)
-        text = "\0".join(["", *known, exact_text(seen), ""])
-        unmatched = []
-        for given in self._query.paths:
-            self._repository.git.time_left()
-            path = self._from_top(given)
-            if _PATTERN.search(given) or path == "." or path in known:
-                continue
-            if f"\0{path}\0" not in text and f"\0{path}/" not in text:
-                unmatched.append(given)
-        return unmatched
+        seen = [*self.listed, *(path for path, looked_at in self._worktree.tracked.items() if looked_at)]
+        known = {".", *seen, *(folder for path in seen for folder in folders_of(path))}
+        return [path for path in self._query.paths if not _PATTERN.search(path) and self._from_top(path) not in known]
 
     def _from_top(self, path: str) -> str:
         if os.path.isabs(path):
@@ -345,12 +326,19 @@ class State:
         return posixpath.normpath(path)
 
 
+FIELDS = {
+    name: attrgetter(name)
+    for name, member in vars(State).items()
+    if isinstance(member, property | cached_property) and not name.startswith("_")
+}
+
+
 def _new(changes: Mapping[str, Change]) -> dict[str, str]:
     return {path: change.new for path, change in changes.items()}
 
 
-def _modes(line: Line) -> set[str]:
-    return {line.head[:6] or _PLAIN, line.index[:6]}
+def _modes(status: FileStatus) -> set[str]:
+    return {status.head[:6] or _PLAIN, status.index[:6]}
 
 
 def _stamp(place: bytes) -> str:

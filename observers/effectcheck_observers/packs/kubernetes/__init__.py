@@ -5,26 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from effectcheck.core.call import ToolServer
-from effectcheck.core.observer import Observer
-from effectcheck.core.pack import Launch, Pack, ToolShape
+from effectcheck.core.pack import Pack, ToolShape
+from effectcheck_observers.kubernetes.login import require_client
+from effectcheck_observers.packs.kubernetes import locate
+from effectcheck_observers.packs.kubernetes.functions import FUNCTIONS
 from effectcheck_observers.packs.kubernetes.objects import ServerObjects
 
 
 def _functions() -> Mapping[str, Callable[..., Any]]:
-    from effectcheck_observers.kubernetes.login import require_client
-    from effectcheck_observers.packs.kubernetes.functions import FUNCTIONS
-
-    # This runs when the tools are listed, so the slow import costs no call its budget.
+    # This runs when the tools are listed, so the client's slow import takes nothing from a call's budget.
     with suppress(ValueError):  # `locate` says what to install
         require_client()
     return FUNCTIONS
-
-
-async def _locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
-    from effectcheck_observers.packs.kubernetes.locate import locate
-
-    return await locate(server, launch)
 
 
 _OBJECT = ("apiVersion", "kind", "name")
@@ -44,6 +36,6 @@ PACK = Pack(
     },
     min_tools=3,
     sources={"cluster": ServerObjects},
-    locate=_locate,
+    locate=locate.locate,
     functions=_functions,
 )

@@ -13,13 +13,14 @@ from effectcheck.core.observer import Observer
 from effectcheck.core.pack import Launch, OutOfReach
 from effectcheck_observers.kubernetes import login as logins
 from effectcheck_observers.kubernetes.login import Login, Target
-from effectcheck_observers.packs.kubernetes.objects import ServerLogin, ServerObjects
-from effectcheck_observers.packs.processes import find_server
+from effectcheck_observers.packs.kubernetes.objects import ServerObjects
 
 _VIEW = "configuration_view"
 
 
 async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
+    from effectcheck_observers.packs.processes import find_server
+
     process, is_server = find_server(launch, lambda one: Path(one.argv[0]).name.startswith("kubernetes-mcp-server"))
     login = login_of(process)
     try:
@@ -31,7 +32,7 @@ async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Obse
         raise OutOfReach("the server's own process was not found, and it does not say which cluster it uses")
     if theirs is not None and theirs != _own_target(login):
         raise OutOfReach("the server uses another cluster or namespace than the kubeconfig that the proxy can read")
-    return {"cluster": ServerObjects(ServerLogin(login.kubeconfigs, login.service_account), process.cwd)}
+    return {"cluster": ServerObjects(login, process.cwd)}
 
 
 def login_of(launch: Launch) -> Login:
@@ -84,5 +85,5 @@ async def _reported_target(server: ToolServer) -> Target | None:
 def _own_target(login: Login) -> Target:
     try:
         return logins.target(login, "")
-    except Exception:  # the library has no one type for these, and its texts may quote credentials
+    except Exception:  # the library raises many types, and its messages may quote credentials
         raise OutOfReach("the proxy cannot read the server's kubeconfig") from None

@@ -4,21 +4,16 @@ import asyncio
 import base64
 import hashlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from effectcheck import Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.observer import Subject
-
-if TYPE_CHECKING:
-    from effectcheck_observers.kubernetes.cluster import Cluster, Reference
-
-
-class ServerLogin(Struct):
-    kubeconfigs: tuple[Path, ...] = ()
-    service_account: Path | None = None
+from effectcheck_observers.kubernetes.applied import LAST_APPLIED, with_string_data
+from effectcheck_observers.kubernetes.cluster import Cluster, Reference, Unreachable
+from effectcheck_observers.kubernetes.login import Login, require_client
 
 
 class ObjectsQuery(Struct):
@@ -28,21 +23,15 @@ class ObjectsQuery(Struct):
 
 
 class ServerObjects(Observer):
-    """Each field has one item for each object of the query. In `objects` it is null where there is none.
+    """Each field has one item for each object of the query. In `objects` it is null where there is none."""
 
-    It imports the rest when it is made, since this module is loaded for every server.
-    """
-
-    Source = ServerLogin
+    Source = Login
     Query = ObjectsQuery
     fields = frozenset({"objects", "deleting"})
 
-    def __init__(self, source: ServerLogin, folder: Path) -> None:
-        from effectcheck_observers.kubernetes.login import Login, require_client
-
+    def __init__(self, source: Login, folder: Path) -> None:
         super().__init__(source, folder)
         require_client()
-        self._login = Login(source.kubeconfigs, source.service_account)
         self._clusters: dict[str, Cluster] = {}
 
     def subject(self, query: ObjectsQuery) -> Subject:
@@ -50,10 +39,8 @@ class ServerObjects(Observer):
         return first[:1] if others else first
 
     async def observe(self, query: ObjectsQuery, look: Look) -> Observation:
-        from effectcheck_observers.kubernetes.cluster import Cluster, Unreachable
-
         context = query.context or ""
-        cluster = self._clusters.setdefault(context, Cluster(self._login, context))
+        cluster = self._clusters.setdefault(context, Cluster(self.source, context))
         reads = (cluster.get(reference, query.subresource) for reference in _references(query))
         seen: list[Any] = await asyncio.gather(*reads, return_exceptions=True)
         errors = [one for one in seen if isinstance(one, BaseException)]
@@ -72,9 +59,7 @@ class ServerObjects(Observer):
             await cluster.close()
 
 
-def _references(query: ObjectsQuery) -> "list[Reference]":
-    from effectcheck_observers.kubernetes.cluster import Reference
-
+def _references(query: ObjectsQuery) -> list[Reference]:
     try:
         return msgspec.convert(query.objects, list[Reference])
     except msgspec.ValidationError:
@@ -83,8 +68,6 @@ def _references(query: ObjectsQuery) -> "list[Reference]":
 
 def concealed(one: dict[str, Any]) -> dict[str, Any]:
     """A Secret with digests for its values, since the ledger may keep an observation."""
-    from effectcheck_observers.kubernetes.applied import LAST_APPLIED, with_string_data
-
     if (one.get("apiVersion"), one.get("kind")) != ("v1", "Secret"):
         return one
     one = with_string_data(one)

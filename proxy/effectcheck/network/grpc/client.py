@@ -7,7 +7,7 @@ import grpc
 from msgspec import Struct
 
 from effectcheck.core.observation import Unavailable
-from effectcheck.core.observer import Look
+from effectcheck.core.observer import Look, Observer
 from effectcheck.network.grpc.connection import Connection
 from effectcheck.network.grpc.schema import MAX_DECODED_BYTES
 from effectcheck.protocols.grpc.metadata import Metadata
@@ -28,10 +28,11 @@ class Endpoint(Struct):
     key: Path | None = None
 
 
-class Client:
-    """Raises `ValueError` for settings that cannot work."""
+class EndpointObserver(Observer):
+    """The base of the observers that ask a gRPC server."""
 
     def __init__(self, endpoint: Endpoint, folder: Path) -> None:
+        super().__init__(endpoint, folder)
         ca, cert, key = (path and folder / path for path in (endpoint.ca, endpoint.cert, endpoint.key))
         self.connection = Connection(endpoint.url, ca=ca, cert=cert, key=key, max_message_bytes=MAX_DECODED_BYTES)
         self._own = {name.lower(): value.strip() for name, value in endpoint.metadata.items()}
@@ -41,8 +42,15 @@ class Client:
         if not all(map(_VALUE.fullmatch, self._own.values())):
             raise ValueError("a metadata value is not printable ASCII; remove the line break or the accent")
 
+    @property
+    def needs_caller(self) -> bool:
+        return bool(self._borrowed)
+
+    async def close(self) -> None:
+        await self.connection.close()
+
     def metadata(self, look: Look) -> Metadata:
-        """What is borrowed takes the place of the source's own."""
+        """A key that is borrowed from the call replaces the source's own."""
         borrowed = [item for item in (look.caller.headers if look.caller else ()) if item[0] in self._borrowed]
         return (*(item for item in self._own.items() if item[0] not in dict(borrowed)), *borrowed)
 
@@ -52,7 +60,7 @@ def why_unavailable(error: grpc.aio.AioRpcError) -> Unavailable:
     if error.code() is grpc.StatusCode.UNAVAILABLE:
         return Unavailable("the server cannot be reached")
     if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-        raise TimeoutError  # the look's own time is up, which the controller tells from a source that failed
+        raise TimeoutError  # the engine tells a look that ran out of time from a source that failed
     if error.code() is grpc.StatusCode.RESOURCE_EXHAUSTED and f" vs. {MAX_DECODED_BYTES})" in (error.details() or ""):
-        return TOO_LARGE  # says our own channel, not the server
+        return TOO_LARGE  # our own channel refused the message, and not the server
     return Unavailable(f"the server answered {error.code().name}")

@@ -29,7 +29,7 @@ class _Service:
     def __init__(self) -> None:
         self.methods: dict[str, Method] = {}
         self.packed_types: set[str] = set()
-        """Those met in an `Any`, which the service's own files need not import."""
+        """Message types that were seen inside an `Any`. The service's own files need not import them."""
         self.files: object = None
         self.failure: NoSchema | None = None
         self.asked_at = float("-inf")
@@ -49,7 +49,7 @@ class Schema:
         self._services: dict[str, _Service] = {}
 
     def known(self, name: str, metadata: Callable[[], Metadata]) -> Method | None:
-        """Without waiting. What is missing or old is asked for in the background."""
+        """The method if it is known already. A missing or old description is fetched in the background."""
         if name in self._given:
             return self._given[name]
         service = self._service(name)
@@ -97,7 +97,7 @@ class Schema:
     def _service(self, name: str) -> _Service:
         key = name.rpartition("/")[0]
         if key not in self._services:
-            if len(self._services) >= _MAX_SERVICES:  # callers choose the names
+            if len(self._services) >= _MAX_SERVICES:  # callers choose the names, so their number needs a limit
                 del self._services[min(self._services, key=lambda other: bool(self._services[other].methods))]
             self._services[key] = _Service()
         return self._services[key]
@@ -108,7 +108,7 @@ class Schema:
         return service.loading
 
     async def _reflect(self, symbol: str, service: _Service, metadata: Metadata) -> None:
-        """After a failure, what was known stays."""
+        """If reflection fails, the methods that were known before are kept."""
         try:
             files = await Reflection(self._connection, metadata).files([symbol, *service.packed_types])
             methods = methods_in(files) if files != service.files else {}
@@ -124,7 +124,7 @@ class Schema:
 
 
 def _decode(method: Method, raw: bytes, response: bool) -> tuple[Any, set[str]]:
-    """With the types in it that are not known."""
+    """The data, and the names of the types in an `Any` that have no description."""
     kind, word = (method.response, "response") if response else (method.request, "request")
     if len(raw) > MAX_DECODED_BYTES:
         return Unavailable(f"the {word} is over {MAX_DECODED_BYTES:,} bytes"), set()
