@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from opentelemetry.exporter.prometheus import PrometheusMetricReader
-from opentelemetry.metrics import CallbackOptions, Observation
+from opentelemetry.metrics import CallbackOptions, Meter, Observation
 from opentelemetry.sdk.metrics import AlwaysOffExemplarFilter, MeterProvider
 from opentelemetry.sdk.metrics.export import MetricReader
 from prometheus_client import CollectorRegistry, generate_latest
@@ -30,6 +30,19 @@ _REFRESH_SECONDS = 15
 _LEDGER_SECONDS = 1  # a scrape matters most while the ledger hangs
 
 
+class _Count(Counter[tuple[str, ...]]):
+    """Counts by the values of its labels. The SDK reads it when it collects, which costs a call far less than `add`."""
+
+    def __init__(self, meter: Meter, name: str, unit: str, description: str, *labels: str) -> None:
+        super().__init__({} if labels else {(): 0})
+
+        def observe(_: CallbackOptions) -> Iterator[Observation]:
+            for values, count in list(self.items()):
+                yield Observation(count, dict(zip(labels, values, strict=True)))
+
+        meter.create_observable_counter(f"effectcheck.{name}", [observe], f"{{{unit}}}", description)
+
+
 class Metrics(Listener):
     def __init__(self, config: Config, ledger: RunRecords | None, pushing: MetricReader | None) -> None:
         """`pushing` is the reader that sends them by OTLP, if any does."""
@@ -40,31 +53,26 @@ class Metrics(Listener):
             readers.append(PrometheusMetricReader(scope_info_enabled=False, registry=self._registry))
         self.provider = MeterProvider(readers, otlp.resource(), AlwaysOffExemplarFilter(), shutdown_on_exit=False)
         meter = self.provider.get_meter("effectcheck")
-        counter, gauge = meter.create_counter, meter.create_observable_gauge
+        gauge = meter.create_observable_gauge
 
+        by_verdict = ("tool", "status", "reason")
         self.tools = ToolLabels()
-        self.mutations = self.uncovered = 0
-        self.verdicts = counter("effectcheck.verdicts", "{call}", "Mutations, by their first verdict.")
-        self.revisions = counter("effectcheck.revisions", "{verdict}", "Verdicts that replaced an earlier one.")
-        self.false_successes = counter(
-            "effectcheck.false_successes", "{call}", "Calls whose operation was OK and whose content FAILED."
+        self.verdicts = _Count(meter, "verdicts", "call", "Mutations, by their first verdict.", *by_verdict)
+        self.revisions = _Count(meter, "revisions", "verdict", "Verdicts that replaced an earlier one.", *by_verdict)
+        self.false_successes = _Count(
+            meter, "false_successes", "call", "Calls whose operation was OK and whose content FAILED.", "tool"
         )
-        self.looks = counter("effectcheck.looks", "{look}", "Looks at sources.")
-        self.faults = counter("effectcheck.observer.faults", "{look}", "Looks that saw nothing, by cause.")
+        self.looks = _Count(meter, "looks", "look", "Looks at sources.", "source", "result")
+        self.faults = _Count(meter, "observer.faults", "look", "Looks that saw nothing, by cause.", "source", "fault")
         self.added = meter.create_histogram(
             "effectcheck.added.duration",
             "s",
             "The time that the proxy adds to a mutation.",
             explicit_bucket_boundaries_advisory=_BUCKETS_SECONDS,
         )
-        self._unrecorded = counter(
-            "effectcheck.ledger.failures", "{verdict}", "Verdicts that the ledger did not take in time."
-        )
-        self._reloads = counter("effectcheck.config.reloads", "{reload}", "Reloads of the config.")
-        # These start at zero, so that Prometheus sees the first one as a rise.
-        self._unrecorded.add(0)
-        for result in ("accepted", "refused"):
-            self._reloads.add(0, {"result": result})
+        self._unrecorded = _Count(meter, "ledger.failures", "verdict", "Verdicts that the ledger did not take in time.")
+        self._reloads = _Count(meter, "config.reloads", "reload", "Reloads of the config.", "result")
+        self._reloads.update({("accepted",): 0, ("refused",): 0})
         gauge("effectcheck.uncovered.ratio", [self._ratio], "1", "The share of mutations so far that no rule covers.")
         gauge("effectcheck.obligations.open", [self._open], "{obligation}", "Obligations that are not VERIFIED.")
 
@@ -85,10 +93,10 @@ class Metrics(Listener):
             del self._obligations[next(iter(self._obligations))]
 
     def ledger_failed(self) -> None:
-        self._unrecorded.add(1)
+        self._unrecorded[()] += 1
 
     def reloaded(self, config: Config | None) -> None:
-        self._reloads.add(1, {"result": "accepted" if config else "refused"})
+        self._reloads["accepted" if config else "refused",] += 1
 
     async def exposition(self) -> bytes:
         """In Prometheus's text format."""
@@ -123,7 +131,9 @@ class Metrics(Listener):
                     self._obligations.pop(name, None)
 
     def _ratio(self, _: CallbackOptions) -> Iterator[Observation]:
-        yield Observation(self.uncovered / max(1, self.mutations))
+        counts = list(self.verdicts.items())
+        uncovered = sum(count for (*_, reason), count in counts if reason == Reason.NO_RULE)
+        yield Observation(uncovered / max(1, sum(count for _, count in counts)))
 
     def _open(self, _: CallbackOptions) -> Iterator[Observation]:
         counts = Counter(status for run in list(self._obligations.values()) for status in run)
@@ -136,9 +146,9 @@ class _LookMetrics(CallListener):
         self._metrics = metrics
 
     def looked(self, look: LookReport) -> None:
-        self._metrics.looks.add(1, {"source": look.source, "result": look.result})
+        self._metrics.looks[look.source, look.result] += 1
         if look.result == "unavailable":
-            self._metrics.faults.add(1, {"source": look.source, "fault": look.fault or "unavailable"})
+            self._metrics.faults[look.source, look.fault or "unavailable"] += 1
 
 
 class _CallMetrics(_LookMetrics):
@@ -164,16 +174,11 @@ class _CallMetrics(_LookMetrics):
         if not self._tool:
             name = self._route or (generalised(verdict.tool) if self._wire == "http" else verdict.tool)
             self._tool = metrics.tools.of(name, covered=bool(verdict.evidence))
-        labels = {"tool": self._tool, "status": verdict.status.value, "reason": verdict.reason.value}
-        if verdict.revision:
-            metrics.revisions.add(1, labels)
-        else:
-            metrics.verdicts.add(1, labels)
-            metrics.mutations += 1
-            metrics.uncovered += verdict.reason is Reason.NO_RULE
+        count = metrics.revisions if verdict.revision else metrics.verdicts
+        count[self._tool, verdict.status.value, verdict.reason.value] += 1
         false = verdict.layers.operation == "OK" and verdict.layers.content is Status.FAILED
         # Zero is added too, so that Prometheus sees a tool's first false success as a rise.
-        metrics.false_successes.add(int(false and not self._was_false), {"tool": self._tool})
+        metrics.false_successes[self._tool,] += false and not self._was_false
         self._was_false |= false
 
     def end(self) -> None:
