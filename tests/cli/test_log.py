@@ -1,7 +1,6 @@
 import json
 from pathlib import Path
 
-from effectcheck.cli.commands import log
 from effectcheck.config.settings import Settings
 from effectcheck.ledger import open_ledger
 from tests.ledger import commands, specimen
@@ -79,7 +78,7 @@ def test_json_is_the_latest_verdict_with_its_evidence_and_times(shell):
 
 
 def test_json_has_every_call_and_the_table_says_when_it_has_not(shell, monkeypatch):
-    monkeypatch.setattr(log, "_PAGE_ROWS", 7)
+    monkeypatch.setattr("effectcheck.ledger.reader._PAGE_ROWS", 7)
     names = [f"tool{number}" for number in range(60)]
     shell.store(*(entry(intent(name)) for name in names))
     assert tools(shell("log", "--json")) == names

@@ -13,6 +13,7 @@ from effectcheck.ledger.views import Bucket, Filter, Page, RunSummary
 
 HOUR = 3600
 _ALL = Filter()
+_PAGE_ROWS = 200
 
 
 class Reader:
@@ -49,7 +50,7 @@ class Reader:
         """Oldest first, read a page at a time."""
         after: str | None = ""
         while after is not None:
-            page = await self.entries(where, limit=200, after=after)
+            page = await self.entries(where, limit=_PAGE_ROWS, after=after)
             for entry in page.entries:
                 yield entry
             after = page.next
