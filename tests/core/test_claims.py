@@ -8,6 +8,8 @@ import regex
 from effectcheck.core.call import plainly_reads
 from effectcheck.core.claims import Claims, Shape, defuse
 
+BUILD = {"number": 7, "branch": "main", "seconds": 41, "success": True}
+
 
 @pytest.mark.parametrize(
     ("text", "receipt"),
@@ -17,6 +19,9 @@ from effectcheck.core.claims import Claims, Shape, defuse
         ("Successfully created ticket 7", "Created ticket 7"),
         ("Ticket 7 created successfully.", "Ticket 7 created."),
         ("Saved 3 rows. Operation completed successfully.", "Saved 3 rows."),
+        ("✅ File saved!", ""),
+        ("The changes have been applied successfully.", ""),
+        ("✅ Saved 3 rows", "Saved 3 rows"),
         ("Success!\nid: 7\nDone.", "id: 7\nDone."),
     ],
 )
@@ -33,6 +38,13 @@ def test_words_that_only_assert_success_go(text, receipt):
         ("run_tests", {}, "Successfully built 3 wheels"),
         ("do", {"command": "make"}, "Done."),
         ("save", {}, "Not done yet."),
+        ("save", {}, "success\n12\n30"),
+        ("save", {}, "Draft saved."),
+        ("save", {}, "Processed 10 rows, 7 successfully, 3 with errors"),
+        ("save", {}, "Saved 7 of 10 successfully."),
+        ("update_job", {}, "The job finished successfully."),
+        ("pop_item", {}, "Task completed successfully."),
+        ("POST /queue/receive", {}, "Done."),
         ("save", {}, "Wrote a\nSuccessfully installed b"),
     ],
 )
@@ -44,7 +56,13 @@ def test_echoes_quotes_and_program_output_stay(tool, args, text):
     ("args", "body", "receipt"),
     [
         ({}, {"success": True, "ok": True, "id": 7}, {"id": 7}),
-        ({}, {"status": "success", "count": 2, "message": "Task complete."}, {"count": 2, "message": ""}),
+        ({}, {"status": "success", "data": [2], "message": "Task complete."}, {"data": [2], "message": ""}),
+        ({}, {"result": "success"}, {}),
+        ({"value": "success"}, {"result": "success"}, {"result": "success"}),
+        ({}, {"payment": "p1", "status": "succeeded"}, {"payment": "p1", "status": "succeeded"}),
+        ({}, {"verified": True, "signer": "ann"}, {"verified": True, "signer": "ann"}),
+        ({}, {"sender": "ann", "message": "Done."}, {"sender": "ann", "message": "Done."}),
+        ({}, BUILD, BUILD),
         ({}, {"success": False}, {"success": False}),
         ({}, {"id": 7, "done": True, "status": "succeeded"}, {"id": 7, "done": True, "status": "succeeded"}),
         ({"done": True}, {"done": True}, {"done": True}),
@@ -53,6 +71,22 @@ def test_echoes_quotes_and_program_output_stay(tool, args, text):
 )
 def test_only_top_level_flags_that_are_claims_go(args, body, receipt):
     assert Claims("save", args).strip_object(body) == receipt
+
+
+def test_a_call_that_is_not_known_to_write_loses_nothing():
+    claims = Claims("hgetall", {}, writes=False)
+    text = "Task completed successfully."
+    assert claims.strip(text) == text
+    assert claims.strip_object({"success": True, "owner": "ana"}) == {"success": True, "owner": "ana"}
+
+
+@pytest.mark.parametrize("shape", [None, Shape(keep=frozenset(), drop_text=(regex.compile("OK"),))])
+def test_a_reply_is_left_empty_only_where_a_verdict_takes_its_place(shape):
+    body = {"success": True, "message": "Done."}
+    undecided = Claims("save", {}, shape, decided=False)
+    assert (undecided.strip("OK"), undecided.strip_object(body)) == ("OK", body)
+    assert Claims("save", {}, shape).strip("OK") == ""
+    assert not any(Claims("save", {}, shape).strip_object(body).values())
 
 
 def test_a_rule_says_exactly_what_stays():

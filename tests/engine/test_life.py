@@ -29,6 +29,11 @@ STORIES = [
     ("forward write unsend", State.DONE, [NO_REPLY_YET]),
     ("forward call_off reply", State.WITHDRAWN, []),
     ("forward write lose repeat", State.DONE, [LANDED]),
+    ("forward ask", State.WITHDRAWN, []),
+    ("forward write ask", State.PAUSED, []),
+    ("forward write ask forward ask forward reply", State.DONE, [OBSERVED]),
+    ("forward write ask forward write reply", State.DONE, ["FAILED mismatch"]),
+    ("forward write ask most_of_lease", State.DONE, [LANDED + "*"]),
     ("forward pause", State.PAUSED, []),
     ("forward pause write reply", State.DONE, [OBSERVED]),
     ("forward write pause forward reply", State.DONE, [OBSERVED]),
@@ -44,19 +49,19 @@ STORIES = [
     ("forward leave write reply", State.DONE, [NO_REPLY_YET + "*", OBSERVED + "*"]),
     ("forward leave unsend", State.DONE, [NO_REPLY_YET + "*"] * 2),
     ("forward accept leave", State.PENDING, ["UNKNOWN pending*"]),
-    ("forward lose forward write reply", State.DONE, [NO_REPLY_YET + "*", OBSERVED]),
+    ("forward lose forward write reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped"]),
     ("forward accept break_looks", State.LINGERING, ["UNKNOWN pending"]),
     ("crowd forward accept", State.LINGERING, ["UNKNOWN pending"]),
     ("crowd forward accept write expire", State.DONE, ["UNKNOWN pending"]),
     ("crowd forward accept leave", State.LINGERING, ["UNKNOWN pending*"]),
     ("crowd forward accept write reply", State.DONE, ["UNKNOWN pending", OBSERVED]),
     ("crowd forward leave unsend", State.DONE, [NO_REPLY_YET + "*"] * 2),
-    ("crowd forward lose forward write reply", State.DONE, [NO_REPLY_YET + "*", OBSERVED]),
+    ("crowd forward lose forward write reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped"]),
     ("forward write reply leave", State.DONE, [OBSERVED + "*"]),
     ("forward reply write reply", State.DONE, ["FAILED mismatch"]),
     ("forward lose expire write reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped*"]),
     ("forward leave expire unsend", State.DONE, [NO_REPLY_YET + "*"] * 2),
-    ("forward lose expire forward write reply", State.DONE, [NO_REPLY_YET + "*", OBSERVED]),
+    ("forward lose expire forward write reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped"]),
     ("forward pause other_call forward reply", State.DONE, ["UNKNOWN overlapped"]),
     ("forward lose expire other_call forward reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped"]),
 ]
@@ -116,6 +121,9 @@ class Story:
 
     async def pause(self):
         await self.mutation.interim(LEASE_SECONDS)
+
+    async def ask(self):
+        await self.mutation.asked()
 
     async def most_of_lease(self):
         await self.rig.clock.skip(0.6 * LEASE_SECONDS)

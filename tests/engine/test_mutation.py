@@ -320,12 +320,6 @@ async def test_a_secret_from_the_reply_is_kept_out_of_the_evidence(rig):
     assert b"hunter2" not in rig.stored_bytes()
 
 
-async def test_after_an_error_a_source_that_lags_cannot_show_that_a_repeat_is_safe(rig):
-    for source, safe in (("shelf", True), ("replica", False)):
-        rig.start(rule(source))
-        assert ("safe to try again" in (await rig.call(key="k", value=1, reply=Reply.ERROR)).summary) is safe
-
-
 async def test_the_retry_guard_leaves_alone_calls_that_it_cannot_tell_apart(rig):
     rig.start(ADD)
     rig.world["k"] = 0

@@ -1,6 +1,7 @@
 """Long lines, many pending calls, and the estimate of an expression's work."""
 
 import asyncio
+import gc
 import sys
 
 import pytest
@@ -50,10 +51,12 @@ async def test_past_the_pending_calls_one_is_not_followed_up_and_still_misleads_
         return await rig.call(key=str(number), value=1, reply=Reply.ACCEPTED)
 
     followed = await asyncio.gather(*map(pending, range(limit)))
-    tasks, last = len(asyncio.all_tasks()), await pending(limit)
+    last = await pending(limit)
     assert {said(verdict) for verdict in (*followed, last)} == {"UNKNOWN pending"}
     assert ["Too many calls are pending" in verdict.summary for verdict in (followed[-1], last)] == [False, True]
-    assert len(asyncio.all_tasks()) <= tasks
+    await asyncio.sleep(0)
+    gc.collect()
+    assert sum(type(it) is mutation.Mutation and it._clock is rig.clock for it in gc.get_objects()) == limit
 
     key = str(limit)
     assert said(await rig.call(key=key, value=1, writes={key: 1})) == "UNKNOWN overlapped"  # whose 1 is that?

@@ -1,4 +1,4 @@
-"""Any order of events, through the real turns and the real controller."""
+"""Any order of events, through the real turns and the real verifier."""
 
 import asyncio
 import itertools
@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from effectcheck import Absent, Unavailable
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.engine.turns import Turn, Turns
+from tests.engine.conftest import finish
 from tests.engine.test_mutation import rule
 from tests.properties.seeded import EXAMPLES, seeded
 
@@ -64,7 +65,7 @@ def test_a_call_waits_exactly_while_an_earlier_rival_is_busy_and_every_overlap_i
 
 
 async def test_no_order_of_events_gives_verified_without_a_fresh_look_that_matches(rig):
-    controller, chance = rig.start(rule(), turn_wait=0, follow_up=0), random.Random(1)
+    verifier, chance = rig.start(rule(), turn_wait=0, follow_up=0), random.Random(1)
     held, seen, open_calls, verified = {}, [], [], 0
 
     def source(key):
@@ -90,14 +91,14 @@ async def test_no_order_of_events_gives_verified_without_a_fresh_look_that_match
         else:
             open_calls.remove(call)
             if chance.random() < 0.1:
-                await mutation.withdraw()
+                await mutation.called_off()
                 continue
             seen.clear()
             claim = {"success": True, "value": value, "effectcheck": {"status": "VERIFIED"}}
-            verdict = await mutation.finish(Receipt(reply=chance.choice([Reply.OK, *Reply]), json=claim))
+            verdict = await finish(mutation, Receipt(reply=chance.choice([Reply.OK, *Reply]), json=claim))
             if verdict.status == "VERIFIED":
                 verified += 1
                 assert seen[-1] == (own_key, value)
-            [stored] = await controller.ledger.revisions(verdict.id)
+            [stored] = await verifier.ledger.revisions(verdict.id)
             assert stored.verdict.status == verdict.status
     assert verified > EXAMPLES / 10

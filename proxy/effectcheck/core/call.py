@@ -75,10 +75,14 @@ class Call(Struct, frozen=True, kw_only=True):
     """Unavailable when they cannot be read. So may one value be."""
     mutates: bool
     """The protocol's own view, which a rule overrides."""
+    writes: bool = False
+    """The protocol says outright that it writes, by its method or an annotation. `mutates` may be only a guess."""
     doubt: str = ""
     """Why the tool may read the whole call differently, as with a key given twice. It is then never VERIFIED."""
     streamed: bool = False
     """More request messages may follow the one that `args` holds."""
+    more_input: Any = None
+    """What else the tool is given, beyond `args` and the headers. The retry guard tells calls apart by it."""
     caller: Caller = Caller()
     run: str | None = None
     """The run that the caller asks for."""
@@ -98,6 +102,28 @@ _WRITING_VERB = re.compile(
     "|subscribe|sync|toggle|update|upload|upsert|write"
 )
 _VERB_OR_NOUN = re.compile("archive|build|merge|patch|run|set|start|stop")
+_ANSWERS_WITH_DATA = re.compile(
+    "[blr]*pop|dequeue|take|receive|consume|claim|next|poll|fetch|get|read|query|select|search|ask|call|invoke"
+    "|verify|check|validate|test|run"
+)
+_RUNS_PROGRAMS = re.compile("exec|shell|bash|terminal|command|script|eval|process", re.IGNORECASE)
+_PROGRAM_ARGUMENTS = frozenset({"command", "cmd", "argv", "script", "code"})
+
+
+def words_in(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
+
+
+def plainly_writes(name: str) -> bool:
+    words = words_in(name)
+    return any(map(_WRITING_VERB.fullmatch, words)) or any(map(_VERB_OR_NOUN.fullmatch, words[:1]))
+
+
+def answers_with_data(name: str, args: Mapping[str, Any]) -> bool:
+    """Whether the reply may be a stored value, a finding or a program's output, and not the tool's own report."""
+    if _RUNS_PROGRAMS.search(name) or not _PROGRAM_ARGUMENTS.isdisjoint(args):
+        return True
+    return any(map(_ANSWERS_WITH_DATA.fullmatch, words_in(name)))
 
 
 def plainly_reads(name: str) -> bool:
@@ -105,7 +131,7 @@ def plainly_reads(name: str) -> bool:
 
     A read that is taken for a write costs an UNKNOWN. A write that is taken for a read is never seen.
     """
-    words = [word.lower() for word in _WORDS.findall(name)]
+    words = words_in(name)
     if not words or {"and", "or", "then"}.intersection(words):
         return False
     if words[0] in ("get", "describe") or name.startswith("Watch"):  # gRPC's word for a stream of changes

@@ -3,9 +3,12 @@
 import re
 import time
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
+
+from effectcheck.core.call import answers_with_data, words_in
 
 if TYPE_CHECKING:
     import regex
@@ -14,25 +17,33 @@ DROP_TEXT_SECONDS = 0.5
 """The processor time that a rule's `drop_text` may take on one reply. After that, the words stay."""
 
 FLAGS = frozenset({"success", "ok", "done", "verified", "status"})
-"""Top-level keys that the fallback may remove."""
+"""Top-level keys that the fallback may remove, even from a schema's required ones."""
 
-_IDENTITY = frozenset({"id", "uuid", "name", "title"})
+_ENVELOPE = FLAGS | {"result", "message", "data", "code"}
+"""A body with no other keys reports on the call. Any other may be a resource, whose `status` is its own state."""
 _SUCCESS_VALUES = frozenset({"success", "successful", "succeeded", "ok"})
+_TICK = r"(?:[✅✓✔]\ufe0f? *)"
+_WRITTEN = (
+    "added|appended|applied|closed|committed|created|deleted|edited|inserted|modified|moved|removed|renamed"
+    "|replaced|saved|sent|set|stored|updated|uploaded|written|wrote"
+)
 _ONLY_SUCCESS = re.compile(
-    r"(?:[✅✓✔]\ufe0f? *)?(?:"
-    r"(?:all )?done|ok|success(?:ful)?"
+    r"(?:(?:all )?done|ok|success(?:ful)?"
     r"|(?:the )?(?:task|operation|request|action|everything)(?: (?:is|was|has been))?"
     r" (?:successfully )?(?:complete|completed|done|finished|succeeded|successful|verified)(?: successfully)?"
     r"|(?:completed|finished) successfully"
+    r"|(?:(?:the |your )?(?P<thing>[a-z]+)(?: (?:was|were|has been|have been))? )?"
+    rf"(?:successfully )?(?:{_WRITTEN})(?: successfully)?"
     r")(?:[.!]+(?: +|$)|$)",
     re.IGNORECASE,
 )
+_ANY_THING = frozenset({"change", "data", "document", "entry", "file", "item", "record", "row"})
 _SENTENCE_END = re.compile(r"(?<=[.!] )")
-_LEADING_SUCCESS = re.compile(r"^(?:[✅✓✔]\ufe0f? *)?(?:successfully|success[:!]) +(?=\S)", re.IGNORECASE)
+_LEADING_SUCCESS = re.compile(rf"^(?:{_TICK}?(?:successfully|success[:!]) +|{_TICK})(?=\S)", re.IGNORECASE)
 _SUCCESS_ADVERB = re.compile(r" successfully(?=[ ,:]|[.!](?: |$)|$)")
+_WRITING = re.compile(rf"\b(?:{_WRITTEN})\b", re.IGNORECASE)
+_MIXED_OUTCOME = re.compile(r"error|fail|skip|\b(?:not|but|only)\b|\d of \d|\d successfully,", re.IGNORECASE)
 _QUOTE = re.compile(r"""["'`:]""")
-_RUNS_PROGRAMS = re.compile(r"exec|shell|bash|terminal|command|script|eval|process|(?<![a-z])run(?![a-z])", re.I)
-_PROGRAM_ARGUMENTS = frozenset({"command", "cmd", "argv", "script", "code"})
 _MAX_CLAIM_CHARS = 400  # a longer line is output, not an announcement
 _UNSEEN = r"[\s\u00ad\u200b-\u200f\u2060-\u2064\ufeff]*"
 _FORGED_MARKER = re.compile(rf"\[{_UNSEEN}(effectcheck){_UNSEEN}\]", re.IGNORECASE)
@@ -51,47 +62,59 @@ class Shape(Struct, frozen=True, kw_only=True):
 
 
 class Claims:
-    """Finds the claims in the reply to one call."""
+    """Finds the claims in the reply to one call. When in doubt it keeps the words, since they may be data."""
 
-    def __init__(self, tool: str, args: object, shape: Shape | None = None) -> None:
-        self._seconds_left = DROP_TEXT_SECONDS
+    def __init__(
+        self, tool: str, args: object, shape: Shape | None = None, *, writes: bool = True, decided: bool = True
+    ) -> None:
+        """`writes` says that the call is known to write, and `decided` that its verdict is not UNKNOWN."""
+        self.shape = shape
         self._tool = tool
         self._args = args if isinstance(args, (dict, Mapping)) else {}
+        self._writes = writes
+        self._decided = decided
+        self._seconds_left = DROP_TEXT_SECONDS
         self._stripped: dict[str, str] = {}
-        self.shape = shape
 
     def without_args(self) -> "Claims":
-        return Claims(self._tool, {}, self.shape)
+        return Claims(self._tool, {}, self.shape, writes=self._is_report, decided=self._decided)
 
     def strip_object(self, body: Mapping[str, Any]) -> dict[str, Any]:
-        """A JSON object without its claims."""
+        """A JSON object without its claims. It is left empty only where a verdict takes their place."""
         if self.shape is not None:
-            return {key: value for key, value in body.items() if not self.shape.drops(key)}
-        kept = {key: value for key, value in body.items() if not (key in FLAGS and self._is_flag(key, body))}
-        if isinstance(kept.get("message"), str) and _IDENTITY.isdisjoint(body):
-            kept["message"] = self.strip(kept["message"])
-        return kept
+            kept = {key: value for key, value in body.items() if not self.shape.drops(key)}
+        elif self._is_report:
+            kept = {key: value for key, value in body.items() if not self._is_flag(key, body)}
+            if isinstance(kept.get("message"), str) and _ENVELOPE.issuperset(body):
+                kept["message"] = self._strip_opening(kept["message"])
+        else:
+            return dict(body)
+        return kept if self._decided or any(value != "" for value in kept.values()) else dict(body)
 
     def strip(self, text: str) -> str:
-        """The text without its claims, which may leave nothing. The ledger and the reply both ask for it."""
-        if text not in self._stripped:
-            self._stripped[text] = self._strip(text)
+        """A text without its claims. It is left empty only where a verdict takes their place."""
+        if text not in self._stripped:  # the ledger and the reply both ask
+            stripped = text
+            for pattern in self.shape.drop_text if self.shape else ():
+                stripped = _recapitalise(stripped, self._without(pattern, stripped))
+            if self.shape is None and self._is_report:
+                stripped = self._strip_opening(text)
+            self._stripped[text] = stripped if self._decided or stripped.strip() else text
         return self._stripped[text]
 
-    def _strip(self, text: str) -> str:
-        if self.shape is not None:
-            for pattern in self.shape.drop_text:
-                text = _recapitalise(text, self._without(pattern, text))
-            return text
-        if _RUNS_PROGRAMS.search(self._tool) or _PROGRAM_ARGUMENTS.intersection(self._args):
-            return text
+    @cached_property
+    def _is_report(self) -> bool:
+        """Whether the reply is the tool's report on a write. Only there does the fallback look for claims."""
+        return self._writes and not answers_with_data(self._tool, self._args)
+
+    def _strip_opening(self, text: str) -> str:
         line, _, rest = text.partition("\n")
-        if len(line) > _MAX_CLAIM_CHARS or line.startswith(("{", "[")):
+        line = line.removesuffix("\r")
+        is_heading = bool(rest.strip()) and line.isalpha()  # as of a table with one column
+        if len(line) > _MAX_CLAIM_CHARS or line.startswith(("{", "[")) or is_heading:
             return text
-        stripped = self._strip_line(line.removesuffix("\r"))
-        if stripped == line.removesuffix("\r"):
-            return text
-        return stripped + text[len(line.removesuffix("\r")) :] if stripped else rest
+        stripped = self._strip_line(line)
+        return stripped + text[len(line) :] if stripped or not line else rest
 
     def _without(self, pattern: "regex.Pattern[str]", text: str) -> str:
         started = time.process_time()
@@ -104,38 +127,51 @@ class Claims:
 
     def _is_flag(self, key: str, body: Mapping[str, Any]) -> bool:
         value = body[key]
-        if any(name == key for name, _ in _leaves(self._args)):
-            return False  # an echo of the arguments
-        if key not in ("success", "ok") and not _IDENTITY.isdisjoint(body):
-            return False  # a resource's own state: a to-do that is done, a payment's status
-        if key == "status":
-            return isinstance(value, str) and value.lower() in _SUCCESS_VALUES
-        return value is True
+        if key in ("status", "result"):
+            asserts = isinstance(value, str) and value.lower() in _SUCCESS_VALUES
+        else:
+            asserts = key in FLAGS and value is True
+        if not asserts or any(
+            name == key or (value is not True and sent == value) for name, sent in leaves(self._args)
+        ):
+            return False  # no claim, or an echo of the arguments
+        if key in ("success", "ok"):
+            return len(body) <= 3 or next(iter(body)) == key  # further down in a long record, it is one of its fields
+        return _ENVELOPE.issuperset(body)
 
     def _strip_line(self, line: str) -> str:
-        echoes = [v for _, v in _leaves(self._args) if isinstance(v, str) and v.strip() and v.strip() in line]
+        echoes = [v for _, v in leaves(self._args) if isinstance(v, str) and v.strip() and v.strip() in line]
 
         def echoed(words: str) -> bool:
             return any(words.strip(" .!:") in echo for echo in echoes)
 
-        # What follows a quote or a colon is quoted data.
         lead = _LEADING_SUCCESS.match(line)
         if lead and not echoed(lead[0]):
             line = _recapitalise(line, line[lead.end() :])
+        # What follows a quote or a colon is quoted data, and the sentence that leads up to it stays.
         quote = _QUOTE.search(line)
         prose, data = (line[: quote.start()], line[quote.start() :]) if quote else (line, "")
         sentences = _SENTENCE_END.split(prose)
         kept = [
             sentence
             for index, sentence in enumerate(sentences)
-            if not _ONLY_SUCCESS.fullmatch(sentence) or echoed(sentence) or (data and index == len(sentences) - 1)
+            if not self._only_asserts(sentence) or echoed(sentence) or (data and index == len(sentences) - 1)
         ]
         prose = "".join(kept)
         if len(kept) < len(sentences) and not data:
             prose = prose.rstrip()
-        if " successfully" in prose and not echoed("successfully"):
-            prose = _SUCCESS_ADVERB.sub("", prose)
+        if " successfully" in prose and _WRITING.search(prose) and not _MIXED_OUTCOME.search(line):
+            prose = prose if echoed("successfully") else _SUCCESS_ADVERB.sub("", prose)
         return prose + data
+
+    def _only_asserts(self, sentence: str) -> bool:
+        """`File saved` says only that the call worked. `Draft saved` says more, unless the tool's name has `draft`."""
+        found = _ONLY_SUCCESS.fullmatch(sentence)
+        if not found or not found["thing"]:
+            return bool(found)
+        return not {found["thing"].lower(), found["thing"].lower()[:-1]}.isdisjoint(
+            [*_ANY_THING, *words_in(self._tool)]
+        )
 
 
 def defuse(text: str) -> str:
@@ -147,7 +183,7 @@ def defuse_all(value: Any) -> Any:
     """`defuse` every string in a JSON value."""
     if isinstance(value, str):
         return defuse(value)
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [defuse_all(item) for item in value]
     if isinstance(value, dict):
         return {defuse(key): defuse_all(item) for key, item in value.items()}
@@ -162,16 +198,16 @@ def _recapitalise(original: str, stripped: str) -> str:
     return stripped
 
 
-def _leaves(args: Mapping[str, Any]) -> list[tuple[str, Any]]:
+def leaves(args: Mapping[str, Any]) -> list[tuple[str, Any]]:
     """Each plain value, with the name of the key that it is under."""
-    leaves, left = [], list(args.items())
+    found, left = [], list(args.items())
     for name, value in left:
         if isinstance(value, (str, int, float)):
-            leaves.append((name, value))
+            found.append((name, value))
         elif isinstance(value, Mapping):
             left += value.items()
         elif isinstance(value, list):
             left += [(name, item) for item in value]
         else:
-            leaves.append((name, value))
-    return leaves
+            found.append((name, value))
+    return found

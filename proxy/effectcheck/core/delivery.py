@@ -27,8 +27,8 @@ class Delivery(Struct, frozen=True):
 
     @property
     def fails(self) -> bool:
-        """Whether the reply must reach the caller as an error."""
-        return self.mode is Mode.ENFORCE and self.verdict.status.is_failure
+        """Whether the reply must reach the caller as an error. Only a rule or an obligation makes it one."""
+        return self.mode is Mode.ENFORCE and self.verdict.status.is_failure and self.covered
 
 
 class ToolReply(Protocol[Message_co]):

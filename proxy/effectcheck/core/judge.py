@@ -36,6 +36,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Its effect is measured from `before`, so another call's could pass for it."""
     changed: bool | None = None
     """Whether anything that it reads differs from before. None without a look before."""
+    untouched: bool = False
+    """All that it looked at is as it was, and cannot lag. Worked out only where no reply claims success."""
     held_before: bool | None = None
     """Worked out only after an error or no reply, where it decides whether the call landed."""
     no_target: bool = False
@@ -62,6 +64,8 @@ class Facts(Struct, kw_only=True):
     reply: Reply
     findings: tuple[Finding, ...] = ()
     """Of the rules and obligations that match the call."""
+    refusal: bool = False
+    """The tool's error plainly says that it turned the call down."""
     overlapped: bool = False
     """Another call ran on its subject between its looks."""
     follows_unfinished: bool = False
@@ -79,8 +83,16 @@ class Facts(Struct, kw_only=True):
 
     @property
     def changed(self) -> bool | None:
-        own = {f.changed for f in self.findings if not f.obligation} or {f.changed for f in self.findings}
-        return None if self.overlapped or own <= {None} else True in own
+        own = {finding.changed for finding in self.findings if not finding.obligation}
+        if self.overlapped or not own:
+            return None
+        return True if True in own else None if None in own else False
+
+    @property
+    def untouched(self) -> bool:
+        """Whether the looks show that the call has done nothing so far."""
+        own = [finding.untouched for finding in self.findings if not finding.obligation]
+        return bool(own) and all(own) and not self.overlapped and not self.follows_unfinished
 
     def awaited(self, finding: Finding) -> bool:
         """Whether more time could mend this violation."""

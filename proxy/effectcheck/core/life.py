@@ -22,7 +22,8 @@ class Event(Enum):
     # Reported by an entrance.
     FORWARDED = auto()
     REPLIED = auto()
-    INTERIM = auto()  # the tool has taken the call on as a task, or asks the caller for input
+    INTERIM = auto()  # the outcome comes later, as that of a task does
+    ASKED = auto()  # the tool asks the caller for input, and the call may go on in another round
     LOST = auto()  # the tool may have got the call, but no reply will come
     UNSENT = auto()  # the tool could not be reached
     CALLED_OFF = auto()  # it did not run and needs no verdict, as when it was redirected
@@ -40,6 +41,7 @@ class Action(Enum):
     """Each is a method of the driver, named the same."""
 
     ANNOUNCE = auto()
+    END_ROUND = auto()
     PUT_DOWN = auto()
     PICK_UP = auto()
     JUDGE = auto()
@@ -64,6 +66,7 @@ TABLE: dict[State, dict[Event, tuple[Action, State]]] = {
     State.SENT: {
         Event.REPLIED: (Action.JUDGE, State.JUDGING),
         Event.INTERIM: (Action.PUT_DOWN, State.PAUSED),
+        Event.ASKED: (Action.END_ROUND, State.SENT),
         Event.LOST: (Action.JUDGE, State.JUDGING),
         Event.UNSENT: (Action.PUBLISH_UNSENT, State.JUDGING),
         Event.CALLED_OFF: (Action.FORGET, State.WITHDRAWN),

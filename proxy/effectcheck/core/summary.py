@@ -1,17 +1,21 @@
 """A verdict in words, for the agent: what is wrong, whether the call ran, and whether to repeat it."""
 
 import json
+import re
 from typing import Any
 
 from msgspec import UNSET
 
 from effectcheck.core.call import Reply
+from effectcheck.core.claims import defuse
 from effectcheck.core.judge import Decision, Facts, Finding
 from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status
 
 _MAX_FAULTS = 3
 _MAX_VALUE_CHARS = 160
 _LOOK_FIRST = "Check the state before you repeat the call or rely on it."
+_SECOND_HAND = "This rests on the tool's own read."
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 NOT_SENT = "The tool could not be reached, so the call was not sent. It is safe to try again."
 NOT_FORWARDED = "This repeat was not forwarded."
@@ -33,7 +37,18 @@ def summarise(facts: Facts, decision: Decision) -> str:
     # After an error the agent gets no evidence, and after an overlap what was seen may be another call's doing.
     may_warn = decision.layers.operation == "OK" and decision.reason is not Reason.OVERLAPPED
     warnings = [warning for finding in facts.findings for warning in finding.warnings] if may_warn else []
-    return " ".join([_outcome(facts, decision), *warnings])
+    if decision.layers.content is not Status.UNKNOWN and any(map(_is_second_hand, facts.findings)):
+        warnings.append(_SECOND_HAND)
+    return one_line(" ".join([_outcome(facts, decision), *warnings]))
+
+
+def one_line(words: str) -> str:
+    """Our words quote names and values. None of those may start a line, or pass for our marker."""
+    return defuse(words if words.isprintable() else _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], words))
+
+
+def _is_second_hand(finding: Finding) -> bool:
+    return all(any(look.second_hand for look in witness.looks) for witness in finding.evidence)
 
 
 def _outcome(facts: Facts, decision: Decision) -> str:
@@ -64,7 +79,7 @@ def standing_summary(finding: Finding) -> str:
         Status.FAILED: "Not met.",
         Status.CONFLICT: "Its witnesses disagree.",
     }[finding.status]
-    return f"{state} Required: {required}." if required else state
+    return one_line(f"{state} Required: {required}." if required else state)
 
 
 def why_unknown(findings: list[Finding]) -> str:
@@ -96,8 +111,10 @@ def _error(facts: Facts) -> str:
         return "The tool refused the call, so it did not run. Correct the call before you send it again."
     if facts.changed:
         return f"The tool reported an error, yet something changed. {_LOOK_FIRST}"
-    if facts.changed is False and not any(map(facts.awaited, facts.violated)):
-        return "The tool reported an error, and no change was seen. It is safe to try again."
+    if facts.refusal and facts.untouched:
+        return "The tool turned the call down, and no change was seen. It is safe to try again."
+    if facts.changed is False:
+        return f"The tool reported an error. No change was seen so far, but the call may have run. {_LOOK_FIRST}"
     return f"The tool reported an error. {_LOOK_FIRST}"
 
 
@@ -142,7 +159,7 @@ def _advice(decision: Decision) -> str:
     if decision.reason is Reason.OBLIGATION_UNMET:
         return "The call ran, and repeating it as it was will not help. Correct the result."
     if decision.reason is Reason.MISMATCH and decision.changed is False:
-        return "The call ran, but no change was seen. It is safe to try again, though that may end the same way."
+        return f"The call ran, but no change was seen. It may have acted elsewhere. {_LOOK_FIRST}"
     return f"The call ran, and repeating it may not be safe. {_LOOK_FIRST}"
 
 

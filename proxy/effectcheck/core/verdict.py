@@ -8,6 +8,8 @@ import msgspec
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
+from effectcheck.core.claims import defuse_all
+
 MARKER = "[effectcheck]"
 
 
@@ -152,4 +154,6 @@ class Verdict(Struct, frozen=True, kw_only=True):
         else:
             shown = tuple([e if e.reveal and not e.obligation else e.concealed() for e in self.evidence])
         data: dict[str, Any] = msgspec.to_builtins(replace(self, evidence=shown))
+        if self.status is not Status.VERIFIED:  # then the evidence quotes what was observed
+            data["evidence"] = defuse_all(data["evidence"])
         return data

@@ -19,10 +19,11 @@ from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, V
 from effectcheck.engine import entries
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
+from effectcheck.engine.fingerprints import fingerprint, is_whole
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext
 from effectcheck.engine.plan import Plan, concerns
-from effectcheck.engine.runs import RunObligation, credential
+from effectcheck.engine.runs import RunObligation
 from effectcheck.engine.snapshot import SnapshotWriter
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ _FAILED_WRITES = (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
 
 
 class CallRecord:
-    def __init__(self, plan: Plan, call_listener: CallListener, claims: Claims, clock: Clock) -> None:
+    def __init__(self, plan: Plan, call_listener: CallListener, clock: Clock, launch: Launch | None) -> None:
         settings = plan.config.settings
         self.id = entries.new_id(clock.now())
         self.run = settings.run
@@ -41,12 +42,14 @@ class CallRecord:
         self.subjects: tuple[Subject, ...] = ()
         self.recorded_subjects: tuple[Subject, ...] = ()
         self._plan = plan
-        self._claims = claims
+        self._launch = launch
+        self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=False, decided=False)
+        """As of the latest entry, since what may go from a reply depends on its verdict."""
         self._clock = clock
         redactor = plan.config.redactor.knowing(plan.call.args)
         if credentials := secrets_in_headers(plan.call.caller.headers):
             redactor = redactor.knowing({"secret": credentials})
-        self._context = LookContext(redactor, call_listener, clock, plan.call.caller)
+        self._context = LookContext(redactor, call_listener, clock, plan.call.caller, settings.upstream)
         self._redact_with(self._context.redactor)
         self._own: list[Evaluation] = []
         self._matched: list[RunObligation] = []
@@ -64,10 +67,14 @@ class CallRecord:
         """For how long a call that is pending may still land."""
         return max([self._plan.config.settings.follow_up, *(e.postcondition.settle for e in self.evaluations)])
 
+    @property
+    def _server(self) -> object:
+        return self._launch.argv if self._launch else self._plan.config.settings.upstream
+
     @cached_property
     def intent(self) -> Intent:
         call = self._plan.call
-        guarded = bool(self.guarded) and not call.doubt and entries.is_whole(call.args)
+        guarded = bool(self.guarded) and not call.doubt and is_whole(call.args)
         return Intent(
             id=self.id,
             run=self.run,
@@ -79,18 +86,18 @@ class CallRecord:
             subjects=self.recorded_subjects,
             trace_id=self._context.listener.trace_id,
             span_id=self._context.listener.span_id,
-            fingerprint=entries.fingerprint(call, credential(call)) if guarded else "",
+            fingerprint=fingerprint(call, self._server, self.recorded_subjects) if guarded else "",
             snapshot=self._snapshot(self.guarded) if guarded else None,
         )
 
-    async def open(self, run: str, obligations: Sequence[RunObligation], launch: Launch | None) -> None:
+    async def open(self, run: str, obligations: Sequence[RunObligation]) -> None:
         self.run, self.obligations = run, len(obligations)
         call, server = self._plan.call, self._plan.call.caller.server
         for cover in self._plan.covers:
             if cover.rule.postcondition:
                 observers: Observers = own_observer
                 if cover.fit and server and not cover.doubt:
-                    observers = await cover.fit.observers(server, launch, self._plan.config.settings.budget)
+                    observers = await cover.fit.observers(server, self._launch, self._plan.config.settings.budget)
                 evaluation = Evaluation(cover.rule.postcondition, cover.args, self._context, observers)
                 evaluation.doubt = cover.doubt
                 self._own.append(evaluation)
@@ -160,7 +167,9 @@ class CallRecord:
         self._standings = []
         if self._matched and decision.layers.content is not Status.UNKNOWN:
             self._standings = list(zip(self._matched, (f for f in facts.findings if f.obligation), strict=False))
-        claim, stripped = self._filter.reply(receipt, self._claims if decision.layers.operation == "OK" else None)
+        plan, decided = self._plan, decision.status is not Status.UNKNOWN
+        self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=plan.is_known_write, decided=decided)
+        claim, stripped = self._filter.reply(receipt, self.claims if decision.layers.operation == "OK" else None)
         return Entry(
             intent=self.intent,
             verdict=verdict,

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from effectcheck.core.call import Call, Receipt
+from effectcheck.core.call import Receipt
 from effectcheck.core.claims import Claims
 from effectcheck.core.observation import Absent, Found, Unavailable, as_data
 from effectcheck.core.observer import Subject
@@ -29,17 +29,6 @@ def new_id(now: float) -> str:
     global _last_id
     _last_id = max(_last_id + 1, int(now * 1000) << 80 | int.from_bytes(os.urandom(10)) >> 1)
     return "".join([_PAIRS[_last_id >> shift & 1023] for shift in range(120, -1, -10)])
-
-
-def is_whole(value: Any) -> bool:
-    """Two calls that differ only in what could not be read would have one fingerprint."""
-    if isinstance(value, dict | list):
-        return all(map(is_whole, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, Unavailable)
-
-
-def fingerprint(call: Call, credential: str) -> str:
-    return str(_digest((credential, call.wire, call.tool, _ordered(call.args))))
 
 
 class RecordFilter:
@@ -124,9 +113,3 @@ def _digest(value: Any) -> Any:
 def _short_digest(part: str) -> str:
     """Most subjects open with the same parts."""
     return str(_digest(part)[7:23])
-
-
-def _ordered(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _ordered(value[key]) for key in sorted(value)}
-    return [_ordered(item) for item in value] if isinstance(value, list) else value

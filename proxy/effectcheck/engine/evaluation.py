@@ -127,6 +127,7 @@ class Evaluation:
             reads_before=postcondition.reads_before and not postcondition.obligation,
             relative=postcondition.relative,
             changed=changed,
+            untouched=failed and changed is False and self._untouched(),
             held_before=self._held_before() if failed and changed else None,
             no_target=no_target,
             may_lag=status.is_failure and self._may_lag(evidence),
@@ -154,7 +155,7 @@ class Evaluation:
             rule=None if postcondition.obligation else postcondition.name,
             obligation=postcondition.name if postcondition.obligation else None,
             outcome=witness_outcome(checks),
-            looks=tuple([pair.looked(redactor) for pair in pairs]),
+            looks=tuple([pair.looked(self._context) for pair in pairs]),
             checks=checks,
             reveal=witness.reveal,
         )
@@ -167,6 +168,14 @@ class Evaluation:
     def _changed(self) -> bool | None:
         each = {differs(pair.before, pair.after, pair.probe.compared) for pair in self.pairs}
         return True if True in each else None if None in each else False
+
+    def _untouched(self) -> bool:
+        """Unlike `_changed`, this compares each field whole, and not only the parts that the rule reads."""
+        return not self.postcondition.settle and all(
+            differs(pair.before, pair.after, dict.fromkeys(pair.probe.fields_after)) is False
+            and not pair.probe.source.eventual
+            for pair in self.pairs
+        )
 
     def _target(self, changed: bool | None) -> tuple[bool, Check | None]:
         """Whether nothing matched, or else why that cannot be told from a missing effect."""

@@ -13,7 +13,7 @@ from effectcheck.core.observation import Unavailable
 from effectcheck.core.observer import Observer
 from effectcheck.core.records import Activity, Entry, Gap, Standing, Submission
 from effectcheck.core.submitted import SubmittedObserver, SubmittedSource
-from effectcheck.core.summary import standing_summary
+from effectcheck.core.summary import one_line, standing_summary
 from effectcheck.core.verdict import Reason, Status, worst
 from effectcheck.engine import snapshot
 from effectcheck.engine.clock import Clock
@@ -71,12 +71,13 @@ class GateReport(Struct, frozen=True, kw_only=True):
 
     def lines(self) -> list[str]:
         """The same in words."""
-        return [
+        lines = [
             f"{self.status}: {self.summary}",
             *(f"- {o.status} {o.name}: {o.summary}" for o in self.obligations),
             *(f"- {w.status} write {w.id} ({w.tool}). At the time: {w.summary}" for w in self.failed_writes),
             *(f"- A gap in the record: {_count(g.calls, 'call')} not stored in time, as {g.cause}" for g in self.gaps),
         ]
+        return list(map(one_line, lines))
 
 
 class Gate:

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -35,6 +37,7 @@ class LookContext(Struct):
     listener: CallListener
     clock: Clock
     caller: Caller | None = None
+    upstream: str = ""
 
 
 class LookPair:
@@ -101,17 +104,22 @@ class LookPair:
             )
         )
 
-    def looked(self, redactor: Redactor) -> Looked:
+    def looked(self, context: LookContext) -> Looked:
         source = self.probe.source
         return Looked(
             name=self.probe.name,
             source=source.name,
             kind=source.kind,
-            query=redactor.value(msgspec.to_builtins(self.query, enc_hook=str)),
+            query=context.redactor.value(msgspec.to_builtins(self.query, enc_hook=str)),
             before=_RESULTS.get(type(self.before)),
             after=_RESULTS.get(type(self.after)),
-            second_hand=source.plugin.second_hand,
+            second_hand=source.plugin.second_hand or self._asks_the_tool(context.upstream),
         )
+
+    def _asks_the_tool(self, upstream: str) -> bool:
+        """A source at the address of the proxy's own upstream is the server under test."""
+        url = getattr(getattr(self.observer, "source", None), "url", None) if upstream else None
+        return isinstance(url, str) and _address(url) == _address(upstream)
 
     def _fault(self, error: Exception) -> str:
         # An exception's own text may hold an observed value, so the agent gets only its type.
@@ -125,6 +133,11 @@ async def look_at(pairs: Sequence[LookPair], moment: Moment, deadline: float, co
         await pairs[0].look(moment, deadline, context)
     elif pairs:
         await asyncio.gather(*(pair.look(moment, deadline, context) for pair in pairs))
+
+
+@lru_cache(maxsize=64)
+def _address(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2].lower().replace("localhost", "127.0.0.1")
 
 
 def _complete(seen: object, fields: frozenset[str]) -> Seen:

@@ -5,15 +5,17 @@ A fault in here costs the verdict, never the tool's reply.
 
 import asyncio
 import logging
+import weakref
 from collections.abc import Coroutine
+from functools import partial
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from effectcheck.core import life
 from effectcheck.core.call import NO_REPLY, Receipt, Reply
-from effectcheck.core.claims import Claims
 from effectcheck.core.delivery import Delivery, ToolReply
+from effectcheck.core.error_words import is_refusal
 from effectcheck.core.errors import Refused
 from effectcheck.core.judge import Facts, judge, may_still_land
 from effectcheck.core.life import Event, State
@@ -53,8 +55,7 @@ class Mutation:
         self._listener = services.listener.for_call(plan.call, plan.route, mutation=True)
         self.trace = self._listener.trace
         """The trace context to send upstream in place of the caller's, unless it is empty."""
-        self._claims = Claims(plan.call.tool, plan.covers[0].args if plan.covers else plan.call.args, plan.shape)
-        self._record = CallRecord(plan, self._listener, self._claims, self._clock)
+        self._record = CallRecord(plan, self._listener, self._clock, services.launch)
         self._turn = CallTurn(self._record, services)
         self._one_event_at_a_time = asyncio.Lock()
         self._timer: asyncio.Task[None] | None = None
@@ -94,7 +95,11 @@ class Mutation:
 
     async def forwarded(self) -> None:
         """The call is about to go upstream, or the next round of one that was put down."""
-        await self._handle(Event.FORWARDED)
+        try:
+            await self._handle(Event.FORWARDED)
+        except asyncio.CancelledError:
+            self.caller_left()
+            raise
 
     async def answer(self, reply: ToolReply[Message]) -> Message:
         """Judge the call by how it ended, and return the message for its caller."""
@@ -118,6 +123,11 @@ class Mutation:
         self._lease_seconds = seconds
         await self._report(Event.INTERIM, receipt)
 
+    async def asked(self) -> None:
+        """The tool asks for input. Unless this round is seen to have done nothing, the call is put down."""
+        self._lease_seconds = self._plan.config.settings.follow_up
+        await self._report(Event.ASKED, NO_REPLY)
+
     async def called_off(self) -> None:
         await (self.ended(NO_REPLY) if self._rounds > 1 else self._report(Event.CALLED_OFF))
 
@@ -139,7 +149,7 @@ class Mutation:
         """The message for the caller, with the latest verdict where the mode allows one."""
         if self.verdict and self.mode is not Mode.SHADOW:
             try:
-                return reply.marked(Delivery(self.verdict, self.mode, self._claims, self.covered))
+                return reply.marked(Delivery(self.verdict, self.mode, self._record.claims, self.covered))
             except Exception as error:
                 log.error("a verdict could not be added to its reply: %s", type(error).__name__)
         return reply.unmarked()
@@ -171,20 +181,20 @@ class Mutation:
         if self._timer and self._timer is not asyncio.current_task():
             self._timer.cancel()
         self._services.mutations[self.state].discard(self)
-        if state not in (State.DONE, State.WITHDRAWN):
+        if state in life.IN_FLIGHT or state is State.PENDING:
             self._services.mutations[state].add(self)
         self.state, self._timer = state, None
 
     def _start_timer(self, waiting: Coroutine[Any, Any, None]) -> None:
         self._timer = self._services.spawn(waiting, awaited_at_close=False)
 
-    async def _time_up_in(self, seconds: float) -> None:
-        await self._clock.sleep(seconds)
+    async def _wait_out_lease(self) -> None:
+        await self._clock.sleep(self._lease_seconds)
         await self._handle(Event.TIME_UP)
 
     async def _prepare(self) -> None:
         services, record = self._services, self._record
-        await record.open(*await services.runs.enter(self.call, self._plan.config, self._listener), services.launch)
+        await record.open(*await services.runs.enter(self.call, self._plan.config, self._listener))
         await self._take_turn()
         started, budget = self._clock.monotonic(), record.budget
         await record.look_before(started + self._within_deadline(budget / 2, 0.25))
@@ -200,14 +210,24 @@ class Mutation:
     async def _announce(self) -> None:
         self._listener.forwarded()
 
+    async def _end_round(self) -> Event:
+        """After a round that did nothing, the next is a new call with a fresh look before, however late it comes."""
+        if self._rounds > 1:
+            return Event.INTERIM
+        self._record.receive(NO_REPLY)
+        facts = await self._look(self._within_deadline(self._look_seconds, 1), settle=False)
+        return Event.CALLED_OFF if facts.untouched else Event.INTERIM
+
     async def _put_down(self) -> None:
         self._turn.linger()
-        self._start_timer(self._time_up_in(self._lease_seconds))
+        self._start_timer(self._wait_out_lease())
 
     async def _pick_up(self) -> None:
         self._rounds += 1
         self._receipt, self._reply_lost = NO_REPLY, False
         await self._take_turn()
+        if self._entry and any(evaluation.postcondition.reads_before for evaluation in self._record.evaluations):
+            self._turn.note_late_look()
 
     async def _judge(self) -> Event:
         if self._entry is None:
@@ -263,8 +283,19 @@ class Mutation:
         self._start_timer(self._look_again())
 
     async def _linger(self) -> None:
+        """No limit bounds these calls, so the timer holds only the turn, and not all that the call sent and saw."""
         self._turn.linger()
-        self._start_timer(self._time_up_in(self._until - self._clock.monotonic()))
+        seconds, clock = self._until - self._clock.monotonic(), self._clock
+        mutation, leave_turn = weakref.ref(self), partial(self._services.turns.leave, self._turn._turn)
+
+        async def wait() -> None:
+            await clock.sleep(seconds)
+            if still_held := mutation():
+                await still_held._handle(Event.TIME_UP)
+            else:
+                leave_turn()
+
+        self._start_timer(wait())
 
     async def _note_lost_reply(self) -> None:
         """The retry guard must know."""
@@ -291,6 +322,7 @@ class Mutation:
         facts = Facts(
             reply=self._receipt.reply,
             findings=findings,
+            refusal=is_refusal(self._receipt),
             overlapped=self._turn.overlapped,
             follows_unfinished=self._turn.follows_unfinished,
             # With no ledger the run may have obligations that are not known here, so the goal cannot be VERIFIED.

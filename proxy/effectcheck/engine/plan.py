@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from effectcheck.config.load import Config
 from effectcheck.config.match import Args
 from effectcheck.config.rules import Obligation, Rule
-from effectcheck.core.call import Call, Receipt, Reply, WireName
+from effectcheck.core.call import Call, Receipt, Reply, WireName, plainly_writes
 from effectcheck.core.claims import Shape
+from effectcheck.core.error_words import is_unflagged_error
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.verdict import Mode
 from effectcheck.engine.checks import CANNOT_SAY
@@ -38,14 +39,33 @@ class Plan(Struct, frozen=True, kw_only=True):
     mode: Mode
     shape: Shape | None
 
+    @property
+    def args(self) -> Args:
+        return self.covers[0].args if self.covers else self.call.args
+
+    @property
+    def is_known_write(self) -> bool:
+        """Any other call may be a read that nothing marks as one, whose reply is all data."""
+        return self.call.writes or any(not cover.doubt for cover in self.covers) or plainly_writes(self.call.tool)
+
     def understand(self, receipt: Receipt) -> Receipt:
-        """The receipt, as an error if a rule knows it for one."""
-        for cover in self.covers:
-            if cover.rule.error_when and not cover.doubt and receipt.reply in (Reply.OK, Reply.ACCEPTED):
-                with suppress(*CANNOT_SAY):
-                    if cover.rule.error_when.holds({"args": cover.args, "result": receipt.as_data()}):
-                        return replace(receipt, reply=Reply.ERROR)
-        return receipt
+        """The receipt, as an error if a rule knows it for one. Where no rule says how errors look, its words decide."""
+        if receipt.reply not in (Reply.OK, Reply.ACCEPTED):
+            return receipt
+        if ruled := [cover for cover in self.covers if cover.rule.error_when]:
+            is_error = any(_is_error(cover, receipt) for cover in ruled)
+        elif self.call.wire == "grpc" or isinstance(self.args, Unavailable):
+            is_error = False  # in protobuf, a `success` that was never set reads as false
+        else:
+            is_error = is_unflagged_error(receipt, self.call.tool, self.args) and self.is_known_write
+        return replace(receipt, reply=Reply.ERROR) if is_error else receipt
+
+
+def _is_error(cover: MatchedRule, receipt: Receipt) -> bool:
+    if cover.rule.error_when and not cover.doubt:
+        with suppress(*CANNOT_SAY):
+            return cover.rule.error_when.holds({"args": cover.args, "result": receipt.as_data()})
+    return False
 
 
 def concerns(obligation: Obligation, call: Call) -> bool:

@@ -26,7 +26,7 @@ class Services:
         self.runs = Runs(self.recorder, listener, clock)
         self.turns = Turns()
         self.mutations: dict[State, set[Mutation]] = {state: set() for state in State}
-        """Those that are not over, by their state."""
+        """Those that are in flight or pending, by their state."""
         self.tasks: dict[asyncio.Task[None], bool] = {}
         """Work in the background, and whether `close` waits for it."""
         self._in_flight = [self.mutations[state] for state in IN_FLIGHT]

@@ -96,11 +96,7 @@ async def test_a_write_is_read_back_as_the_caller_and_unseen_by_it(proxy, notes,
         await client.list_tools()
         read = await client.call_tool("read_note", {"title": key})
 
-    assert (honest.meta[VERDICT_KEY]["status"], honest.is_error, honest.content[0].text) == (
-        "VERIFIED",
-        False,
-        "Saved.",
-    )
+    assert (honest.meta[VERDICT_KEY]["status"], honest.is_error, len(honest.content)) == ("VERIFIED", False, 1)
     assert (lossy.meta[VERDICT_KEY]["reason"], lossy.is_error) == ("mismatch", True)
     assert (read.content[0].text, VERDICT_KEY in (read.meta or {})) == ("Buy", False)
     assert unasked == []

@@ -167,7 +167,7 @@ def test_a_write_whose_caller_left_is_still_judged_by_its_reply(proxy, api, key)
 def test_the_retry_guard_answers_the_repeat_of_a_write_that_landed(proxy, api, key):
     write(proxy, f"/guarded/{key}", "hang-up", "POST")
 
-    repeat = write(proxy, f"/guarded/{key}", "", "POST")
+    repeat = write(proxy, f"/guarded/{key}", "hang-up", "POST", Attempt=2)
 
     assert (repeat.status, repeat.verdict) == (200, ("VERIFIED", "landed_despite_error"))
     assert "not forwarded" in repeat.json["effectcheck"]["summary"]
@@ -191,6 +191,14 @@ def test_an_event_stream_ends_with_the_verdict(proxy, api, key):
 
     assert (_, done) == ([], b"data: done")
     assert json.loads(last.removeprefix(b"event: effectcheck\ndata: "))["status"] == "VERIFIED"
+
+
+def test_an_event_stream_that_no_rule_covers_gains_no_event(proxy, key):
+    assert write(proxy, f"/uncovered/{key}", "events").body == b"data: started\n\ndata: done\n\n"
+
+
+def test_a_look_at_the_upstream_itself_is_said_to_be_the_tool_s_own_read(proxy, key):
+    assert write(proxy, f"/tickets/{key}").json["effectcheck"]["summary"].endswith("the tool's own read.")
 
 
 def test_the_verdict_does_not_complete_an_event_that_was_cut_short(proxy, key):

@@ -38,7 +38,7 @@ def test_a_false_success_becomes_an_error_that_keeps_its_data_as_text(proxy, ser
     reply = save(proxy, server, file, text("Task complete.", structuredContent={"ok": True, "id": 7}), writes=False)
 
     assert reply.is_error and "structuredContent" not in reply.result
-    assert reply.texts[0].startswith(f"{MARKER} FAILED") and "safe to try again" in reply.texts[0]
+    assert reply.texts[0].startswith(f"{MARKER} FAILED") and "no change was seen" in reply.texts[0]
     assert reply.texts[1:] == ['{"id":7}']
 
 
@@ -262,3 +262,24 @@ def test_the_proxy_lists_the_tools_itself_for_a_client_that_does_not(tmp_path):
         server.answer(second, {"tools": TOOLS[2:]})
         server.answer(server.receive(), text("7"))
         assert (proxy.receive().get("id"), proxy.log()[0]["tool"]) == (sent, "get_ticket")
+
+
+@pytest.mark.parametrize(
+    ("hints", "is_judged"),
+    [({"destructiveHint": True}, True), ({"destructiveHint": True, "readOnlyHint": True}, False), ({}, False)],
+)
+def test_a_tool_that_calls_itself_destructive_is_a_write_whatever_its_name(tmp_path, hints, is_judged):
+    with staged(tmp_path) as (proxy, server):
+        server.answers["tools/list"] = {"tools": [*TOOLS, {"name": "get_next_job", "annotations": hints}]}
+        proxy.tools()
+        sent = proxy.start_call("get_next_job")
+        server.answer(server.receive(), text("Task completed successfully."))
+        reply = proxy.reply_to(sent)
+        assert (reply.texts[0], reply.status is not None) == ("Task completed successfully.", is_judged)
+
+
+def test_with_no_rule_an_unflagged_error_is_failed_but_is_not_made_an_error(proxy, server):
+    sent = proxy.start_call("send_note")
+    server.answer(server.receive(), text("Error: denied"))
+    reply = proxy.reply_to(sent)
+    assert (reply.status, reply.is_error, reply.texts[0]) == ("FAILED", False, "Error: denied")

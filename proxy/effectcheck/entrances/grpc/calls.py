@@ -92,7 +92,7 @@ class RelayedCall:
         if not self.may_mutate and not heard:
             return None
         wanted = self.may_mutate or verifier.config.settings.trace_values
-        call = self._call(await self._args(request) if wanted else _NOT_DECODED, streamed)
+        call = self._call(await self._args(request) if wanted else _NOT_DECODED, request, streamed)
         plan = verifier.plan(call) if self.may_mutate else None
         if plan is None:
             if heard:
@@ -143,13 +143,14 @@ class RelayedCall:
             self._mutation = None
         return answer
 
-    def _call(self, args: Mapping[str, Any] | Unavailable, streamed: bool) -> Call:
+    def _call(self, args: Mapping[str, Any] | Unavailable, request: object, streamed: bool) -> Call:
         headers = dict(self.headers)
         return Call(
             wire="grpc",
             tool=self.name,
             args=args,
             streamed=streamed,
+            more_input=request,  # its bytes may hold fields that the descriptors do not know
             mutates=not self._reads,
             caller=Caller(headers=self.headers),
             run=headers.get(metadata.RUN),

@@ -22,7 +22,8 @@ class Write:
         self._settings = settings
         self._incoming = incoming
         self._mutation = mutation
-        self._reads_body = mutation.covered or (settings.strip == "all" and mutation.mode is not Mode.SHADOW)
+        self._strip_all = settings.strip == "all"
+        self._reads_body = mutation.covered or (self._strip_all and mutation.mode is not Mode.SHADOW)
         self._answered = False
 
     def caller_left(self) -> float:
@@ -54,8 +55,8 @@ class Write:
     async def _reply(self, outgoing: Outgoing) -> web.StreamResponse:
         wanted = self._reads_body and is_json(media_type(outgoing.headers))
         await outgoing.read(MAX_BODY_BYTES, max(self._settings.budget if wanted else 0, STREAM_SECONDS))
-        ongoing, strip_all = outgoing.body.rest is not None, self._settings.strip == "all"
-        reply = Response(outgoing.status, outgoing.headers.copy(), outgoing.content(), ongoing, strip_all)
+        ongoing = outgoing.body.rest is not None
+        reply = Response(outgoing.status, outgoing.headers.copy(), outgoing.content(), ongoing, self._strip_all)
         outgoing.change(await self._mutation.answer(reply))
         self._answered = True
         response = await outgoing.send()
@@ -74,9 +75,9 @@ class Write:
                     tail = passed.removesuffix(b"\n\n")
                 else:
                     await outgoing.write(passed)
-            end = EndOfEvents(Response(outgoing.status, outgoing.headers, last))
+            end = EndOfEvents(Response(outgoing.status, outgoing.headers, last), self._strip_all)
         except BROKEN:
-            end = EndOfEvents(None)
+            end = EndOfEvents(None, self._strip_all)
         verdict_event = await self._mutation.answer(end)
         self._answered = True
         await outgoing.write(verdict_event + tail)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from effectcheck.core.call import plainly_reads
 from effectcheck.core.claims import FLAGS
 from effectcheck.core.verdict import Mode
+from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.verifier import Verifier
 from effectcheck.protocols.mcp.messages import section
 from effectcheck.protocols.mcp.schemas import OutputSchema, widen
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _MAX_PAGES = 100
 _MAX_TASKS = 1000
 _MAX_TOOLS = 100_000
+_ANSWER_SECONDS = 3600
 
 
 class Catalog:
@@ -29,6 +31,8 @@ class Catalog:
         """Whether the tools have been asked for to their last page, since they last changed."""
         self.listing: asyncio.Task[None] | None = None
         self.tasks: dict[Any, ToolCall] = {}
+        self.paused: dict[str, Mutation] = {}
+        """The calls that have asked for input, and may have written already."""
         self._verifier = verifier
         self._mutates: dict[str, bool] = {}
         self._output_schemas: dict[str, OutputSchema] = {}
@@ -105,6 +109,13 @@ class Catalog:
             self._output_schemas[name] = offered
         return offered
 
+    def put_down(self, key: str, mutation: Mutation) -> None:
+        """Keep a call for the request that goes on with it. One that is forgotten is judged when its lease ends."""
+        if len(self.paused) >= _MAX_TASKS:
+            del self.paused[next(iter(self.paused))]
+        self.paused[key] = mutation
+        asyncio.get_running_loop().call_later(_ANSWER_SECONDS, self.paused.pop, key, None)
+
     def add_task(self, task_id: Any, tool_call: "ToolCall") -> None:
         if len(self.tasks) >= _MAX_TASKS:
             oldest = next((key for key, task in self.tasks.items() if task.is_over), next(iter(self.tasks)))
@@ -149,8 +160,15 @@ async def pages(ask: Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]) -> A
 
 
 def may_mutate(name: str, tools: Mapping[str, Any]) -> bool:
-    hint = section(tools.get(name), "annotations").get("readOnlyHint")
-    return not (hint if isinstance(hint, bool) else plainly_reads(name))
+    reads = section(tools.get(name), "annotations").get("readOnlyHint") is True or plainly_reads(name)
+    return not reads or is_marked_as_write(name, tools)
+
+
+def is_marked_as_write(name: str, tools: Mapping[str, Any]) -> bool:
+    """`destructiveHint` has a meaning only for a tool that is not read-only."""
+    hints = section(tools.get(name), "annotations")
+    read_only = hints.get("readOnlyHint")
+    return read_only is False or (read_only is not True and hints.get("destructiveHint") is True)
 
 
 def tools_in(result: dict[str, Any]) -> list[dict[str, Any]]:

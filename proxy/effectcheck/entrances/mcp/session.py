@@ -14,13 +14,14 @@ from msgspec import UNSET, Struct
 from effectcheck.core.call import TRACE_KEYS, Call, Caller, Receipt, Reply
 from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.observation import Unavailable
+from effectcheck.engine.fingerprints import is_of_one_attempt
 from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.verifier import MAX_MUTATIONS, Verifier
 from effectcheck.entrances.mcp import listing, status
-from effectcheck.entrances.mcp.catalog import Catalog
+from effectcheck.entrances.mcp.catalog import Catalog, is_marked_as_write
 from effectcheck.entrances.mcp.order import RequestOrder
 from effectcheck.entrances.mcp.requests import OpenRequests, Request
-from effectcheck.entrances.mcp.tool_call import ToolCall
+from effectcheck.entrances.mcp.tool_call import ToolCall, round_key
 from effectcheck.entrances.mcp.upstream import OWN_ID, Link, Upstream
 from effectcheck.protocols.exact_json import Parsed, dump
 from effectcheck.protocols.mcp import forgery, messages
@@ -107,7 +108,7 @@ class Session:
             return _refusal(head, Busy(MAX_OPEN_REQUESTS))
         request = self._requests.add(head)
         if head.method == "tools/list":
-            request.asked = self._call("", {}, section(messages.loads(raw), "params", "_meta"), link, head)
+            request.asked = self._call("", section(messages.loads(raw), "params"), link, head)
         if not needs_work and not (self._order and _keeps_its_place(head) and self.held_reads < MAX_MUTATIONS):
             return None
         request.state = "waiting"
@@ -202,8 +203,11 @@ class Session:
                 self.from_client(part, link)
         return None
 
-    def _call(self, name: str, args: Any, meta: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
-        headers = dict(link.headers)
+    def _call(self, name: str, params: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
+        headers, meta = dict(link.headers), section(params, "_meta")
+        args = {} if params.get("arguments") is None else params["arguments"]
+        more = {key: value for key, value in params.items() if key not in ("name", "arguments", "task", "_meta")}
+        more["_meta"] = {key: value for key, value in meta.items() if not is_of_one_attempt(key)}
         carrier = meta if "traceparent" in meta else headers
         run = meta.get(messages.RUN_KEY, headers.get("effectcheck-run"))
         attributes = {**link.attributes, "mcp.method.name": str(head.method)}
@@ -216,7 +220,9 @@ class Session:
             tool=name,
             args=args if isinstance(args, dict) else Unavailable("the arguments are not an object"),
             mutates=self.catalog.mutates(name),
+            writes=is_marked_as_write(name, self.catalog.tools),
             doubt=doubt,
+            more_input=more,
             caller=Caller(server=Upstream(self._verifier, self.catalog, link, self._own, meta), headers=link.headers),
             run=None if run is None else str(run),
             deadline=link.deadline,
@@ -272,8 +278,7 @@ class Session:
         meta, name = section(params, "_meta"), head.params.name
         if not self.catalog.complete and name != status.NAME:
             await Upstream(verifier, self.catalog, link, self._own, meta).list_tools()
-        arguments = params.get("arguments")
-        call = self._call(name, {} if arguments is None else arguments, meta, link, head, doubt)
+        call = self._call(name, params, link, head, doubt)
         if name == status.NAME:
             await self._order.reach_front(request)
             self._order.leave(request)
@@ -285,22 +290,24 @@ class Session:
             return await self._read(request, raw, call)
         if len(self._order) > 1:
             await self._order.follow_reads(request)
-        mutation = await verifier.begin(plan)
+        paused = self.catalog.paused.pop(round_key(call, params), None) if self.catalog.paused else None
+        mutation = paused or await verifier.begin(plan)
         tool_call = ToolCall(mutation, params, self.catalog)
         if mutation.duplicate:
             request.tool_call = tool_call
             if request.state != "waiting":
                 mutation.caller_left()  # this answer is lost too
             return Step(answer=tool_call.answer_to_repeat(message))
+        if request.state == "waiting":
+            request.tool_call = tool_call
+            await mutation.forwarded()  # a later round waits for its turn here
         if request.state != "waiting":
             await mutation.called_off()
             return Step()
-        if request.doubt:
-            mutation.distrust(request.doubt)
-        await mutation.forwarded()
+        if request.doubt or (paused and doubt):
+            mutation.distrust(request.doubt or doubt)
         if head.id is UNSET:
             mutation.caller_left()  # a notification gets no reply, though it may run
-        request.tool_call = tool_call
         return _forward(raw, mutation.trace, doubt)
 
     def _server_speaks(self, raw: bytes, head: Head) -> bytes | Later:
@@ -330,7 +337,12 @@ class Session:
         elif request.asked:
             work = listing.relayed(raw, request.head, request.asked, self.catalog, self._verifier)
         elif self.catalog.tasks and kind is None and (task := self._task(request.head)):
-            work = task.on_reply(raw) if request.head.method == "tasks/result" else task.on_task(raw, "result")
+            method = request.head.method
+            work = (
+                task.on_reply(raw)
+                if method == "tasks/result"
+                else task.on_task(raw, "result", cancels=method == "tasks/cancel")
+            )
         else:
             self._requests.forget(request)
             if request.read:

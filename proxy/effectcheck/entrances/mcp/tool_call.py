@@ -3,9 +3,12 @@
 import asyncio
 from typing import Any
 
-from effectcheck.core.call import Receipt, Reply
-from effectcheck.core.life import IN_FLIGHT
+from msgspec.structs import replace
+
+from effectcheck.core.call import Call, Caller, Receipt, Reply
+from effectcheck.core.life import IN_FLIGHT, State
 from effectcheck.core.observation import Unavailable
+from effectcheck.engine.fingerprints import fingerprint
 from effectcheck.engine.mutation import Mutation
 from effectcheck.entrances.mcp.catalog import Catalog
 from effectcheck.protocols.exact_json import dump
@@ -16,6 +19,12 @@ _ELICITATION_REQUIRED = -32042  # the client is to visit a URL, and call again
 _TASK_SECONDS = 3600
 _FETCH_SECONDS = 2
 _NOT_FETCHED = Unavailable("the task's result was not asked for")
+
+
+def round_key(call: Call, params: dict[str, Any]) -> str:
+    """The same for a round that asks for input and for the request that answers it."""
+    answers = "inputResponses" in params or "requestState" in params
+    return fingerprint(replace(call, more_input=params.get("requestState"), caller=Caller()), call.run, answers)
 
 
 class ToolCall:
@@ -51,7 +60,10 @@ class ToolCall:
         result = section(reply.message, "result")
         result_type = result.get("resultType") if self._stateless else None
         if result_type == "input_required" or section(reply.message, "error").get("code") == _ELICITATION_REQUIRED:
-            await self.mutation.called_off()
+            await self.mutation.asked()
+            if self.mutation.state is not State.WITHDRAWN:
+                answers: dict[str, Any] = {"inputResponses": {}} if result_type else {}
+                self._catalog.put_down(round_key(self.mutation.call, {**answers, **result}), self.mutation)
             return reply.unmarked()
         task = result if result_type == "task" else section(result, "task") if self._wants_task else {}
         if "taskId" not in task:
@@ -71,14 +83,17 @@ class ToolCall:
         self.mutation.distrust(cause)
         await self.mutation.ended(Receipt(reply=Reply.OK, text=unread, json=unread))
 
-    async def on_task(self, raw: bytes, key: str) -> bytes:
-        """A message with the task's state under `key`. From 2026 on that state holds the outcome."""
+    async def on_task(self, raw: bytes, key: str, *, cancels: bool = False) -> bytes:
+        """A message with the task's state under `key`. From 2026 on that state holds the outcome.
+
+        `cancels` says that it answers `tasks/cancel`. From 2026 on that answer is empty, and no other need follow.
+        """
         reply = self._read(raw)
         reply.key = key
         status = reply.outcome.get("status")
-        if status == "cancelled":
+        if status == "cancelled" or (cancels and key in reply.message and status not in ("completed", "failed")):
             self._task_cancelled = True
-            self.abandon()
+            await self.mutation.interim(0)
         elif status in ("completed", "failed"):
             if reply.outcome.get("result") or reply.outcome.get("error"):
                 return await self._answer(reply)

@@ -115,7 +115,10 @@ class Upstream:
         answered = self._waiting[request_id] = asyncio.get_running_loop().create_future()
         try:
             await self._link.send({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
-            return section(Parsed(await answered, exact=False).value)
+            reply = Parsed(await answered, exact=False)
+            if reply.ambiguity and method == "tools/call":
+                raise ValueError(reply.ambiguity)  # what was read of it may not be what the server meant
+            return section(reply.value)
         except ValueError as error:
             raise ConnectionError from error
         finally:

@@ -31,7 +31,7 @@ _MAX_SUMMARY_BYTES = 1000
 _AS_IT_IS = "".join(map(chr, range(0x20, 0x7F))).replace("%", "")
 _NO_REPLY = frozenset({StatusCode.UNAVAILABLE, StatusCode.DEADLINE_EXCEEDED, StatusCode.CANCELLED})
 _ERRORS = frozenset({StatusCode.UNKNOWN, StatusCode.INTERNAL, StatusCode.DATA_LOSS})
-_RESET = re.compile(r"(?:Stream removed|Received RST_STREAM)\b")
+_RESET = re.compile(r"(?:Stream removed|Received RST_STREAM|Received http2 header with status: (?:5..|408))\b")
 """grpcio's words for a stream that ended with no status. It then makes one up, which may look like a refusal."""
 _REPLY_TOO_LARGE = re.compile(r"sen[dt] message larger than max", re.IGNORECASE)
 

@@ -26,6 +26,10 @@ def request(message: Any) -> dict[str, Any]:
     if isinstance(message, proto.ListToolsRequest):
         return {"id": ID, "method": "tools/list", "params": params}
     call = {"name": message.request.name, "arguments": to_data(message.request.arguments)}
+    if message.common.request_state:
+        call["requestState"] = message.common.request_state
+    if message.common.input_responses:
+        call["inputResponses"] = to_data(message.common)["input_responses"]
     return {"id": ID, "method": "tools/call", "params": {**params, **call}}
 
 
@@ -42,6 +46,8 @@ def result(response: Any) -> dict[str, Any]:
     data = _structs(response.common, _meta="metadata")
     if response.common.result_type == proto.RESULT_TYPE_INPUT_REQUIRED or response.common.input_requests:
         data["resultType"] = "input_required"
+    if response.common.request_state:
+        data["requestState"] = response.common.request_state
     if isinstance(response, proto.ListToolsResponse):
         return {**data, "tools": [_tool(*pair) for pair in enumerate(response.tools)], "cacheScope": ""}
     content = [_block(*pair) for pair in enumerate(response.content)]

@@ -1,5 +1,6 @@
 """From a request to a `Call`: its arguments, and any doubt that the upstream reads them as we do."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from email.message import Message
@@ -55,12 +56,21 @@ def call_of(request: Request, content: bytes | Unavailable | None, attributes: M
         tool=request.tool,
         args=args,
         mutates=mutates(request),
+        writes=request.method not in _SAFE_METHODS,
+        more_input=_rest_of_body(headers, content),
         doubt=doubt and f"the server may read the call differently: {doubt}",
         caller=Caller(headers=pairs_of(headers)),
         run=headers.get("Effectcheck-Run"),
         trace={name: ",".join(headers.getall(name)) for name in TRACE_KEYS if name in headers},
         attributes=attributes,
     )
+
+
+def _rest_of_body(headers: CIMultiDict[str], content: bytes | Unavailable | None) -> bytes | str:
+    """A multipart form also has the names and types of its files. Of any other body, only the type is not in `args`."""
+    if media_type(headers) != MULTIPART or not isinstance(content, bytes):
+        return media_type(headers)
+    return hashlib.sha256(content.replace(content.lstrip().partition(b"\r\n")[0], b"")).digest()
 
 
 def _overrides_method(request: Request) -> bool:

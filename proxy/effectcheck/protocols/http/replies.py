@@ -22,6 +22,9 @@ from effectcheck.protocols.mcp.forgery import KEY, may_imitate, remove_keys
 FAILED_DEPENDENCY = 424
 VERDICT_EVENT = KEY.encode()
 
+_SERVERS_OWN_ERRORS = (FAILED_DEPENDENCY, 500, 501, 505, 506, 507, 508, 510)
+"""Any other 5xx may be a gateway's, which lost the server while the write goes on. A 424 may be an effectcheck's."""
+_GAVE_UP_WAITING = (408, 444, 460, 499)
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -37,7 +40,9 @@ class Answer(Struct, frozen=True):
 def reply_of(status: int) -> Reply:
     if status < 400:
         return Reply.ACCEPTED if status == 202 else Reply.OK
-    return Reply.REFUSED if status < 500 else Reply.NONE if status in (502, 504) else Reply.ERROR
+    if status in _SERVERS_OWN_ERRORS:
+        return Reply.ERROR
+    return Reply.REFUSED if status < 500 and status not in _GAVE_UP_WAITING else Reply.NONE
 
 
 def asks_to_resend(status: int, method: str) -> bool:
@@ -158,11 +163,15 @@ class EndOfEvents(Struct, frozen=True):
 
     last: Response | None
     """With the data of the last event as its content. None if the stream broke off."""
+    edit_uncovered: bool = False
 
     def receipt(self) -> Receipt:
         return replace(self.last.receipt(), text=Unavailable("the reply is a stream")) if self.last else NO_REPLY
 
     def marked(self, delivery: Delivery) -> bytes:
+        """A typed client may fail on an event that it does not know, as it may on a changed body."""
+        if not delivery.covered and not self.edit_uncovered:
+            return b""
         return event_of(VERDICT_EVENT, dump(in_short(delivery.verdict)))
 
     def unmarked(self) -> bytes:

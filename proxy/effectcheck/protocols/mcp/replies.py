@@ -15,10 +15,13 @@ from effectcheck.core.delivery import Delivery
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.verdict import Reason, Verdict
 from effectcheck.protocols.exact_json import Parsed, dump, parse_object
+from effectcheck.protocols.mcp import messages
 from effectcheck.protocols.mcp.forgery import KEY, VERDICT_KEY, defused, editable, may_imitate, remove_keys
 from effectcheck.protocols.mcp.messages import section
 from effectcheck.protocols.mcp.schemas import OutputSchema
 
+_GAVE_UP_WAITING = (-32001, 408, messages.NO_REPLY)
+"""The errors with which the SDKs, and this proxy, say that a server behind them did not reply."""
 _TOO_DEEP = Unavailable("the reply is nested too deeply to read, or has too long a number")
 
 
@@ -67,7 +70,8 @@ def receipt_of(reply: dict[str, Any]) -> Receipt:
     if reply.get("error") is not None:
         error = section(reply, "error")
         code = error.get("code") if isinstance(error.get("code"), int) else None
-        return Receipt(reply=Reply.ERROR, text=str(error.get("message", "")), json=error.get("data"), status=code)
+        kind = Reply.NONE if code in _GAVE_UP_WAITING else Reply.ERROR
+        return Receipt(reply=kind, text=str(error.get("message", "")), json=error.get("data"), status=code)
     result = section(reply, "result")
     text = "\n".join([block["text"] for block in _text_blocks(result)])
     data = result.get("structuredContent")

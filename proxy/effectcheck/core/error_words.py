@@ -1,0 +1,56 @@
+"""What the words of a reply say of an error: that there is one though it has no flag, or that the call was refused."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from effectcheck.core.call import Receipt, Reply, answers_with_data
+from effectcheck.core.claims import leaves
+
+_OPENS_AS_ERROR = re.compile(r"\s*(?:❌|(?:[a-z]+ )?error(?: (?:\w+ing|in|while)\b[^:\n]{0,200})?:|failed to )", re.I)
+_NO_ERROR = re.compile(r"\s*(?:(?:no|without|last|previous) error|error:\s*(?:none|null|false|0|)\s*$)", re.I | re.M)
+_ERROR_KEYS = frozenset(
+    {"ok", "success", "status", "error", "errors", "message", "code", "detail", "details", "reason"}
+)
+_REFUSAL = re.compile(
+    r"\b(?:ENOENT|EACCES|EEXIST|denied|forbidden|not allowed|not found|no such|does not exist|already exists|invalid"
+    r"|could not find|syntax error|constraint|validation)",
+    re.IGNORECASE,
+)
+_UNFINISHED = re.compile(r"time.{0,2}out|deadline|connection|gateway|response|reply|partial|interrupt|cancel", re.I)
+_REFUSED_BY_JSON_RPC = (-32600, -32601, -32602)
+
+
+def is_unflagged_error(receipt: Receipt, tool: str, args: Mapping[str, Any]) -> bool:
+    """Whether the reply to a write is an error in all but its flag. Data that looks like one is not."""
+    body, text = receipt.json, receipt.text
+    if isinstance(body, dict) and (key := _key_of_error(body)):
+        return not answers_with_data(tool, args) and all(name != key for name, _ in leaves(args))
+    if not isinstance(text, str) or not (opening := _OPENS_AS_ERROR.match(text)) or _NO_ERROR.match(text):
+        return False
+    # The words may be what the call is about, as with a tool that files an error report.
+    word = "error" if "error" in opening[0].lower() else opening[0].strip().lower()
+    sent = [value.lower() for _, value in leaves(args) if isinstance(value, str)]
+    echoed = any(opening[0].strip().lower() in value or value == word for value in sent)
+    return not (echoed or word in tool.lower() or answers_with_data(tool, args))
+
+
+def is_refusal(receipt: Receipt) -> bool:
+    """Whether an error plainly says that the tool turned the call down. After any other, work may be going on."""
+    if receipt.reply is not Reply.ERROR:
+        return False
+    if receipt.status not in (None, 200):  # a server that fails with a 500 has not refused
+        return receipt.status in _REFUSED_BY_JSON_RPC
+    text = receipt.text
+    return isinstance(text, str) and _REFUSAL.search(text) is not None and not _UNFINISHED.search(text)
+
+
+def _key_of_error(body: dict[str, Any]) -> str:
+    """Beside other data, `success: false` or `status: failed` may be the state of the thing that was stored."""
+    only_report = _ERROR_KEYS.issuperset(body)
+    for flag in ("ok", "success"):
+        if body.get(flag) is False and (only_report or (body.get("error") and next(iter(body)) == flag)):
+            return flag
+    if not only_report or True in (body.get("ok"), body.get("success")):
+        return ""
+    return "status" if body.get("status") in ("error", "fail", "failure") else "error" if body.get("error") else ""
