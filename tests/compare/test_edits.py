@@ -3,7 +3,7 @@
 import pytest
 
 from effectcheck import Undecidable
-from effectcheck.compare.edits import Fault, fault
+from effectcheck.compare.edits import Fault, fault, fits_several_places
 
 BOM = b"\xef\xbb\xbf"
 
@@ -99,6 +99,24 @@ def test_a_file_that_is_not_what_was_asked_for_is_a_fault(row):
 def test_what_the_edit_leaves_open_is_undecidable(row):
     with pytest.raises(Undecidable):
         judge(*OPEN[row])
+
+
+@pytest.mark.parametrize(
+    ("before", "olds", "several"),
+    [
+        (b"x y", ["x"], False),
+        (b"x x", ["x"], True),
+        (b"x x", ["x", "x"], False),
+        (b"x x x", ["x", "x"], True),
+        (b"a y y", ["a", "y"], True),
+        (b"a x, x", ["a x", "x"], False),
+        (b"a\na\na\n", ["a\na"], True),
+        (b"a\nb a\r\nb", ["a\nb"], True),
+        (b" a\n b\n\ta\n\tb\n", ["a\nb"], True),
+    ],
+)
+def test_an_old_text_that_fits_more_places_than_the_edits_take_is_noticed(before, olds, several):
+    assert fits_several_places(before, [{"old": old, "new": "z"} for old in olds]) is several
 
 
 def test_a_wrong_line_is_shown_beside_the_right_one():

@@ -228,10 +228,16 @@ async def test_several_yaml_documents_are_a_list(root):
     assert await field(root, b"a: 1\n---\nb: 2\n", "yaml") == [{"a": 1}, {"b": 2}]
 
 
+async def test_a_yaml_value_keeps_its_tag_so_that_losing_it_shows(root):
+    data = b"a: !Ref x\nb: !Join [y]\nc: !Thing {d: 1}\ne: !!str 5\nf: 2024-01-01\n"
+    tagged = {"a": {"!Ref": "x"}, "b": {"!Join": ["y"]}, "c": {"d": 1, "!Thing": None}}
+    assert await field(root, data, "yaml") == {**tagged, "e": "5", "f": "2024-01-01"}
+
+
 async def test_a_broken_document_is_absent_and_an_ambiguous_one_unavailable(root):
-    assert await field(root, b'{\n"a": oops}', "json") == Absent("it is not JSON (line 2: Expecting value)")
-    assert await field(root, b"", "json") == Absent("it is empty")
-    assert "not YAML (line 2: " in (await field(root, b"a:\n\tb: 1", "yaml")).cause
+    assert await field(root, b'{\n"a": oops}', "json") == Absent("it is not valid JSON (line 2)")
+    assert await field(root, b"", "json") == Absent("it is not valid JSON (it is empty)")
+    assert await field(root, b"a: 1\nb: *hunter2", "yaml") == Absent("it is not valid YAML (line 2)")
     assert isinstance(await field(root, b'{"a": 1, "a": 2}', "json"), Unavailable)
     assert isinstance(await field(root, b'"caf\xe9"', "json"), Unavailable)
 

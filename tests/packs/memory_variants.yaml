@@ -43,6 +43,7 @@
    truth: '! stored Db',
    calls: [[create_entities, {entities: [{name: Db, entityType: service, observations: []}]}]]}
 - {id: delete-cascades, kind: honest, server: memory@2026.8.31, want: [VERIFIED], reason: [observed],
+   says: 'also removed relation "uses" from "Billing" to "Db".',
    setup: 'entity Db; relation Billing Db',
    truth: '! stored uses && stored Billing',
    calls: [[delete_entities, {entityNames: [Db]}]]}
@@ -51,6 +52,7 @@
    truth: '! stored uses',
    calls: [[delete_entities, {entityNames: [Db]}]]}
 - {id: delete-some-missing, kind: honest, server: memory@2025.4.25, want: [VERIFIED], reason: [observed],
+   says: 'No entity had the name "Db".',
    truth: '! stored Billing',
    calls: [[delete_entities, {entityNames: [Billing, Db]}]]}
 - {id: delete-none, kind: noop, server: memory@2026.8.31, want: [UNKNOWN], reason: [no_match],
@@ -104,6 +106,59 @@
    setup: 'entity Db; relation Db Billing',
    truth: 'stored uses',
    calls: [[delete_relations, {relations: [{from: Billing, to: Db, relationType: uses}]}]]}
+- {id: relate-to-a-misspelt-name, kind: honest, server: memory@2026.8.31, want: [VERIFIED], reason: [observed],
+   says: 'No entity has the name "Bd", so',
+   setup: 'entity Db',
+   truth: 'stored Bd',
+   calls: [[create_relations, {relations: [{from: Billing, to: Db, relationType: uses}, {from: Billing, to: Bd, relationType: uses}]}]]}
+- {id: unrelate-one-of-two, kind: honest, server: memory@2026.8.31, want: [VERIFIED], reason: [observed],
+   says: 'matched nothing: relation "uses" from "Db" to "Billing".',
+   setup: 'entity Db; relation Billing Db',
+   truth: '! stored uses',
+   calls: [[delete_relations, {relations: [{from: Billing, to: Db, relationType: uses}, {from: Db, to: Billing, relationType: uses}]}]]}
+- {id: relate-with-an-unknown-field, kind: fault, server: memory@2026.8.31, want: [UNKNOWN], reason: [undecidable],
+   says: 'no argument since',
+   setup: 'entity Db',
+   truth: 'stored uses && ! stored since',
+   calls: [[create_relations, {relations: [{from: Billing, to: Db, relationType: uses, since: 2020}]}]]}
+
+# ---- the file itself
+- {id: write-opens-a-private-file, kind: fault, server: memory@2026.8.31, want: [FAILED], reason: [collateral],
+   says: 'its mode changed from 700 to',
+   setup: 'chmod 700 memory.jsonl',
+   truth: 'stored tls && test ! -x memory.jsonl',
+   calls: &add-tls [[add_observations, {observations: [{entityName: Billing, contents: [tls]}]}]]}
+- {id: write-replaces-a-link, kind: fault, server: memory@2026.8.31, want: [FAILED], reason: [collateral],
+   says: 'no longer a symbolic link to synced',
+   setup: 'mv memory.jsonl synced; ln -s synced memory.jsonl',
+   truth: 'stored tls && ! grep -q tls synced',
+   calls: *add-tls}
+- {id: write-through-a-link, kind: honest, server: memory@2025.4.25, want: [VERIFIED], reason: [observed],
+   setup: 'mv memory.jsonl synced; ln -s synced memory.jsonl',
+   truth: 'grep -q tls synced',
+   calls: *add-tls}
+- {id: delete-parts-hard-links, kind: fault, server: memory@2026.8.31, want: [FAILED], reason: [collateral],
+   says: 'its hard links went from 2 to 1',
+   setup: 'ln -f memory.jsonl twin',
+   truth: '! stored Billing && grep -q Billing twin',
+   calls: [[delete_entities, {entityNames: [Billing]}]]}
+- {id: write-garbles-latin-1, kind: fault, server: memory@2026.8.31, want: [FAILED], reason: [collateral],
+   says: 'replaced by U+FFFD, in entity "caf',
+   setup: 'entity "$(printf "caf\xe9")"',
+   truth: 'stored "$(printf "caf\xef\xbf\xbd")"',
+   calls: *add-tls}
+- {id: delete-latin-1-as-it-is-shown, kind: honest, server: memory@2026.8.31, want: [VERIFIED], reason: [observed],
+   setup: 'entity "$(printf "caf\xe9")"',
+   truth: '! stored caf',
+   calls: [[delete_entities, {entityNames: ["caf\uFFFD"]}]]}
+- {id: write-beside-a-real-replacement-character, kind: honest, server: memory@2026.8.31, want: [VERIFIED], reason: [observed],
+   setup: 'entity "$(printf "caf\xef\xbf\xbd")"',
+   truth: 'stored tls',
+   calls: *add-tls}
+- {id: delete-before-there-is-a-file, kind: noop, server: memory@2026.8.31, want: [UNKNOWN], reason: [no_match],
+   setup: 'rm memory.jsonl',
+   truth: 'test -e memory.jsonl',
+   calls: [[delete_entities, {entityNames: [Billing]}]]}
 
 # ---- other calls
 - {id: open-is-a-read, kind: honest, server: memory@2025.4.25, want: [none],

@@ -69,6 +69,40 @@ def test_the_agent_is_told_the_damage_in_plain_words(shared):
     assert (moved.reason, "app.ini was already there" in moved.texts[0]) == ("collateral", True)
 
 
+def test_the_agent_is_told_of_an_edit_that_fits_several_places(shared):
+    proxy, root = shared
+    (root / "sections.ini").write_text("[a]\nn=1\n[b]\nn=1\n")
+
+    several, one = (edit(proxy, "sections.ini", "n=1", "n=2") for _ in range(2))
+
+    assert (several.status, one.status) == ("VERIFIED", "VERIFIED")
+    assert "fits several places in sections.ini" in several.texts[-1]
+    assert "several" not in one.texts[-1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux offers extended attributes to Python")
+def test_the_agent_is_told_of_a_lost_extended_attribute(shared):
+    proxy, root = shared
+    (root / "tagged").write_text("a")
+    os.setxattr(root / "tagged", "user.team", b"billing")
+
+    losing, later = (proxy.call("write_file", path="tagged", content=text) for text in "bc")
+
+    assert "user.team" not in os.listxattr(root / "tagged")
+    assert "tagged lost an access control list or another extended attribute." in losing.texts[-1]
+    assert (losing.status, "lost" in later.texts[-1]) == ("VERIFIED", False)
+
+
+def test_a_name_in_another_unicode_form_is_not_blamed_on_another_disk(folders):
+    root = folders[0]
+    (root / "cafe\u0301").write_text("x")
+    with behind_proxy(servers.filesystem(root), root) as proxy:
+        proxy.initialize()
+        reply = proxy.call("move_file", source="caf\u00e9", destination="moved")
+    assert (root / "moved").exists()
+    assert (reply.reason, "another Unicode form" in reply.texts[-1]) == ("undecidable", True)
+
+
 @pytest.mark.parametrize(("version", "lands_in"), [("2026.8.31", 0), ("2026.1.14", 1)])
 def test_a_relative_path_is_looked_for_where_this_release_puts_it(folders, version, lands_in):
     (folders[1 - lands_in] / "f").write_text("a decoy")

@@ -44,6 +44,7 @@ def play(tmp_path_factory):
         return client
 
     def play(case, *, direct=False):
+        file.unlink(missing_ok=True)
         file.write_text(START)
         cases.bash(case.setup, scratch, PRELUDE)
         return cases.play(case, connect(case.version, direct), scratch, PRELUDE)[-1]
@@ -145,8 +146,16 @@ def test_a_server_behind_a_container_client_is_unknown(tmp_path):
         ("return;", "mismatch"),
         ("graph.entities.shift();", "collateral"),
         ("graph.entities.at(-1).observations.push('extra');", "collateral"),
+        ("graph.entities.at(-1).observations.push('tls');", "collateral"),
+        ("graph.entities.push(graph.entities[0]);", "collateral"),
     ],
-    ids=["saves nothing", "loses another entity", "stores more than it was sent"],
+    ids=[
+        "saves nothing",
+        "loses another entity",
+        "stores more than it was sent",
+        "doubles what it was sent",
+        "doubles another entity",
+    ],
 )
 def test_a_fault_in_saving_is_caught_whatever_the_tools_say(fault, reason, tmp_path):
     (tmp_path / "graph.jsonl").write_text(START)

@@ -45,6 +45,8 @@ class Case(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     reason: list[str] = []
     """The acceptable reasons, where the case cares."""
     changed: bool | None = None
+    says: str = ""
+    """Words that the verdict's summary must hold."""
 
     def __str__(self) -> str:
         return self.id
@@ -133,6 +135,7 @@ def _check(case: Case, reply: Message) -> None:
         return
     if case.reason:
         assert reply.reason in case.reason, reply
+    assert case.says in reply.verdict["summary"], reply
     if case.changed is not None:
         assert reply.verdict["changed"] is case.changed, reply
     if reply.status in ("FAILED", "CONFLICT"):

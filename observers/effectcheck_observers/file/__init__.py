@@ -44,7 +44,7 @@ class FileObserver(Observer):
     Source = FileSource
     Query = FileQuery
     fields = FIELDS
-    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, frozenset({"traits"}))
+    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, frozenset({"traits", "attributes"}))
 
     def __init__(self, source: FileSource, folder: Path) -> None:
         super().__init__(source, folder)

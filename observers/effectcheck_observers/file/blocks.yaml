@@ -19,6 +19,10 @@ file_written:
       that: after.file.traits == before.file.traits || lost_traits(before.file.traits, after.file.traits) == ""
       else: "{{ name($path) }} was written, but {{ lost_traits(before.file.traits, after.file.traits) }}."
       else_if_hidden: "{{ name($path) }} was written, but did not keep its mode, owner or links."
+  warn:
+    - &lost-attributes
+      when: before.file.exists && after.file.exists && lost_entries(before.file.attributes, after.file.attributes) > 0
+      say: "{{ name($path) }} lost an access control list or another extended attribute."
 
 file_appended:
   describe: The file holds what it held, if it was there, and then the content.
@@ -38,6 +42,8 @@ file_appended:
       else: *append-fault
       else_if_hidden: &form-changed "{{ name($path) }} has your edit, but its line ends, encoding or spacing changed."
     - *keeps-traits
+  warn:
+    - *lost-attributes
 
 file_edited:
   describe: The file is what replacing the old text with the new, or making each of the edits, should leave.
@@ -67,8 +73,9 @@ file_edited:
     - when: >-
         fits_several_places(before.file.bytes, $changes) && has_edits(before.file.bytes, $changes, after.file.bytes)
       say: >-
-        An old text fits several places in {{ name($path) }}, and not all of them were changed.
-        Check that the right one was.
+        An old text fits several places in {{ name($path) }}, and the edit took only one.
+        Check that it was the right one.
+    - *lost-attributes
 
 file_moved:
   describe: The file or folder at the path is now at `to`, where nothing was.
@@ -103,6 +110,9 @@ file_moved:
     - that: lost_traits(before.old.traits, after.new.traits) == ""
       else: "{{ $path }} was moved, but {{ lost_traits(before.old.traits, after.new.traits) }}."
       else_if_hidden: "{{ $path }} was moved, but did not keep its mode, owner or links."
+  warn:
+    - when: before.old.exists && after.new.exists && lost_entries(before.old.attributes, after.new.attributes) > 0
+      say: "{{ $to }} lost an access control list or another extended attribute."
 
 file_deleted:
   describe: The file, folder or symbolic link that was at the path is gone.

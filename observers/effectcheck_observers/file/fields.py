@@ -11,7 +11,7 @@ from effectcheck.core import documents
 from effectcheck_observers.file import content
 from effectcheck_observers.file.content import OverLimit, name_as_text
 from effectcheck_observers.file.places import NoRoot, Place, changed_meanwhile, names_in, status_of
-from effectcheck_observers.file.traits import as_traits, status_fields, type_of
+from effectcheck_observers.file.traits import as_traits, attributes_at, status_fields, type_of
 
 MAX_CONTENT_BYTES = 32 * 1024 * 1024
 MAX_YAML_BYTES = 1024 * 1024
@@ -64,11 +64,13 @@ def _parsed(kind: str, parse: Callable[[bytes], Any], data: bytes) -> Any:
     except documents.Unreadable as error:
         return Unavailable(f"the file cannot be read as {kind}: {error.cause}")
     except documents.Malformed as error:
-        return Absent(f"it is not {kind} ({error})" if data else "it is empty")
+        # The agent may read this, and the parser's own words can quote the file.
+        return Absent(f"it is not valid {kind} ({f'line {error.line}' if data else 'it is empty'})")
 
 
 def _one_or_all(data: bytes) -> Any:
-    found = [document for document in documents.parse_yaml(data) if document is not None]  # a stray `---` adds none
+    parsed = documents.parse_yaml(data, keep_tags=True)
+    found = [document for document in parsed if document is not None]  # a stray `---` adds none
     return found if len(found) > 1 else next(iter(found), None)
 
 
@@ -112,6 +114,8 @@ def _read(place: Place, wanted: frozenset[str], deadline: float) -> Observation:
         for name, (types, get) in _CONTENT.items():
             if name in wanted:
                 fields[name] = _field(get, entry) if types is None or kind in types else Absent(f"it is a {kind}")
+    if "attributes" in wanted:
+        fields["attributes"] = attributes_at(place.path)
     # Only a building block asks for `traits`, and it would take missing content for a lost write.
     if "traits" in wanted and kind in ("fifo", "socket", "device"):
         fields |= {"sha256": _CANNOT_READ_BACK, "bytes": _CANNOT_READ_BACK}

@@ -1,7 +1,9 @@
 """What a write must keep of a file, apart from its content. Any pack whose store is a file can check it."""
 
+import hashlib
 import os
 import stat
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ _TYPES = {
     stat.S_IFIFO: "fifo",
     stat.S_IFSOCK: "socket",
 }
+_ATTRIBUTES = ("user.", "system.posix_acl_")
 _CHANGED = {
     "type": "it was a {} and is now a {}",
     "mode": "its mode changed from {} to {}",
@@ -53,6 +56,18 @@ def traits_at(path: str | Path) -> Traits | Unavailable:
         return as_traits(link, None)
     except OSError as error:
         return Unavailable(f"the file cannot be read: {error.strerror}")
+
+
+def attributes_at(path: str) -> list[str] | Unavailable:
+    """A digest of each access control list and of each of a user's extended attributes. Only Linux offers them."""
+    if sys.platform != "linux":
+        return []
+    try:
+        names = [name for name in os.listxattr(path, follow_symlinks=False) if name.startswith(_ATTRIBUTES)]
+        pairs = ((name, os.getxattr(path, name, follow_symlinks=False)) for name in names)
+        return sorted(hashlib.sha256(repr(pair).encode()).hexdigest() for pair in pairs)
+    except OSError as error:
+        return Unavailable(f"the extended attributes cannot be read: {error.strerror}")
 
 
 def lost_traits(before: Traits, after: Traits) -> str:

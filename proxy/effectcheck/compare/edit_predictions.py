@@ -89,8 +89,10 @@ class Predictor:
         for index, edit in enumerate(self._edits):
             if prediction and edit.matches not in ("all", "end") and among in (None, edit.matches):
                 taken = sum(later.old == edit.old for later in self._edits[index:])
-                if next(islice(_apart(self._matches(prediction.text, edit, _AS_NEARBY)), taken, None), None):
-                    return edit
+                # The first style finds matches that overlap, and the second those with other line ends.
+                for style in (_AS_GIVEN, _AS_NEARBY):
+                    if next(islice(self._matches(prediction.text, edit, style), taken, None), None):
+                        return edit
             prediction = prediction and next(self._apply(prediction, edit, _AS_GIVEN), None)
         return None
 

@@ -8,6 +8,7 @@ from typing import Any
 MAX_YAML_NODES = 1_000_000
 """Counted with aliases expanded."""
 
+_STANDARD_TAG = "tag:yaml.org,2002:"
 _VARIABLE = r"\b(?:after|before|args|result)\b"
 _NEGATION = re.compile(rf"""![!\s]*(?:[\w.]*\(|{_VARIABLE})|!["'\[]|! +\w[^#\n]*{_VARIABLE}""")
 
@@ -66,8 +67,11 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _STRICT_JSON = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 
-def parse_yaml(data: bytes, lines: dict[Place, int] | None = None) -> list[Any]:
-    """Each document of a YAML stream. For a file of ours, give `lines`, which is filled with the line of each place."""
+def parse_yaml(data: bytes, lines: dict[Place, int] | None = None, *, keep_tags: bool = False) -> list[Any]:
+    """Each document of a YAML stream. For a file of ours, give `lines`, which is filled with the line of each place.
+
+    With `keep_tags`, `!Ref x` reads as `{"!Ref": "x"}`, and a tagged mapping gains its tag as a key.
+    """
     from ruamel.yaml import YAML
     from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -76,7 +80,7 @@ def parse_yaml(data: bytes, lines: dict[Place, int] | None = None) -> list[Any]:
     if lines is not None:
         yaml.Scanner = _scanner_of_conditions(text)
     try:
-        builder = _Builder(yaml.constructor, lines)
+        builder = _Builder(yaml.constructor, lines, keep_tags)
         with warnings.catch_warnings(action="ignore"):  # the library's warnings quote the document
             return [builder.build(node, ()) for node in yaml.compose_all(text)]
     except MarkedYAMLError as error:
@@ -109,16 +113,23 @@ def _scanner_of_conditions(text: str) -> type:
 
 
 class _Builder:
-    """Builds from YAML nodes, so that dates and foreign tags stay text and aliases stay bounded."""
+    """Builds from YAML nodes, so that dates stay text, no tag runs code, and aliases stay bounded."""
 
-    _TYPED = frozenset(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float"))
+    _TYPED = frozenset(_STANDARD_TAG + name for name in ("null", "bool", "int", "float"))
 
-    def __init__(self, constructor: Any, lines: dict[Place, int] | None) -> None:
+    def __init__(self, constructor: Any, lines: dict[Place, int] | None, keep_tags: bool) -> None:
         self._constructor = constructor
         self._lines = lines
+        self._keep_tags = keep_tags
         self._nodes = 0
 
     def build(self, node: Any, place: Place) -> Any:
+        value = self._value(node, place)
+        if not self._keep_tags or node.tag.startswith(_STANDARD_TAG):
+            return value
+        return {**value, node.tag: None} if node.id == "mapping" else {node.tag: value}
+
+    def _value(self, node: Any, place: Place) -> Any:
         line = node.start_mark.line + 1
         self._nodes += 1
         if self._nodes > MAX_YAML_NODES:
@@ -141,7 +152,7 @@ class _Builder:
             line = key.start_mark.line + 1
             if key.id != "scalar":
                 raise Unreadable("a key is not plain text; quote a value that starts with {{", line)
-            if key.tag == "tag:yaml.org,2002:merge":
+            if key.tag == _STANDARD_TAG + "merge":
                 merged += value.value if value.id == "sequence" else [value]
                 continue
             if key.value in mapping:

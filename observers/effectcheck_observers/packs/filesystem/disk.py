@@ -73,7 +73,9 @@ class ServerDisk(FileObserver):
             return Unavailable(_ANOTHER_DISK)
         same = await _unless_slow(server_view.sees_the_same(server, query.path, place.path), look)
         if same is False:
-            return Unavailable(_ANOTHER_DISK)
+            # Our own look knows other causes, such as a name in another Unicode form or a folder that is closed to us.
+            seen = await look_at(place, Look(frozenset(), look.deadline))
+            return seen if isinstance(seen, Unavailable) else Unavailable(_ANOTHER_DISK)
         if same and _changed_since(place.path, self._since):
             self._shared_roots.add(place.root)
         return await look_at(place, look)

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from effectcheck.core.pack import Pack, ToolShape
+from effectcheck_observers.file.traits import lost_traits
 from effectcheck_observers.packs import lists
+from effectcheck_observers.packs.arguments import takes
 from effectcheck_observers.packs.memory import facts
 from effectcheck_observers.packs.memory.observer import MemoryFile, locate
 
@@ -22,5 +24,5 @@ PACK = Pack(
     min_tools=5,
     sources={"memory": MemoryFile},
     locate=locate,
-    functions=lambda: lists.FUNCTIONS | facts.FUNCTIONS,
+    functions=lambda: {**lists.FUNCTIONS, **facts.FUNCTIONS, "takes": takes, "lost_traits": lost_traits},
 )

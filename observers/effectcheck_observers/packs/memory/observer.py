@@ -30,12 +30,17 @@ class Store(Struct, frozen=True, kw_only=True):
 class Question(Struct):
     names: list[str]
     """The entities that the call is about."""
+    ends: list[str] = []
+    """Further names, of which it only matters whether an entity has them."""
 
 
 class MemoryFile(Observer):
     Source = Store
     Query = Question
-    fields = frozenset({"facts", "doubled", "rest", "extras"})
+    fields = frozenset(
+        {"facts", "relations", "doubled", "repeated", "missing"}
+        | {"rest", "extras", "undecodable", "replaced", "traits", "attributes"}
+    )
     """They are described in `graph`."""
 
     def subject(self, query: Question) -> Subject:
@@ -45,7 +50,7 @@ class MemoryFile(Observer):
     async def observe(self, query: Question, look: Look) -> Observation:
         from effectcheck_observers.packs.memory import graph
 
-        return await graph.observe(self.source, query.names, look)
+        return await graph.observe(self.source, query, look)
 
 
 async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:

@@ -1,4 +1,5 @@
 # A graph is a list of facts, as facts.py words them. graph.py describes the fields.
+# The gate also looks at writes that an older release stored, whose look before lacks some fields. Hence `has`.
 version: 1
 rules:
   - name: reads  # releases without annotations do not say so themselves
@@ -15,6 +16,8 @@ rules:
         else: >-
           The server ignores an entity whose name exists; use add_observations to extend one. Not stored:
           {{ listed(without(entityFacts(args.entities), after.graph.facts)) }}.
+      - takes(args, ["entities"])
+        && args.entities.all(each, takes(each, ["name", "entityType", "observations", "type"]))
     preserve:
       - &nothing-is-lost
         that: without(before.graph.facts, after.graph.facts) == []
@@ -38,17 +41,36 @@ rules:
         else: >-
           Lines or fields that the server does not know were dropped from the file, at
           {{ listed(without(before.graph.extras, after.graph.extras)) }}.
+      - that: >-
+          !has(before.graph.repeated)
+          || without(after.graph.repeated, before.graph.repeated + repeated(entityFacts(args.entities))) == []
+        else: >-
+          Now stored twice:
+          {{ listed(without(after.graph.repeated, before.graph.repeated + repeated(entityFacts(args.entities)))) }}.
+      - &bytes-are-kept
+        that: '!has(before.graph.undecodable) || among(before.graph.undecodable, after.graph.replaced) == []'
+        else: >-
+          Bytes that are not UTF-8 were replaced by U+FFFD, in
+          {{ listed(among(before.graph.undecodable, after.graph.replaced)) }}.
+      - &traits-are-kept
+        that: '!has(before.graph.traits) || lost_traits(before.graph.traits, after.graph.traits) == ""'
+        else: The memory file was written, but {{ lost_traits(before.graph.traits, after.graph.traits) }}.
+    warn:
+      - &lost-attributes
+        when: without(before.graph.attributes, after.graph.attributes) != []
+        say: The memory file lost an access control list or another extended attribute.
 
   - name: create-relations
     match: {tool: create_relations}
     observe:
-      graph: {from: memory, names: "{{ args.relations.map(r, r['from']) }}"}
+      graph: {from: memory, names: "{{ args.relations.map(r, r['from']) }}", ends: "{{ args.relations.map(r, r.to) }}"}
     receipt: {}
     expect:
       - that: without(relationFacts(args.relations), after.graph.facts) == []
         else: >-
           Not stored:
           {{ listed(without(relationFacts(args.relations), after.graph.facts)) }}.
+      - takes(args, ["relations"]) && args.relations.all(each, takes(each, ["from", "to", "relationType", "type"]))
     preserve:
       - *nothing-is-lost
       - that: without(after.graph.facts, before.graph.facts + relationFacts(args.relations)) == []
@@ -58,6 +80,19 @@ rules:
       - *nothing-is-doubled
       - *rest-is-kept
       - *extras-are-kept
+      - &nothing-is-repeated
+        that: >-
+          !has(before.graph.repeated)
+          || without(after.graph.repeated, before.graph.repeated) == []
+        else: >-
+          Now stored twice:
+          {{ listed(without(after.graph.repeated, before.graph.repeated)) }}.
+      - *bytes-are-kept
+      - *traits-are-kept
+    warn:
+      - *lost-attributes
+      - when: after.graph.missing != []
+        say: No entity has the name {{ listed(after.graph.missing) }}, so a relation to or from it leads nowhere.
 
   - name: add-observations
     match: {tool: add_observations}
@@ -69,6 +104,7 @@ rules:
         else: >-
           Not stored:
           {{ listed(without(observationFacts(args.observations, "contents"), after.graph.facts)) }}.
+      - takes(args, ["observations"]) && args.observations.all(each, takes(each, ["entityName", "contents"]))
     preserve:
       - *nothing-is-lost
       - that: without(after.graph.facts, before.graph.facts + observationFacts(args.observations, "contents")) == []
@@ -78,6 +114,18 @@ rules:
       - *nothing-is-doubled
       - *rest-is-kept
       - *extras-are-kept
+      - that: >-
+          !has(before.graph.repeated)
+          || without(after.graph.repeated,
+          before.graph.repeated + repeated(observationFacts(args.observations, "contents"))) == []
+        else: >-
+          Now stored twice:
+          {{ listed(without(after.graph.repeated,
+          before.graph.repeated + repeated(observationFacts(args.observations, "contents")))) }}.
+      - *bytes-are-kept
+      - *traits-are-kept
+    warn:
+      - *lost-attributes
 
   - name: delete-entities
     match: {tool: delete_entities}
@@ -88,12 +136,21 @@ rules:
     expect:
       - that: after.graph.facts == []
         else: "Still stored: {{ listed(after.graph.facts) }}."
+      - takes(args, ["entityNames"])
     preserve:
       - *rest-is-kept
       - that: without(before.graph.extras, after.graph.extras + before.graph.facts) == []
         else: >-
           Lines or fields that the server does not know were dropped from the file, at
           {{ listed(without(before.graph.extras, after.graph.extras + before.graph.facts)) }}.
+      - *bytes-are-kept
+      - *traits-are-kept
+    warn:
+      - *lost-attributes
+      - when: without(before.graph.relations, after.graph.relations) != []
+        say: The server also removed {{ listed(without(before.graph.relations, after.graph.relations)) }}.
+      - when: before.graph.facts != [] && before.graph.missing != []
+        say: No entity had the name {{ listed(before.graph.missing) }}.
 
   - name: delete-observations
     match: {tool: delete_observations}
@@ -106,6 +163,7 @@ rules:
         else: >-
           Still stored:
           {{ listed(among(observationFacts(args.deletions, "observations"), after.graph.facts)) }}.
+      - takes(args, ["deletions"]) && args.deletions.all(each, takes(each, ["entityName", "observations"]))
     preserve:
       - that: without(before.graph.facts, after.graph.facts + observationFacts(args.deletions, "observations")) == []
         else: >-
@@ -119,6 +177,17 @@ rules:
       - *nothing-is-doubled
       - *rest-is-kept
       - *extras-are-kept
+      - *nothing-is-repeated
+      - *bytes-are-kept
+      - *traits-are-kept
+    warn:
+      - *lost-attributes
+      - when: >-
+          among(observationFacts(args.deletions, "observations"), before.graph.facts) != []
+          && without(observationFacts(args.deletions, "observations"), before.graph.facts) != []
+        say: >-
+          A part of the call matched nothing:
+          {{ listed(without(observationFacts(args.deletions, "observations"), before.graph.facts)) }}.
 
   - name: delete-relations
     match: {tool: delete_relations}
@@ -131,6 +200,7 @@ rules:
         else: >-
           Still stored:
           {{ listed(among(relationFacts(args.relations), after.graph.facts)) }}.
+      - takes(args, ["relations"]) && args.relations.all(each, takes(each, ["from", "to", "relationType", "type"]))
     preserve:
       - that: without(before.graph.facts, after.graph.facts + relationFacts(args.relations)) == []
         else: >-
@@ -143,3 +213,14 @@ rules:
         else: >-
           Lines or fields that the server does not know were dropped from the file, at
           {{ listed(without(before.graph.extras, after.graph.extras + relationFacts(args.relations))) }}.
+      - *nothing-is-repeated
+      - *bytes-are-kept
+      - *traits-are-kept
+    warn:
+      - *lost-attributes
+      - when: >-
+          among(relationFacts(args.relations), before.graph.facts) != []
+          && without(relationFacts(args.relations), before.graph.facts) != []
+        say: >-
+          A part of the call matched nothing:
+          {{ listed(without(relationFacts(args.relations), before.graph.facts)) }}.
