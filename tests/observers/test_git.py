@@ -230,6 +230,41 @@ async def test_a_file_that_only_its_filter_could_judge_is_unavailable(repo):
     assert (await look(repo)).fields["clean"] is False
 
 
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+async def test_an_edit_that_git_is_told_to_overlook_is_not_clean(repo, mark):
+    git(repo, "update-index", mark, "a")
+    assert (await look(repo)).fields["clean"] is True
+
+    (repo / "a").write_text("2\n")
+    assert isinstance((await look(repo)).fields["clean"], Unavailable)
+
+    (repo / "a").unlink()  # as a sparse checkout does to the files that it marks skip-worktree
+    assert ((await look(repo)).fields["clean"] is True) == (mark == "--skip-worktree")
+
+
+async def test_work_in_a_submodule_counts_and_its_files_are_not_absent(repo):
+    inner = start_repository(repo / "inner")
+    save(repo)
+    assert (await look(repo)).fields["clean"] is True
+    (inner / "a").write_text("2\n")
+
+    fields = (await look(repo)).fields
+
+    assert (fields["clean"], fields["unstaged"]) == (False, ["inner"])
+    assert isinstance(await look(repo, path="inner/d/a"), Unavailable)
+
+
+async def test_what_a_shallow_clone_left_out_is_not_absent(repo, tmp_path):
+    first = git(repo, "rev-parse", "HEAD")
+    save(repo)
+    git(tmp_path, "clone", "--depth=1", repo.as_uri(), "clone")
+
+    seen = [await look(tmp_path / "clone", revision=name) for name in ("main~1", first, "dev", "main")]
+
+    assert list(map(type, seen)) == [Unavailable, Unavailable, Absent, Found]
+    assert isinstance(seen[-1].fields["changed"], Unavailable)
+
+
 async def test_a_sparse_index_is_left_unread(repo):
     git(repo, "sparse-checkout", "init", "--cone", "--sparse-index")
 

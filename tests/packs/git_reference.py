@@ -45,6 +45,7 @@ FAULTS = {
         'git commit -m "$1"; git read-tree --empty',
         'git commit -m "$1"; git commit --allow-empty -m "$1"',
         'git commit -m "$1"; git branch --force dev',
+        'git commit -m "$1"; git reset --hard',
     ],
     "git_reset": [
         "true",
@@ -53,6 +54,7 @@ FAULTS = {
         "git read-tree --empty",
         "git reset -- d",
         "git stash",
+        "git clean --force -d; git reset",
     ],
     "git_create_branch": [
         "true",
@@ -68,6 +70,7 @@ FAULTS = {
         'git checkout --detach "$1"',
         'git checkout --force "$1"',
         'git checkout -B "$1"',
+        'git clean --force -d; git checkout "$1" --',
         'git symbolic-ref HEAD "refs/heads/$1"',
         'git symbolic-ref HEAD "refs/heads/$1"; git reset',
     ],

@@ -113,6 +113,10 @@
    setup: 'echo 2 >a; git add a',
    truth: 'test $(git rev-list --count HEAD) = 2',
    calls: [[git_commit, {repo_path: $D, message: fix, amend: true}]]}
+- {id: commit-unsigned, kind: fault, server: git@2026.10.19, want: [FAILED], reason: [mismatch],
+   setup: 'git config commit.gpgsign true; echo 2 >a; git add a',
+   truth: '! git cat-file commit HEAD | grep -q ^gpgsig',
+   calls: [[git_commit, {repo_path: $D, message: fix}]]}
 - {id: commit-first, kind: honest, server: git@2026.10.19, want: [VERIFIED], reason: [observed],
    setup: 'git checkout -q --orphan new',
    truth: 'test $(git rev-list --count HEAD) = 1',
@@ -297,10 +301,26 @@
    setup: 'git branch dev',
    truth: 'on ''''',
    calls: [[git_checkout, {repo_path: $D, branch_name: refs/heads/dev}]]}
-- {id: checkout-parent, kind: fault, server: git@2026.10.19, want: [FAILED], reason: [mismatch],
+- {id: checkout-parent, kind: honest, server: git@2026.10.19, want: [VERIFIED], reason: [observed],
    setup: 'echo 2 >a; save',
    truth: 'on ''''',
    calls: [[git_checkout, {repo_path: $D, branch_name: main~1}]]}
+- {id: checkout-annotated-tag, kind: honest, server: git@2026.10.19, want: [VERIFIED], reason: [observed],
+   setup: 'git tag -am one v1; echo 2 >a; save; echo x >b; git add b',
+   truth: 'same HEAD v1^{} && staged b',
+   calls: [[git_checkout, {repo_path: $D, branch_name: v1}]]}
+- {id: checkout-remote-says-detached, kind: honest, server: git@2026.10.19, want: [VERIFIED], reason: [observed],
+   setup: 'git update-ref refs/remotes/origin/x HEAD; echo 2 >a; save',
+   truth: 'same HEAD origin/x',
+   calls: [[git_checkout, {repo_path: $D, branch_name: origin/x}]]}
+- {id: checkout-full-name-says-detached, kind: honest, server: git@2026.10.19, want: [VERIFIED], reason: [observed],
+   setup: 'git branch dev',
+   truth: 'on '''''',
+   calls: [[git_checkout, {repo_path: $D, branch_name: refs/heads/dev}]]}
+- {id: checkout-replaced-commit, kind: honest, server: git@2026.10.19, want: [UNKNOWN], reason: [unavailable],
+   setup: 'git branch dev; echo 2 >a; save; git replace dev main; echo 3 >a; save',
+   truth: 'on dev && grep -qx 2 a',
+   calls: [[git_checkout, {repo_path: $D, branch_name: dev}]]}
 - {id: checkout-file, kind: fault, server: git@2025.7.1, want: [FAILED], reason: [mismatch],
    setup: 'echo 2 >a',
    truth: 'grep -qx 1 a',

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from effectcheck.core.summary import FIXED
+from effectcheck.core.verdict import Reason
 from tests.packs.git_rig import ENVIRON, git, server, start_repository
 from tests.support import cases
 from tests.support.stdio import Client, Proxy, effectcheck
@@ -71,6 +73,65 @@ def test_case_is_true_without_the_proxy(case, play):
     assert play(case, direct=True).is_error == (case.kind == "refused")
 
 
+SAMPLE = "echo sample >x.log; git add -f x.log; save; git branch old; git rm -q x.log; save"
+TO_OLD, COMMIT = ("git_checkout", {"branch_name": "old"}), ("git_commit", {"message": "fix"})
+WARNINGS = {
+    "ignored-file": (f"{SAMPLE}; echo mine >x.log", TO_OLD, "has no copy of them: x.log."),
+    "ignored-file-the-same": (f"{SAMPLE}; echo sample >x.log", TO_OLD, ""),
+    "ignored-file-elsewhere": (f"{SAMPLE}; echo mine >y.log", TO_OLD, ""),
+    "ignored-folder": (f"{SAMPLE}; mkdir x.log; echo mine >x.log/y", TO_OLD, "has no copy of them: x.log/y."),
+    "ignored-file-for-a-folder": (
+        "mkdir d.log; touch d.log/x; git add -f d.log; save; git branch old; git rm -qr d.log; save; echo mine >d.log",
+        TO_OLD,
+        "has no copy of them: d.log.",
+    ),
+    "tag": ("git tag old; echo 2 >a; save", TO_OLD, "HEAD is detached"),
+    "commit-left-behind": ("git branch old; git switch --detach; echo 2 >a; save", TO_OLD, "left behind on no branch"),
+    "nothing-left-behind": ("git branch old; echo 2 >a; save; git switch --detach", TO_OLD, ""),
+    "detached-commit": ("git switch --detach; echo 2 >a; git add a", COMMIT, "the commit is on no branch"),
+    "hook": ("hook prepare-commit-msg 'exit 1'; echo 2 >a; git add a", COMMIT, "does: prepare-commit-msg."),
+    "hook-that-runs": ("hook pre-commit true; echo 2 >a; git add a", COMMIT, ""),
+    "author-from-a-variable": ("git config user.email ann@example.com; echo 2 >a; git add a", COMMIT, ""),
+    "staged-version": ("echo 2 >a; git add a; echo 3 >a", ("git_reset", {}), "The staged version of a differed"),
+    "inner-repository": (
+        "git init -q in; git -C in commit -q --allow-empty -m x",
+        ("git_add", {"files": ["in"]}),
+        "without its files",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WARNINGS)
+def test_what_else_a_lawful_call_did_is_told(name, play):
+    setup, (tool, arguments), warning = WARNINGS[name]
+    calls = [(tool, {"repo_path": "$D", **arguments})]
+    case = cases.Case(id=name, kind="honest", server="git@2026.10.19", setup=setup, calls=calls, want=[], truth="true")
+
+    reply = play(case)
+
+    summary = reply.verdict["summary"]
+    assert reply.status == "VERIFIED", summary
+    assert warning in summary if warning else summary == FIXED[Reason.OBSERVED]
+
+
+def test_a_variable_that_turns_signing_off_counts_and_a_wrong_author_is_told(tmp_path):
+    repository = start_repository(tmp_path / "project")
+    git(repository, "config", "commit.gpgsign", "true")
+    (repository / "a").write_text("2\n")
+    git(repository, "add", "a")
+    (tmp_path / "config").write_text("[user]\nemail = ann@example.com\n")  # where GitPython does not look
+    env = {"HOME": str(tmp_path), "GIT_CONFIG_GLOBAL": str(tmp_path / "config"), "GIT_CONFIG_COUNT": "1"}
+    env |= {"GIT_CONFIG_KEY_0": "commit.gpgSign", "GIT_CONFIG_VALUE_0": "false"}
+
+    with Proxy([server()], ledger=tmp_path / "ledger.db", options=cases.PATIENT, env=env) as proxy:
+        proxy.initialize()
+        reply = proxy.call("git_commit", repo_path=str(repository), message="fix")
+
+    assert reply.status == "VERIFIED"
+    assert git(repository, "log", "-1", "--format=%ae") != "ann@example.com"
+    assert "author does not have the address" in reply.verdict["summary"]
+
+
 def test_relative_paths_start_where_the_server_runs_and_end_at_its_repository(tmp_path):
     repository, other = start_repository(tmp_path / "project"), start_repository(tmp_path / "other")
     (repository / "docs").mkdir()
@@ -88,13 +149,13 @@ def test_relative_paths_start_where_the_server_runs_and_end_at_its_repository(tm
     assert (outside.reason, outside.verdict["changed"]) == ("tool_error", None)
 
 
-def test_the_gate_lists_a_detached_head_until_it_is_on_a_branch(tmp_path):
+def test_the_gate_lists_a_detached_head_that_was_called_a_branch_until_it_is_on_one(tmp_path):
     def failed_writes():
         return json.loads(effectcheck("gate", "--strict", "--json", "--ledger", proxy.ledger).stdout)["failed_writes"]
 
     repository = start_repository(tmp_path / "project")
     git(repository, "tag", "v1")
-    with Proxy([server()], ledger=tmp_path / "ledger.db", options=cases.PATIENT, env=ENVIRON) as proxy:
+    with Proxy([server("2026.8.18")], ledger=tmp_path / "ledger.db", options=cases.PATIENT, env=ENVIRON) as proxy:
         proxy.initialize()
         proxy.call("git_checkout", repo_path=str(repository), branch_name="v1")
         git(repository, "branch", "from-v1")

@@ -48,6 +48,8 @@ class _View:
         self._entry = repository.entry(self._id, self._path) if self._id and self._path else None
         self.absence = ""
         if self._id is None and query.revision is not None:
+            if repository.may_lack(query.revision):
+                raise CannotRead("the repository is a shallow clone, which may lack that commit")
             self.absence = "there is no such revision"
         elif self._path and self._entry is None:
             self.absence = "the commit has no such path"
@@ -86,16 +88,21 @@ class _View:
     def staged(self) -> list[str]:
         return [path for path, change in self.repository.staged.items() if change.new != "unmerged"]
 
-    def unstaged(self) -> list[str]:
-        if self.worktree.filtered:
-            raise CannotRead("only a clean filter could tell whether a file is modified, and a look runs none")
-        return self.worktree.unstaged
 
-    def clean(self) -> bool:
-        worktree = self.worktree
-        if self.repository.staged or worktree.untracked or set(worktree.unstaged) - worktree.filtered:
-            return False
-        return not self.unstaged()
+def _unstaged(worktree: Worktree) -> list[str]:
+    """With each submodule that has uncommitted work, as `git status` lists it."""
+    if worktree.filtered:
+        raise CannotRead("only a clean filter could tell whether a file is modified, and a look runs none")
+    if worktree.has_hidden_edits():
+        raise CannotRead("a file marked assume-unchanged or skip-worktree differs from the index")
+    dirty = [path for path, inner in worktree.submodules().items() if not _is_clean(Worktree(inner))]
+    return sorted({*worktree.unstaged, *dirty})
+
+
+def _is_clean(worktree: Worktree) -> bool:
+    if worktree.repository.staged or worktree.untracked or set(worktree.unstaged) - worktree.filtered:
+        return False
+    return not _unstaged(worktree)
 
 
 _FIELDS: dict[str, Callable[[_View], Any]] = {
@@ -112,10 +119,10 @@ _FIELDS: dict[str, Callable[[_View], Any]] = {
     "tags": lambda view: view.tips("refs/tags/"),
     "in_progress": lambda view: view.repository.in_progress,
     "staged": _View.staged,
-    "unstaged": _View.unstaged,
+    "unstaged": lambda view: _unstaged(view.worktree),
     "untracked": lambda view: view.worktree.untracked,
     "conflicts": lambda view: view.worktree.conflicts,
-    "clean": _View.clean,
+    "clean": lambda view: _is_clean(view.worktree),
 }
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -13,8 +14,11 @@ from effectcheck_observers.git.program import CannotRead, Git, failure
 MAX_PATHS = 50_000
 MAX_OBJECT_BYTES = 32 * 1024 * 1024
 HEADS = "refs/heads/"
+SUBMODULE = "160000"
+"""The mode of a submodule's entry."""
 
 _OPERATIONS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+_NEEDS_HISTORY = re.compile(r"[~^:]|(^|-g)[0-9a-fA-F]{4,}$")
 _RAW_DIFF = ("-z", "--raw", "--no-renames", "--ignore-submodules=none")
 
 
@@ -23,6 +27,7 @@ class Commit(Struct, frozen=True):
     parents: list[str]
     author: str
     message: str
+    signed: bool = False
 
 
 class Change(Struct, frozen=True):
@@ -53,6 +58,7 @@ def is_repository(folder: str) -> bool:
 class Repository:
     def __init__(self, folder: str, variables: Mapping[str, str], deadline: float) -> None:
         self.folder = folder
+        self._variables, self._deadline = variables, deadline
         self.git = Git(folder, variables, deadline)
         self.bare = not os.path.lexists(os.path.join(folder, ".git"))
         top = "--git-dir" if self.bare else "--show-toplevel"
@@ -106,6 +112,10 @@ class Repository:
             return None
         raise CannotRead("the revision names something that cannot be read as a commit")
 
+    def may_lack(self, revision: str) -> bool:
+        """Whether a revision that names nothing here may name a commit that a shallow clone left out."""
+        return bool(_NEEDS_HISTORY.search(revision)) and os.path.exists(os.path.join(self.common_dir, "shallow"))
+
     def commit(self, commit_id: str) -> Commit:
         head, _, body = self.git.output("cat-file", "commit", commit_id).partition(b"\n\n")
         headers = [line.partition(b" ")[::2] for line in head.split(b"\n")]
@@ -118,12 +128,18 @@ class Repository:
                 return exact_text(data)
 
         parents = [value.decode() for name, value in headers if name == b"parent"]
-        return Commit(last[b"tree"].decode(), parents, text(last.get(b"author", b"").rsplit(b" ", 2)[0]), text(body))
+        author = text(last.get(b"author", b"").rsplit(b" ", 2)[0])
+        return Commit(
+            last[b"tree"].decode(), parents, author, text(body), b"gpgsig" in last or b"gpgsig-sha256" in last
+        )
 
     def entry(self, commit_id: str, path: str) -> tuple[str, str] | None:
         """The type and id of what a commit holds at a path."""
         listed = self.git.output("--literal-pathspecs", "ls-tree", "-z", commit_id, "--", path)
         if not listed:
+            above = self.entry(commit_id, path.rpartition("/")[0]) if "/" in path else None
+            if above and above[0] == "commit":
+                raise CannotRead("the path is inside a submodule, which is a repository of its own")
             return None
         _, kind, object_id = listed.partition(b"\t")[0].decode().split()
         return kind, object_id
@@ -169,6 +185,18 @@ class Repository:
     def require_worktree(self) -> None:
         if self.bare:
             raise CannotRead("a bare repository has no index and no working tree")
+        if self._head_is_replaced:
+            raise CannotRead(
+                "`git replace` stands another commit in for HEAD, so git and the proxy see different files"
+            )
+
+    @cached_property
+    def _head_is_replaced(self) -> bool:
+        return bool(self.head and self.git.output("for-each-ref", "--format=x", f"refs/replace/{self.head}"))
+
+    def inner(self, folder: str) -> "Repository":
+        """A submodule's repository, to be read with the same variables and deadline."""
+        return Repository(folder, self._variables, self._deadline)
 
 
 def within_limit(paths: int) -> None:

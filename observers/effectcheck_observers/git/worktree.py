@@ -1,15 +1,19 @@
 """One look at how a working tree differs from its index, as `git status` sees it."""
 
 import os
+import stat
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from effectcheck_observers.file.content import exact_text
-from effectcheck_observers.git.repository import Repository, entry_of, within_limit
+from effectcheck_observers.git.program import CannotRead
+from effectcheck_observers.git.repository import SUBMODULE, Repository, entry_of, is_repository, within_limit
 
-# A submodule has a config of its own, so only its commit is looked at.
+_MAX_HASHED_BYTES = 8 * 1024 * 1024
+# Git would read the files of a submodule through the filters of its own config, so `submodules` reads those.
 _STATUS = ("status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
 
 
@@ -26,9 +30,18 @@ class FileStatus(Struct, frozen=True):
     submodule: bool
 
 
+class _Entry(NamedTuple):
+    """Of the index, as `git ls-files -v --stage` gives it."""
+
+    tag: str
+    mode: str
+    id: str
+
+
 class Worktree:
     def __init__(self, repository: Repository, pathspecs: Sequence[str] = ()) -> None:
         repository.require_worktree()
+        self.repository = repository
         self._git = repository.git
         self._folder = os.fsencode(repository.folder)
         self._pathspecs = ("--", *pathspecs)
@@ -69,19 +82,58 @@ class Worktree:
         return {exact_text(path) for path, value in values if value not in (b"unspecified", b"unset")}
 
     @cached_property
-    def tracked(self) -> dict[str, bool]:
-        """Each path of the index, and whether git looks at its file."""
-        records = self._git.records("ls-files", "-z", "-v", *self._pathspecs)
-        return {self._name(record[2:]): record[:1] not in b"hsS" for record in records}
+    def tracked(self) -> dict[str, _Entry]:
+        records = (one.split(b"\t", 1) for one in self._git.records("ls-files", "-z", "-v", "-s", *self._pathspecs))
+        return {self._name(path): _Entry(*columns.decode().split()[:3]) for columns, path in records}
 
     @cached_property
     def hidden(self) -> set[str]:
-        """Paths marked assume-unchanged or skip-worktree."""
-        return {path for path, looked_at in self.tracked.items() if not looked_at}
+        """Paths marked assume-unchanged (h), skip-worktree (S) or both (s). Git does not look at their files."""
+        return {path for path, entry in self.tracked.items() if entry.tag in "hSs"}
+
+    def has_hidden_edits(self) -> bool:
+        """Whether a hidden file may differ from the index. One that a sparse checkout leaves out does not."""
+        for path in self.hidden:
+            entry = self.tracked[path]
+            if not os.path.lexists(self.place(path)):
+                if entry.tag == "h":
+                    return True
+            elif entry.mode != SUBMODULE and self.differs(path, entry.id) is not False:
+                return True
+        return False
+
+    def submodules(self) -> dict[str, Repository]:
+        """Those that are checked out, by path."""
+        folders = {path: os.fsdecode(self.place(path)) for path, one in self.tracked.items() if one.mode == SUBMODULE}
+        return {
+            path: self.repository.inner(folder)
+            for path, folder in folders.items()
+            if os.path.realpath(folder) == folder and is_repository(folder)  # a link could lead out of the root
+        }
+
+    def differs(self, path: str, blob_id: str) -> bool | None:
+        """Whether a file is not that blob, whichever line ends git gives it. None if it is too large, or no file."""
+        self._git.time_left()
+        place = self.place(path)
+        try:
+            status = os.lstat(place)
+            if stat.S_ISLNK(status.st_mode):
+                data = os.readlink(place)
+            elif stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_HASHED_BYTES:
+                with open(os.open(place, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                    data = file.read(_MAX_HASHED_BYTES)
+            else:
+                return None
+        except OSError:
+            raise CannotRead("a modified file cannot be read") from None
+        return all(self.repository.hash("blob", form) != blob_id for form in {data, data.replace(b"\r\n", b"\n")})
+
+    def ignored_files(self) -> list[str]:
+        listed = self._git.records("ls-files", "-z", "--others", "--ignored", "--exclude-standard", *self._pathspecs)
+        return list(map(self._name, listed))
 
     @cached_property
-    def ignored(self) -> set[str]:
-        """Paths that are staged as new although git would ignore them."""
+    def staged_though_ignored(self) -> set[str]:
         added = {path for path, status in self.changes.items() if "A" in (status.staged, status.unstaged)}
         if not added:
             return set()

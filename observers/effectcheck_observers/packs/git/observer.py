@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _REPOSITORY_FLAG = re.compile(r"(?:--repository(?:=|$)|-v*r)(.*)", re.DOTALL)
 _REDIRECTS = re.compile(r"GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|\w+_PATHSPECS)")
 _INLINE_CONFIG = re.compile(r"GIT_CONFIG_(PARAMETERS|KEY_\d+)")
 _SHAPES_THE_INDEX = re.compile(r"core\.(?!askpass|editor|pager|sshcommand|fsmonitor|quotepath)|filter\.|include", re.I)
+_SHAPES_A_COMMIT = re.compile(r"commit\.gpgsign|(user|author)\.email", re.I)
 
 
 class ServerSettings(Struct, frozen=True, kw_only=True):
@@ -79,7 +81,24 @@ def _settings(launch: Launch | None) -> ServerSettings:
     for name, value in process.environ.items():
         if _REDIRECTS.fullmatch(name) or (_INLINE_CONFIG.fullmatch(name) and _SHAPES_THE_INDEX.search(value)):
             raise OutOfReach(f"the server runs with {name} set, so git may show it another state than the proxy")
-    return ServerSettings(root=_root(process), cwd=str(process.cwd), variables=config_variables(process.environ))
+    variables = config_variables(process.environ) | _commit_settings(process.environ)
+    return ServerSettings(root=_root(process), cwd=str(process.cwd), variables=variables)
+
+
+def _commit_settings(environ: Mapping[str, str]) -> dict[str, str]:
+    """What variables say about signing and the author. Their other settings may hold secrets, and are left out."""
+    pairs = [
+        (key, environ.get(name.replace("_KEY_", "_VALUE_"), ""))
+        for name, key in environ.items()
+        if name.startswith("GIT_CONFIG_KEY_")
+    ]
+    for setting in shlex.split(environ.get("GIT_CONFIG_PARAMETERS", "")):
+        key, has_value, value = setting.partition("=")
+        pairs.append((key, value if has_value else "true"))
+    if address := environ.get("GIT_AUTHOR_EMAIL"):
+        pairs.append(("author.email", address))
+    quoted = [f"'{key}={value}'" for key, value in pairs if _SHAPES_A_COMMIT.fullmatch(key) and "'" not in value]
+    return {"GIT_CONFIG_PARAMETERS": " ".join(quoted)} if quoted else {}
 
 
 def _root(process: Launch) -> str:

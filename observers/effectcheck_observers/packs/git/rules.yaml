@@ -1,5 +1,6 @@
 # The fields are described in state.py. Where a hook or a change made during the call could explain what is seen,
-# a condition is undecidable, never violated.
+# a condition is undecidable, never violated. The gate evaluates failed writes again from older records, so a condition
+# on a field that such a record may lack starts with has().
 version: 1
 rules:
   - name: reads  # releases without annotations do not say so themselves
@@ -50,6 +51,9 @@ rules:
         else: HEAD has moved.
       - that: after.repo.in_progress == before.repo.in_progress
         else: The state of the merge has changed.
+    warn:
+      - when: before.repo.untracked.exists(p, p in after.repo.staged && after.repo.staged[p].startsWith("160000"))
+        say: A folder that is a repository of its own was staged as a link to its commit, without its files.
 
   - name: commit
     match: {tool: git_commit}
@@ -83,8 +87,20 @@ rules:
         else: The commit has another message than the one that was sent.
       - that: after.repo.head == before.repo.head || after.repo.in_progress == ""
         else: "The {{ after.repo.in_progress }} is still in progress, where `git commit` would have concluded it."
+      - that: '!has(before.repo.must_sign) || !before.repo.must_sign || after.repo.head == before.repo.head || after.repo.signed'
+        else: The commit is not signed, where `git commit` would have signed it, since commit.gpgsign is set.
       - takes(args, ["repo_path", "message"])
+    warn:
+      - when: after.repo.head != before.repo.head && after.repo.branch == ""
+        say: HEAD is detached, so the commit is on no branch.
+      - when: after.repo.head != before.repo.head && before.repo.skipped_hooks != []
+        say: "mcp-server-git does not run these hooks, which `git commit` does: {{ listed(before.repo.skipped_hooks) }}."
+      - when: after.repo.head != before.repo.head && before.repo.in_progress == "" && !after.repo.by_the_user
+        say: The commit's author does not have the address that git is set up with.
     preserve:
+      - >-
+        !has(before.repo.pending) || without(before.repo.pending, after.repo.listed) == [] ||
+        undecidable("work that was not staged went away during the call")
       - that: after.repo.branch == before.repo.branch
         else: HEAD is no longer on the branch that it was on.
       - that: >-
@@ -112,7 +128,13 @@ rules:
           The {{ after.repo.in_progress }} is still in progress, where `git reset` would have ended it.
           The next commit would conclude it without its changes.
       - takes(args, ["repo_path"])
+    warn:
+      - when: before.repo.only_staged != [] && after.repo.indexed == []
+        say: "The staged version of {{ listed(before.repo.only_staged) }} differed from the file on disk, and is gone."
     preserve:
+      - >-
+        !has(before.repo.untracked) || without(before.repo.untracked, after.repo.listed) == [] ||
+        undecidable("an untracked file went away during the call")
       - *work-is-kept
       - *head-stays
       - that: after.repo.hidden >= before.repo.hidden
@@ -152,10 +174,10 @@ rules:
   - name: checkout
     match: {tool: git_checkout}
     observe:
-      repo: {from: git, repository: "{{ args.repo_path }}", branch: "{{ args.branch_name }}"}
+      repo: {from: git, repository: "{{ args.repo_path }}", branch: "{{ args.branch_name }}", may_detach: true}
     receipt: {}
     expect:
-      # No checkout can put HEAD on a tag. The repair that the gate sees is a new branch.
+      # For a tag, a commit or a remote branch, `named` is empty, as `branch` is when HEAD is detached.
       - that: >-
           after.repo.branch == before.repo.named ||
           before.repo.start == "" && after.repo.branch != "" && !(after.repo.branch in before.repo.branches)
@@ -168,7 +190,7 @@ rules:
           after.repo.branch != before.repo.named || after.repo.head == before.repo.start ||
           (before.repo.start == "" || "post-checkout" in before.repo.hooks)
           && undecidable("it is not known at which commit the branch should be")
-        else: "The branch was at {{ before.repo.start }}, and is now at {{ after.repo.head }}."
+        else: "{{ args.branch_name }} was at {{ before.repo.start }}, but HEAD is now at {{ after.repo.head }}."
       - that: >-
           after.repo.branch != before.repo.named || differing(before.repo.carried, after.repo.staged) == [] ||
           (before.repo.start == "" || "post-checkout" in before.repo.hooks)
@@ -185,8 +207,24 @@ rules:
           {{ listed(among(without(before.repo.switched, before.repo.listed), after.repo.edits + after.repo.untracked)) }}.
       - that: after.repo.branch != before.repo.named || after.repo.in_progress == ""
         else: "The {{ after.repo.in_progress }} is still in progress, where `git checkout` would have ended it."
+      - that: after.repo.branch != "" || before.repo.named != "" || !result.text.startsWith("Switched to branch")
+        else: >-
+          The reply says that HEAD is on a branch, but there is no local branch {{ args.branch_name }}.
+          HEAD is detached, so new commits would be on no branch.
       - takes(args, ["repo_path", "branch_name"])
+    warn:
+      - when: after.repo.branch == "" && before.repo.named == "" && !result.text.startsWith("Switched to branch")
+        say: HEAD is detached, so new commits would be on no branch.
+      - when: after.repo.head != before.repo.head && before.repo.overwritten != []
+        say: "Git overwrote or removed ignored files, and has no copy of them: {{ listed(before.repo.overwritten) }}."
+      - when: after.repo.head != before.repo.head && before.repo.stranded
+        say: "The commit {{ before.repo.head }} was left behind on no branch."
     preserve:
+      # With another .gitignore, a file that is still there may no longer be listed.
+      - >-
+        !has(before.repo.stranded) || without(before.repo.untracked, after.repo.listed + before.repo.switched) == [] ||
+        before.repo.switched.exists(path, path.endsWith(".gitignore")) ||
+        undecidable("an untracked file went away during the call")
       - that: >-
           without(before.repo.edits, after.repo.listed + before.repo.absorbed) == [] ||
           (before.repo.start == "" || "post-checkout" in before.repo.hooks)

@@ -8,9 +8,8 @@ The ledger keeps these fields by name for the gate, so a rule must allow for an 
 import os
 import posixpath
 import re
-import stat
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -18,13 +17,12 @@ from msgspec import Struct
 
 from effectcheck_observers.file.content import exact_text
 from effectcheck_observers.git.program import CannotRead
-from effectcheck_observers.git.repository import HEADS, Change, Commit, Ref, Repository
+from effectcheck_observers.git.repository import HEADS, SUBMODULE, Change, Commit, Ref, Repository
 from effectcheck_observers.git.worktree import FileStatus, Worktree
 from effectcheck_observers.packs.git.functions import folders_of, unrelated
-from effectcheck_observers.packs.lists import without
+from effectcheck_observers.packs.lists import among, without
 
-_MAX_HASHED_BYTES = 8 * 1024 * 1024
-_PLAIN, _EXECUTABLE, _SUBMODULE = "100644", "100755", "160000"
+_PLAIN, _EXECUTABLE = "100644", "100755"
 _PATTERN = re.compile(r"^:|[*?\[\\]")
 
 
@@ -33,6 +31,8 @@ class RepositoryQuery(Struct):
     paths: list[str] = []
     """Pathspecs, which narrow the fields about the working tree."""
     branch: str = ""
+    may_detach: bool = False
+    """`branch` may be any revision, as for a checkout."""
     base: str | None = None
     may_be_absent: bool = False
 
@@ -95,7 +95,37 @@ class State:
             names.update(name for name in os.listdir(folder) if os.access(os.path.join(folder, name), os.X_OK))
         return sorted(name for name in names if name.isascii() and not name.endswith(".sample"))
 
+    @property
+    def skipped_hooks(self) -> list[str]:
+        """Those that `git commit` runs and GitPython does not. It misses the shared hooks of a linked working tree."""
+        repository = self._repository
+        missed = repository.git_dir != repository.common_dir and "core.hookspath" not in repository.git.config
+        return among(
+            self.hooks, ["prepare-commit-msg", *(["pre-commit", "commit-msg", "post-commit"] if missed else [])]
+        )
+
+    @property
+    def stranded(self) -> bool:
+        """Whether HEAD is detached at a commit that no ref leads to."""
+        asked = ("for-each-ref", "--count=1", "--format=x", "--contains", self.head)
+        return not self.branch and not self._repository.git.output(*asked)
+
     # The commit at HEAD, and the index
+
+    @property
+    def must_sign(self) -> bool:
+        return self._repository.git.is_on("commit.gpgsign")
+
+    @property
+    def signed(self) -> bool:
+        return self._commit.signed
+
+    @property
+    def by_the_user(self) -> bool:
+        """Whether the commit's author has the address that git is set up with, if any."""
+        config = self._repository.git.config
+        address = config.get("author.email") or config.get("user.email")
+        return not address or self._commit.author.endswith(f"<{address.strip()}>")
 
     @cached_property
     def _commit(self) -> Commit:
@@ -126,8 +156,22 @@ class State:
 
     # The branch that the call names
 
-    @cached_property
+    @property
     def named(self) -> str:
+        """The branch, or none where a checkout detaches HEAD."""
+        return "" if self._detaches_at else self._name
+
+    @cached_property
+    def _detaches_at(self) -> str:
+        """The commit, if the call names one by anything but a local branch's short name."""
+        name = self._query.branch
+        is_branch = self.tip and (name in self._branches or not name.startswith(HEADS))
+        if is_branch or not self._query.may_detach:
+            return ""
+        return self._repository.resolve("@{-1}" if name == "-" else name) or ""
+
+    @cached_property
+    def _name(self) -> str:
         """The branch's own name, also where the call says `HEAD`, `-` or `refs/heads/x`."""
         name = self._query.branch
         if name in ("HEAD", "@"):
@@ -141,11 +185,11 @@ class State:
 
     @cached_property
     def tip(self) -> str:
-        if self.named in self._branches:
-            return self._branches[self.named].id
+        if self._name in self._branches:
+            return self._branches[self._name].id
         # A disk that ignores case may list a ref under another spelling than the call's.
-        loose = os.path.isfile(os.path.join(self._repository.common_dir, HEADS + self.named))
-        return (self._repository.resolve(HEADS + self.named) if loose else None) or ""
+        loose = os.path.isfile(os.path.join(self._repository.common_dir, HEADS + self._name))
+        return (self._repository.resolve(HEADS + self._name) if loose else None) or ""
 
     @property
     def base(self) -> str:
@@ -157,7 +201,9 @@ class State:
 
     @cached_property
     def start(self) -> str:
-        """Where a checkout leads: to the branch, or to the remote one from which git makes it."""
+        """Where a checkout leads: to a commit, to the branch, or to the remote one from which git makes the branch."""
+        if self._detaches_at:
+            return self._detaches_at
         if self.tip:
             return self._branches[self.named].commit if self.named in self._branches else self.tip
         remotes = self._repository.refs("refs/remotes/")
@@ -171,7 +217,7 @@ class State:
     @property
     def switched(self) -> list[str]:
         """The files that a checkout must write or remove."""
-        return [path for path, change in self._switch.items() if _SUBMODULE not in (change.old[:6], change.new[:6])]
+        return [path for path, change in self._switch.items() if SUBMODULE not in (change.old[:6], change.new[:6])]
 
     @cached_property
     def _clashing(self) -> list[str]:
@@ -199,6 +245,23 @@ class State:
             if path in self._switch and (status.unstaged == "D" or status.index == self._switch[path].new)
         ]
 
+    @property
+    def overwritten(self) -> list[str]:
+        """Ignored files that stand where a checkout puts others. Git destroys them without a word."""
+        added = [path for path in self.switched if not self._switch[path].old]
+        folders = {folder for path in added for folder in folders_of(path)}
+        place = partial(os.path.join, self._repository.folder)
+        in_the_way = [path for path in added if os.path.lexists(place(path))]
+        in_the_way += [path for path in folders if os.path.isfile(place(path)) or os.path.islink(place(path))]
+        if not in_the_way:
+            return []
+        worktree = Worktree(self._repository, [f":(literal){path}" for path in in_the_way])
+        return [
+            path
+            for path in worktree.ignored_files()
+            if path not in added or worktree.differs(path, self._switch[path].new.partition(" ")[2]) is not False
+        ]
+
     # The working tree, within the pathspecs
 
     @cached_property
@@ -224,6 +287,15 @@ class State:
         """What `git add` would stage, each with its stamp."""
         worktree = self._worktree
         return {path: self.stamps[path] for path in (*worktree.unstaged, *worktree.conflicts, *worktree.untracked)}
+
+    @property
+    def only_staged(self) -> list[str]:
+        """Paths whose staged content is neither in HEAD nor on disk."""
+        return [
+            path
+            for path, status in self._worktree.changes.items()
+            if status.staged in "AM" and status.unstaged != "." and path not in self._worktree.filtered
+        ]
 
     @property
     def opaque(self) -> list[str]:
@@ -258,7 +330,7 @@ class State:
             elif self._trusts_modes and {status.head[:6], status.file_mode} == {_PLAIN, _EXECUTABLE}:
                 differs = True
             else:
-                differs = not status.head or self._differs(place, status.head.partition(" ")[2])
+                differs = not status.head or bool(worktree.differs(path, status.head.partition(" ")[2]))
             if differs:
                 edits.append(path)
         return edits
@@ -266,22 +338,6 @@ class State:
     @cached_property
     def _trusts_modes(self) -> bool:
         return self._repository.git.is_on("core.filemode", default="true")
-
-    def _differs(self, place: bytes, blob_id: str) -> bool:
-        """Whether a file is not that blob, whichever line ends git gives it."""
-        self._repository.git.time_left()
-        try:
-            status = os.lstat(place)
-            if stat.S_ISLNK(status.st_mode):
-                data = os.readlink(place)
-            elif stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_HASHED_BYTES:
-                with open(os.open(place, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-                    data = file.read(_MAX_HASHED_BYTES)
-            else:
-                return False
-        except OSError:
-            raise CannotRead("a modified file cannot be read") from None
-        return all(self._repository.hash("blob", form) != blob_id for form in {data, data.replace(b"\r\n", b"\n")})
 
     @property
     def hidden(self) -> int:
@@ -292,7 +348,7 @@ class State:
     def strays(self) -> list[str]:
         """Staged paths that `git add` would pass over: ignored ones, and ones that git does not allow."""
         invalid = {path for path in self._worktree.changes if not {".git", ".", "..", ""}.isdisjoint(path.split("/"))}
-        return sorted(self._worktree.ignored | invalid)
+        return sorted(self._worktree.staged_though_ignored | invalid)
 
     @property
     def flipped(self) -> list[str]:
@@ -310,12 +366,12 @@ class State:
     @property
     def matches(self) -> bool:
         """Whether the pathspecs match anything that git looks at."""
-        return bool(self._query.paths and (self.listed or any(self._worktree.tracked.values())))
+        return bool(self._query.paths and (self.listed or len(self._worktree.tracked) > len(self._worktree.hidden)))
 
     @property
     def unmatched(self) -> list[str]:
         """The plain paths of the query under which git looks at nothing."""
-        seen = [*self.listed, *(path for path, looked_at in self._worktree.tracked.items() if looked_at)]
+        seen = [*self.listed, *self._worktree.tracked.keys() - self._worktree.hidden]
         known = {".", *seen, *(folder for path in seen for folder in folders_of(path))}
         return [path for path in self._query.paths if not _PATTERN.search(path) and self._from_top(path) not in known]
 
