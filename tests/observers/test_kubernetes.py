@@ -1,5 +1,6 @@
 """The kubernetes observer. The tests on a real API server are slow."""
 
+import asyncio
 import json
 import shutil
 import sys
@@ -7,6 +8,7 @@ import time
 
 import msgspec
 import pytest
+from aiohttp import web
 
 from effectcheck import Absent, Found, Look, Unavailable
 from effectcheck.config.load import load
@@ -14,6 +16,7 @@ from effectcheck.config.reader import ConfigError
 from effectcheck_observers.kubernetes import KubernetesObserver, KubernetesSource
 from effectcheck_observers.kubernetes.cluster import Reference
 from effectcheck_observers.kubernetes.login import Login, target
+from tests.support.http import serving
 from tests.support.kubernetes import Cluster, cluster
 from tests.support.processes import PATIENCE_SECONDS, free_port
 
@@ -85,6 +88,67 @@ def test_of_several_kubeconfigs_the_first_names_the_context(tmp_path):
     second.write_text(first.read_text().replace('"test"', '"other"').replace(":1", ":2"))
     assert target(Login((tmp_path / "missing", first, second)), "").server == "https://127.0.0.1:1"
     assert target(Login((first, second)), "other").server == "https://127.0.0.1:2"
+
+
+@pytest.fixture
+def with_plugin(looker, tmp_path):
+    """Makes a look whose credentials come from a script. The server takes only the token `good`."""
+
+    async def answer(request):
+        if request.headers.get("Authorization") != "Bearer good":
+            return web.json_response({}, status=403)
+        return web.json_response(
+            {"resources": [{"name": "configmaps", "kind": "ConfigMap", "namespaced": True}], "metadata": {}}
+        )
+
+    def make(script, **options):
+        (tmp_path / "login").write_text(f"#!/bin/sh\ncd '{tmp_path}'; echo >>runs\n{script}\n")
+        (tmp_path / "login").chmod(0o755)
+        plugin = {"apiVersion": "client.authentication.k8s.io/v1", "command": "./login", **options}
+        config = json.loads(Cluster(tmp_path, 1).kubeconfig.read_text())
+        config["clusters"][0]["cluster"] = {"server": url}
+        config["users"][0]["user"] = {"exec": plugin}
+        (tmp_path / "kubeconfig").write_text(json.dumps(config))
+        return looker(kubeconfig=tmp_path / "kubeconfig")
+
+    app = web.Application()
+    app.router.add_get("/{rest:.*}", answer)
+    with serving(app) as url:
+        yield make
+
+
+def gives(**status):
+    return f"echo '{json.dumps({'status': status})}'"
+
+
+async def test_a_slow_plugin_goes_on_for_the_next_look(with_plugin, tmp_path):
+    look = with_plugin(f"until [ -e go ]; do sleep 0.02; done; {gives(token='good')}")
+    first = asyncio.create_task(look(SETTINGS))
+    while not (tmp_path / "runs").exists():
+        await asyncio.sleep(0.02)
+    first.cancel()
+    (tmp_path / "go").touch()
+
+    assert [type(await look(SETTINGS)) for _ in range(2)] == [Found, Found]
+    assert (tmp_path / "runs").read_text() == "\n"
+
+
+@pytest.mark.parametrize(
+    "first", [gives(), "exit 1", "echo", gives(token="old", expirationTimestamp="2020-01-01T00:00:00Z")]
+)
+async def test_a_plugin_that_gave_nothing_of_use_is_asked_again(with_plugin, first):
+    look = with_plugin(f"if [ -e ran ]; then {gives(token='good')}; else touch ran; {first}; fi")
+
+    assert [type(await look(SETTINGS)) for _ in range(2)] == [Unavailable, Found]
+
+
+async def test_a_plugin_is_told_the_cluster_and_cannot_read_the_agents_messages(with_plugin, tmp_path):
+    script = f'[ /dev/stdin -ef /dev/null ] && echo "$KUBERNETES_EXEC_INFO" >"$OUT" && {gives(token="good")}'
+
+    look = with_plugin(script, provideClusterInfo=True, env=[{"name": "OUT", "value": "info"}])
+
+    assert isinstance(await look(SETTINGS), Found)
+    assert json.loads((tmp_path / "info").read_text())["spec"]["cluster"]["server"].startswith("http://127.0.0.1:")
 
 
 @pytest.mark.slow

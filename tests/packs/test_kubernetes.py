@@ -130,6 +130,29 @@ def test_the_same_manifest_again_is_already_so(proxy):
     assert reasons == ["observed", "already_so"]
 
 
+def test_what_an_apply_removes_and_a_deletion_takes_along_is_told(proxy):
+    def apply(image, spec, **container):
+        pod = {
+            "metadata": {"labels": {"a": "b"}},
+            "spec": {"containers": [{"name": "web", "image": image, **container}]},
+        }
+        spec = {"selector": {"matchLabels": {"a": "b"}}, "template": pod, **spec}
+        manifest = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}
+        return proxy.call(APPLY, resource=json.dumps(manifest))
+
+    env = [{"name": "MODE", "value": "live"}, {"name": "KEPT", "value": "1"}]
+    apply("web:1", {"replicas": 3}, env=env)
+    assert "omits" not in apply("web:2", {"replicas": 2}, env=env).texts[-1]
+    shorter = apply("web:2", {}, env=env[1:])
+    deleted = proxy.call("resources_delete", apiVersion="apps/v1", kind="Deployment", name="web")
+
+    assert (shorter.status, deleted.status) == ("VERIFIED", "VERIFIED")
+    assert shorter.texts[-1].endswith(
+        "reset: spec.replicas of Deployment web, spec.template.spec.containers.web.env.MODE of Deployment web."
+    )
+    assert deleted.texts[-1].endswith("also deletes its ReplicaSets and their pods.")
+
+
 def test_an_object_that_the_server_drops_from_a_manifest_is_caught(proxy):
     one = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\n"
     reply = proxy.call(APPLY, resource=f"{one % 'first'}--- # comment\n{one % 'second'}")

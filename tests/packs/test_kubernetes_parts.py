@@ -12,7 +12,13 @@ from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.pack import Launch, OutOfReach
 from effectcheck_observers.packs import processes
 from effectcheck_observers.packs.kubernetes import PACK, locate
-from effectcheck_observers.packs.kubernetes.functions import apply_faults, is_gone
+from effectcheck_observers.packs.kubernetes.functions import (
+    apply_faults,
+    controller_of,
+    deleted_with,
+    is_gone,
+    lost_fields,
+)
 from effectcheck_observers.packs.kubernetes.objects import concealed
 from tests.support.kubernetes import Cluster
 
@@ -106,3 +112,19 @@ def test_a_secret_is_compared_without_keeping_its_values():
     assert "d2lucw" not in str(live)
     assert apply_faults(manifest % "wins", [live], []) == ""
     assert apply_faults(manifest % "other", [live], []) == "in Secret a, data.word has another value"
+
+
+def test_a_key_that_an_apply_drops_is_named_without_its_value():
+    head = {"apiVersion": "v1", "kind": "Secret"}
+    before = concealed({**head, "metadata": {"name": "a", "resourceVersion": "1"}, "data": {"x": "MQ==", "y": "MQ=="}})
+    after = concealed({**head, "metadata": {"name": "a", "resourceVersion": "2"}, "data": {"x": "Mg=="}})
+    manifest = "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {x: '2'}}"
+    assert lost_fields(manifest, [before], [after]) == "data.y of Secret a"
+    assert lost_fields(manifest, [None], [after]) == ""
+
+
+def test_what_follows_a_deletion_is_known_by_kind_and_by_owner():
+    owners = [{"kind": "ConfigMap", "name": "a"}, {"kind": "ReplicaSet", "name": "web-1", "controller": True}]
+    assert deleted_with({"apiVersion": "v1", "kind": "Namespace"}) == "everything in the namespace"
+    assert deleted_with({"apiVersion": "example.com/v1", "kind": "Namespace"}) == ""
+    assert controller_of({"metadata": {"ownerReferences": owners}}) == "ReplicaSet web-1"

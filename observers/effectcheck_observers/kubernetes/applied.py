@@ -16,8 +16,8 @@ from effectcheck_observers.kubernetes.values import same, same_bytes
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
-_SERVERS_METADATA = ("creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid")
-_SERVERS_ANNOTATIONS = ("deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation", LAST_APPLIED)
+SERVERS_METADATA = ("creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid")
+SERVERS_ANNOTATIONS = ("deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation", LAST_APPLIED)
 _TEXT_MAPS = frozenset({"annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "selector"})
 """Their keys are the user's, and their values are stored as they are."""
 _ADDED_TO = {
@@ -73,11 +73,11 @@ def _is(live: dict[str, Any], kind: str) -> bool:
 
 def _as_stored(wanted: dict[str, Any], live: dict[str, Any]) -> dict[str, Any]:
     """The manifest as the server keeps it. None stands for a field that is the server's to decide."""
-    metadata = {**wanted.get("metadata", {}), **dict.fromkeys(_SERVERS_METADATA)}
+    metadata = {**wanted.get("metadata", {}), **dict.fromkeys(SERVERS_METADATA)}
     if not metadata.get("namespace") or "namespace" not in live["metadata"]:
         metadata["namespace"] = None
     if isinstance(notes := metadata.get("annotations"), dict):
-        metadata["annotations"] = {key: None if key in _SERVERS_ANNOTATIONS else notes[key] for key in notes}
+        metadata["annotations"] = {key: None if key in SERVERS_ANNOTATIONS else notes[key] for key in notes}
     stored = {**wanted, "metadata": metadata, "status": None}
     if _is(live, "Secret"):
         return with_string_data(stored)
@@ -196,10 +196,10 @@ class _Comparison:
                 self._doubt(place, "is empty in the manifest, and what it holds may or may not be the default")
 
     def _fault(self, place: Place, what: str) -> None:
-        self.faults.append(f"{_dotted(place)} {what}")
+        self.faults.append(f"{dotted(place)} {what}")
 
     def _doubt(self, place: Place, what: str) -> None:
-        self.doubts.append(f"{_dotted(place)} {what}")
+        self.doubts.append(f"{dotted(place)} {what}")
 
 
 def _is_zero(value: Any) -> bool:
@@ -229,5 +229,5 @@ def _item_key(key: str) -> str:
     return json.dumps(json.loads(key[2:]), sort_keys=True) if key.startswith(("k:", "v:")) else key
 
 
-def _dotted(place: Place) -> str:
+def dotted(place: Place) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in place).removeprefix(".")

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
@@ -41,10 +42,11 @@ class Unreachable(Exception):
 class _Session(Struct):
     client: Any
     namespace: str
+    expiry: datetime | None
     login_version: list[bytes]
     resources: dict[tuple[str, str], dict[str, Any]] = {}
     """What discovery said of each API path and kind."""
-    expired: bool = False
+    refused: bool = False
 
 
 class Cluster:
@@ -53,7 +55,7 @@ class Cluster:
         self._context = context
         self._namespace = namespace
         self._session: _Session | None = None
-        self._opening = asyncio.Lock()
+        self._logging_in: asyncio.Task[_Session | None] | None = None
 
     async def get(self, reference: Reference, subresource: str = "") -> dict[str, Any] | None:
         """The object, or None if the server says that there is none. Raises `Unreachable`."""
@@ -61,27 +63,41 @@ class Cluster:
         try:
             return await self._get(session, reference, subresource)
         except Unreachable:
-            if not session.expired:
+            if not session.refused:
                 raise
         return await self._get(await self._current(), reference, subresource)
 
     async def close(self) -> None:
+        if self._logging_in:
+            self._logging_in.cancel()
+            await asyncio.wait([self._logging_in])
         if session := self._session:
             self._session = None
             await session.client.close()
 
     async def _current(self) -> _Session:
-        async with self._opening:
-            try:
-                version = self._login.version()
-                if self._session is None or self._session.expired or self._session.login_version != version:
-                    await self.close()
-                    client, namespace = await connect(self._login, self._context)
-                    self._session = _Session(client, namespace, version)
-            except Exception:  # the library raises many types, and its messages may quote credentials
-                what = "service account" if self._login.service_account else "kubeconfig or its context"
-                raise Unreachable(f"the {what} is missing or cannot be used") from None
-            return self._session
+        # A login outlives the look that began it, so a slow credential plugin finishes in time for a later look.
+        if self._logging_in is None or self._logging_in.done():
+            self._logging_in = asyncio.create_task(self._log_in())
+        if session := await asyncio.shield(self._logging_in):
+            return session
+        what = "service account" if self._login.service_account else "kubeconfig or its context"
+        raise Unreachable(f"the {what} is missing or cannot be used")
+
+    async def _log_in(self) -> _Session | None:
+        """Keeps the session that there is, for as long as its credentials are good."""
+        try:
+            version = self._login.version()
+            if old := self._session:
+                expired = old.expiry and old.expiry <= datetime.now(UTC)
+                if old.login_version == version and not old.refused and not expired:
+                    return old
+                self._session = None
+                await old.client.close()
+            self._session = _Session(*await connect(self._login, self._context), version)
+        except Exception:  # the library raises many types, and its messages may quote credentials
+            return None
+        return self._session
 
     async def _get(self, session: _Session, reference: Reference, subresource: str) -> dict[str, Any] | None:
         base = f"/{'apis' if '/' in reference.api_version else 'api'}/{reference.api_version}"
@@ -128,7 +144,7 @@ async def _ask(session: _Session, path: str) -> tuple[int, dict[str, Any]]:
         raise Unreachable("the API server's certificate was not accepted") from None
     except (aiohttp.ClientError, OSError):
         raise Unreachable("the API server cannot be reached") from None
-    session.expired |= response.status == 401
+    session.refused |= response.status == 401
     try:
         return response.status, msgspec.json.decode(data, type=dict[str, Any])
     except msgspec.DecodeError:

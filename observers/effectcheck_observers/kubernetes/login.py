@@ -3,10 +3,13 @@
 import importlib
 import os
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+
+from effectcheck_observers.kubernetes import plugin
 
 POD_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
@@ -63,13 +66,13 @@ def target(login: Login, context: str) -> Target:
     return Target(server.rstrip("/"), chosen.get("namespace") or "default")
 
 
-async def connect(login: Login, context: str) -> tuple[Any, str]:
-    """A client, and the namespace that it stands in. The text of an error may quote credentials."""
+async def connect(login: Login, context: str) -> tuple[Any, str, datetime | None]:
+    """A client, its default namespace, and when its credentials expire. The text of an error may quote them."""
     from kubernetes_asyncio.client import ApiClient, Configuration
     from kubernetes_asyncio.config.incluster_config import InClusterConfigLoader
     from kubernetes_asyncio.config.kube_config import KubeConfigLoader
 
-    settings = Configuration()
+    settings, expiry = Configuration(), None
     # Python 3.13 would refuse the CA of many a cluster that Go, and so kubectl, accepts.
     settings.disable_strict_ssl_verification = True
     if folder := login.service_account:
@@ -77,12 +80,19 @@ async def connect(login: Login, context: str) -> tuple[Any, str]:
         namespace = (folder / "namespace").read_text().strip() if (folder / "namespace").exists() else "default"
     else:
         config, name = _merged(login, context)
+        chosen = config["contexts"].get_with_name(name)["context"].value
+        entry = config["users"].get_with_name(chosen.get("user"), safe=True)
+        if entry and (entry.value.get("user") or {}).get("exec"):
+            cluster = config["clusters"].get_with_name(chosen["cluster"])["cluster"]
+            keys, expiry = await plugin.credentials(entry["user"], cluster)
+            entry.value["user"] = {**entry.value["user"], **keys}
+            del entry.value["user"]["exec"]
         await KubeConfigLoader(config, name, config_base_path=None).load_and_set(settings)
-        namespace = target(login, context).namespace
+        namespace = chosen.get("namespace") or "default"
     if token := settings.api_key.get("BearerToken"):
         settings.refresh_api_key_hook = None  # `Login.version` notices a new token
         settings.api_key["BearerToken"] = token.strip()  # a token's file may end in a newline
-    return ApiClient(settings), namespace
+    return ApiClient(settings), namespace, expiry
 
 
 def _merged(login: Login, context: str) -> tuple[Any, str]:

@@ -8,6 +8,8 @@ from effectcheck import Undecidable
 from effectcheck_observers.kubernetes.applied import unapplied
 from effectcheck_observers.kubernetes.manifest import objects_in
 from effectcheck_observers.packs.kubernetes.objects import concealed
+from effectcheck_observers.packs.kubernetes.side_effects import controller_of, deleted_with, lost_places
+from effectcheck_observers.packs.lists import listed
 
 MANAGER = "kubernetes-mcp-server"
 """The field manager under which the server applies."""
@@ -56,6 +58,18 @@ def apply_faults(manifest: str | Objects, objects: Live, were_deleting: list[boo
     return "; ".join(faults)
 
 
+def lost_fields(manifest: str, before: Live, after: Live) -> str:
+    """What an apply removed or reset because the manifest omits it, in words and without values."""
+    return listed(
+        [
+            f"{place} of {old['kind']} {old['metadata']['name']}"
+            for index, (wanted, old, new) in enumerate(zip(objects_in(manifest), before, after, strict=True))
+            if old and new and new not in after[index + 1 :]
+            for place in lost_places(old, new, concealed(wanted))
+        ]
+    )
+
+
 def is_gone(before: dict[str, Any] | None, after: dict[str, Any] | None) -> bool:
     """A controller may already have made another object of the same name."""
     if after is None or (before is not None and before["metadata"]["uid"] != after["metadata"]["uid"]):
@@ -92,5 +106,15 @@ def _objects(manifest: str | Objects) -> Objects:
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (named_in, apply_faults, is_gone, pod_to_run, made_up_name)
+    function.__name__: function
+    for function in (
+        named_in,
+        apply_faults,
+        lost_fields,
+        is_gone,
+        deleted_with,
+        controller_of,
+        pod_to_run,
+        made_up_name,
+    )
 }

@@ -14,6 +14,11 @@ rules:
         else: >-
           The cluster does not match the manifest:
           {{ apply_faults(args.resource, after.applied.objects, before.applied.deleting) }}.
+    warn:
+      - when: lost_fields(args.resource, before.applied.objects, after.applied.objects) != ""
+        say: >-
+          The manifest omits these, so they were removed or reset:
+          {{ lost_fields(args.resource, before.applied.objects, after.applied.objects) }}.
 
   - name: resources_delete
     match: {tool: resources_delete}
@@ -31,6 +36,11 @@ rules:
     expect: &gone
       - that: is_gone(before.deleted.objects[0], after.deleted.objects[0])
         else: "{{ args.name }} is still there, and is not marked for deletion."
+    warn: &what-follows
+      - when: before.deleted.objects != after.deleted.objects && deleted_with(before.deleted.objects[0]) != ""
+        say: "Kubernetes also deletes {{ deleted_with(before.deleted.objects[0]) }}."
+      - when: before.deleted.objects != after.deleted.objects && controller_of(before.deleted.objects[0]) != ""
+        say: "It belongs to {{ controller_of(before.deleted.objects[0]) }}, which may make another."
 
   - name: pods_delete
     match: {tool: pods_delete}
@@ -42,6 +52,7 @@ rules:
         context: *context
     target: *was-there
     expect: *gone
+    warn: *what-follows
 
   - name: resources_scale-read
     match: {tool: resources_scale, when: '!has(args.scale)'}
