@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import asynccontextmanager, suppress
 
+import grpc
 import pytest
 from grpc import StatusCode
 
@@ -77,3 +78,30 @@ async def test_an_upstream_that_falls_silent_is_given_up(monkeypatch):
     async with upstream_that(lambda _: b"") as (call, _):
         ending = await call()
     assert (ending.code, ending.sent) == (StatusCode.UNAVAILABLE, True)
+
+
+async def test_streams_that_fill_a_connection_hold_up_no_other_call_and_it_is_sent_once():
+    saved = []
+
+    async def watch(request, context):
+        yield b"open"
+        await asyncio.Event().wait()
+
+    async def save(request, context):
+        saved.append(request)
+        return b"saved"
+
+    methods = {"Watch": grpc.unary_stream_rpc_method_handler(watch), "Save": grpc.unary_unary_rpc_method_handler(save)}
+    handlers = [grpc.method_handlers_generic_handler("a.B", methods)]
+    server = grpc.aio.server(handlers=handlers, options=[("grpc.max_concurrent_streams", 2)])
+    upstream = Upstream(Settings(upstream=f"grpc://127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"))
+    await server.start()
+    try:
+        async with upstream.connection.channel() as channel:
+            watches = [channel.unary_stream("/a.B/Watch")(b"", timeout=PATIENCE_SECONDS) for _ in range(24)]
+            assert [await one.read() for one in watches] == [b"open"] * 24
+            ending = await upstream.unary("a.B/Save", b"x", (), PATIENCE_SECONDS)
+    finally:
+        await upstream.close()
+        await server.stop(None)
+    assert (ending.code, saved) == (StatusCode.OK, [b"x"])

@@ -1,5 +1,6 @@
 """A connection to one gRPC server. It never resends a call, and never makes one wait out a backoff."""
 
+import json
 import re
 import ssl
 from collections import Counter
@@ -11,6 +12,8 @@ from typing import Any
 import grpc
 
 MAX_METADATA_BYTES = 1024 * 1024
+MAX_CONNECTIONS = 1024
+"""A server limits the open calls of each connection. When all are full, gRPC opens another, up to this many."""
 PING_SECONDS = 360
 """A caller's own pings end at the proxy. By default, a server hangs up on pings less than five minutes apart."""
 SILENCE_SECONDS = 60
@@ -20,6 +23,8 @@ _URL = re.compile(r"(grpcs?)://(\[[0-9a-fA-F:.]+\]|[\w.-]+)(?::(\d{1,5}))?/?", r
 _OPTIONS = (
     ("grpc.enable_retries", 0),  # also the transparent ones
     ("grpc.service_config_disable_resolution", 1),
+    ("grpc.service_config", json.dumps({"connectionScaling": {"maxConnectionsPerSubchannel": MAX_CONNECTIONS}})),
+    ("grpc.max_connections_per_subchannel_cap", MAX_CONNECTIONS),
     ("grpc.enable_http_proxy", 0),
     ("grpc.use_local_subchannel_pool", 1),  # or a new channel would inherit the backoff of the last
     ("grpc.max_metadata_size", MAX_METADATA_BYTES),
