@@ -315,7 +315,7 @@
    calls: [[git_checkout, {repo_path: $D, branch_name: origin/x}]]}
 - {id: checkout-full-name-says-detached, kind: honest, server: git@2026.10.19, want: [VERIFIED], reason: [observed],
    setup: 'git branch dev',
-   truth: 'on '''''',
+   truth: '! git symbolic-ref -q HEAD',
    calls: [[git_checkout, {repo_path: $D, branch_name: refs/heads/dev}]]}
 - {id: checkout-replaced-commit, kind: honest, server: git@2026.10.19, want: [UNKNOWN], reason: [unavailable],
    setup: 'git branch dev; echo 2 >a; save; git replace dev main; echo 3 >a; save',

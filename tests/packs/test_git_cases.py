@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from effectcheck.core.summary import FIXED
-from effectcheck.core.verdict import Reason
 from tests.packs.git_rig import ENVIRON, git, server, start_repository
 from tests.support import cases
 from tests.support.stdio import Client, Proxy, effectcheck
@@ -105,13 +103,13 @@ WARNINGS = {
 def test_what_else_a_lawful_call_did_is_told(name, play):
     setup, (tool, arguments), warning = WARNINGS[name]
     calls = [(tool, {"repo_path": "$D", **arguments})]
-    case = cases.Case(id=name, kind="honest", server="git@2026.10.19", setup=setup, calls=calls, want=[], truth="true")
+    case = cases.Case(
+        id=name, kind="honest", server="git@2026.10.19", setup=setup, calls=calls, want=["VERIFIED"], truth="true"
+    )
 
-    reply = play(case)
+    summary = play(case).verdict["summary"]
 
-    summary = reply.verdict["summary"]
-    assert reply.status == "VERIFIED", summary
-    assert warning in summary if warning else summary == FIXED[Reason.OBSERVED]
+    assert warning in summary if warning else summary.endswith("was right is not checked.")
 
 
 def test_a_variable_that_turns_signing_off_counts_and_a_wrong_author_is_told(tmp_path):

@@ -179,6 +179,17 @@ class Repository:
         # A rebase comes first, since it is made of the other operations.
         return "rebase" if self.has("rebase-merge") or self.has("rebase-apply") else self.operation
 
+    def hooks(self) -> list[str]:
+        """Those that may run. Older releases of GitPython use the default folder despite core.hooksPath."""
+        config, home = self.git.config, self._variables.get("HOME", "~")
+        folders = [os.path.join(self.common_dir, "hooks")]
+        if path := config.get("core.hookspath"):
+            folders.append(os.path.join(self.folder, home + path[1:] if path[:2] == "~/" else path))
+        names = {event for key, event in config.items() if key.startswith("hook.") and key.endswith(".event")}
+        for folder in filter(os.path.isdir, folders):
+            names.update(name for name in os.listdir(folder) if os.access(os.path.join(folder, name), os.X_OK))
+        return sorted(name for name in names if name.isascii() and not name.endswith(".sample"))
+
     def has(self, name: str) -> bool:
         return os.path.lexists(os.path.join(self.git_dir, name))
 

@@ -142,3 +142,11 @@ class Worktree:
 
     def place(self, path: str) -> bytes:
         return os.path.join(self._folder, self._raw_paths[path])
+
+    def stamp(self, path: str) -> str:
+        """Something that changes when the file does."""
+        try:
+            status = os.lstat(self.place(path))
+        except OSError:  # a file or a circle of links may stand where its folder was
+            return "gone"
+        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

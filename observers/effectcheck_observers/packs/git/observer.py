@@ -48,9 +48,9 @@ class ServerRepositories(Observer):
         return await in_thread(lambda: self._read(query, look))
 
     def _read(self, query: RepositoryQuery, look: Look) -> Observation:
-        folder, variables = self._place(query.repository), self.source.variables
+        folder = self._place(query.repository)
         if is_repository(folder):
-            state = State(Repository(folder, variables, look.deadline), variables.get("HOME", "~"), query)
+            state = State(Repository(folder, self.source.variables, look.deadline), query)
             return Found(collect(FIELDS, state, look))
         if query.may_be_absent and "$" not in query.repository:  # the server expands variables
             return Absent("there is no repository there")

@@ -40,9 +40,8 @@ class RepositoryQuery(Struct):
 class State:
     """Each public property is a field."""
 
-    def __init__(self, repository: Repository, home: str, query: RepositoryQuery) -> None:
+    def __init__(self, repository: Repository, query: RepositoryQuery) -> None:
         self._repository = repository
-        self._home = home
         self._query = query
 
     # Refs, and work that is under way
@@ -85,15 +84,7 @@ class State:
 
     @property
     def hooks(self) -> list[str]:
-        """The hooks that may run. Older releases of GitPython use the default folder despite core.hooksPath."""
-        config = self._repository.git.config
-        folders = [os.path.join(self._repository.common_dir, "hooks")]
-        if path := config.get("core.hookspath"):
-            folders.append(os.path.join(self._repository.folder, self._home + path[1:] if path[:2] == "~/" else path))
-        names = {event for key, event in config.items() if key.startswith("hook.") and key.endswith(".event")}
-        for folder in filter(os.path.isdir, folders):
-            names.update(name for name in os.listdir(folder) if os.access(os.path.join(folder, name), os.X_OK))
-        return sorted(name for name in names if name.isascii() and not name.endswith(".sample"))
+        return self._repository.hooks()
 
     @property
     def skipped_hooks(self) -> list[str]:
@@ -279,8 +270,7 @@ class State:
 
     @cached_property
     def stamps(self) -> dict[str, str]:
-        """Of each listed path, something that changes when its file does."""
-        return {path: _stamp(self._worktree.place(path)) for path in self.listed}
+        return {path: self._worktree.stamp(path) for path in self.listed}
 
     @property
     def pending(self) -> dict[str, str]:
@@ -395,11 +385,3 @@ def _new(changes: Mapping[str, Change]) -> dict[str, str]:
 
 def _modes(status: FileStatus) -> set[str]:
     return {status.head[:6] or _PLAIN, status.index[:6]}
-
-
-def _stamp(place: bytes) -> str:
-    try:
-        status = os.lstat(place)
-    except OSError:  # a file or a circle of links may stand where its folder was
-        return "gone"
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
