@@ -66,11 +66,11 @@ async def test_a_locked_table_times_out_all_who_wait(connect, location):
     await store.finish(entry())
     blocker = await asyncpg.connect(location)
     await blocker.execute("BEGIN; LOCK TABLE effectcheck.calls")
-    patience, store._database._patience = store._database._patience, 0.3
+    patience, store._database._timeout_seconds = store._database._timeout_seconds, 0.3
     causes = await asyncio.gather(*(failure(store.finish(entry())) for _ in range(200)))
     assert all(cause.endswith("it did not answer in time") for cause in causes)
     await blocker.close()
-    store._database._patience = patience
+    store._database._timeout_seconds = patience
     await store.finish(entry())
     assert len(await stored(store)) == 2
 
