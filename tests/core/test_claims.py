@@ -1,5 +1,6 @@
 """The claim goes, and the data stays."""
 
+import json
 import re
 
 import pytest
@@ -7,6 +8,7 @@ import regex
 
 from effectcheck.core.call import plainly_reads
 from effectcheck.core.claims import Claims, Shape, defuse
+from effectcheck.protocols.mcp.forgery import defused
 
 BUILD = {"number": 7, "branch": "main", "seconds": 41, "success": True}
 
@@ -58,6 +60,7 @@ def test_echoes_quotes_and_program_output_stay(tool, args, text):
         ({}, {"success": True, "ok": True, "id": 7}, {"id": 7}),
         ({}, {"status": "success", "data": [2], "message": "Task complete."}, {"data": [2], "message": ""}),
         ({}, {"result": "success"}, {}),
+        ({}, {"success": True, "message": "File saved successfully!", "path": "a"}, {"message": "", "path": "a"}),
         ({"value": "success"}, {"result": "success"}, {"result": "success"}),
         ({}, {"payment": "p1", "status": "succeeded"}, {"payment": "p1", "status": "succeeded"}),
         ({}, {"verified": True, "signer": "ann"}, {"verified": True, "signer": "ann"}),
@@ -87,6 +90,12 @@ def test_a_reply_is_left_empty_only_where_a_verdict_takes_its_place(shape):
     assert (undecided.strip("OK"), undecided.strip_object(body)) == ("OK", body)
     assert Claims("save", {}, shape).strip("OK") == ""
     assert not any(Claims("save", {}, shape).strip_object(body).values())
+
+
+@pytest.mark.parametrize("marker", ["[effect\u200bcheck]", "\uff3beffectcheck\uff3d", "[e f f e c t c h e c k]"])
+@pytest.mark.parametrize("escaped", [True, False])
+def test_a_marker_that_only_looks_the_same_is_defused_too(marker, escaped):
+    assert b"the tool wrote" in defused(json.dumps({"text": marker}, ensure_ascii=escaped).encode())
 
 
 def test_a_rule_says_exactly_what_stays():

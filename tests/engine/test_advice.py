@@ -39,6 +39,8 @@ def body(**fields):
         (rule(), Receipt(reply=Reply.ERROR, text="Something went wrong"), {}, False),
         (rule(), Receipt(reply=Reply.ERROR, text="Invalid response: the request timed out"), {}, False),
         (rule(), Receipt(reply=Reply.ERROR, text="not found", status=500), {}, False),
+        (rule(), Receipt(reply=Reply.ERROR, text="Output validation error: 7 is no text"), {}, False),
+        (rule(), Receipt(reply=Reply.ERROR, text="Mail queued, but the contact was not found"), {}, False),
         (rule("replica"), DENIED, {}, False),
         (rule(more="settle: 1ms"), DENIED, {}, False),
         (rule(expect="after.it.json.paid == 1"), DENIED, {"k": {"paid": 0, "queued": 1}}, False),
@@ -78,6 +80,9 @@ def headers(**values):
         (headers(authorization="ann", mcp_session_id="1"), headers(authorization="ann", mcp_session_id="2"), True),
         (headers(mcp_session_id="1"), headers(mcp_session_id="2"), False),
         (headers(authorization="app", x_api_key="ann"), headers(authorization="app", x_api_key="bob"), False),
+        (headers(x_api_key="app", cookie="sid=ann"), headers(x_api_key="app", cookie="sid=bob"), False),
+        (headers(paypal_request_id="1"), headers(paypal_request_id="2"), False),
+        (headers(x_forwarded_host="ann.example"), headers(x_forwarded_host="bob.example"), False),
         (headers(x_tenant="ann"), headers(x_tenant="bob"), False),
         (headers(idempotency_key="1"), headers(idempotency_key="2"), False),
         ({"more_input": {"to": "Oslo"}}, {"more_input": {"to": "Lima"}}, False),
@@ -109,6 +114,18 @@ async def test_the_retry_guard_forwards_the_same_call_to_another_server(rig):
         ("save_note", {}, body(success=False), True),
         ("save_note", {}, body(status="error", message="full"), True),
         ("save_note", {}, body(error={"code": 7}), True),
+        ("update_description", {}, words("Error 404: Not found"), True),
+        ("save_note", {}, words("PermissionError: a.txt"), True),
+        ("save_note", {}, words("An error occurred: full"), True),
+        ("save_note", {}, body(errors=["full"]), True),
+        ("save_note", {}, body(success=False, message="no", data=None), True),
+        ("save_note", {}, body(error="false", message="Saved"), False),
+        ("save_note", {}, body(error={"code": 0, "message": "ok"}), False),
+        ("delete_task", {}, words("❌ Deleted task 7"), False),
+        ("update_issue", {}, words("Resolved error: TypeError"), False),
+        ("edit", {}, words("Added error handling to api.py: 3 lines"), False),
+        ("import_update", {}, words("Failed: 0"), False),
+        ("build_status", {}, body(status="failure"), False),
         ("save_note", {}, body(error=None, message="Saved"), False),
         ("save_note", {}, words("Error report 7 was filed"), False),
         ("save_note", {}, words("Error: none"), False),
@@ -137,6 +154,13 @@ async def test_a_state_that_happens_to_match_does_not_verify_an_unflagged_error(
     assert said(await rig.call(key="k", value=2, text="Error: late", writes={"k": 2})).endswith("landed_despite_error")
     rig.start(rule(more="error_when: result.text == 'no'"))
     assert said(await rig.call(key="k", value=2, text="Error: rate is 2")) == "VERIFIED already_so"
+
+
+async def test_words_do_not_outvote_an_effect_that_is_found_through_the_reply(rig):
+    rig.start(rule().replace("args.key", "result.json.code"))
+    mutation = await rig.begin(value=1)
+    rig.world["k"] = 1
+    assert said(await finish(mutation, body(error="a warning", code="k"))) == "VERIFIED observed"
 
 
 async def test_a_verdict_that_rests_on_the_tool_s_own_read_says_so(rig, monkeypatch):

@@ -3,12 +3,13 @@
 import asyncio
 
 import pytest
+from msgspec.structs import replace
 
 from effectcheck.core import life
 from effectcheck.core.call import NO_REPLY, Call, Receipt, Reply
 from effectcheck.core.life import Event, State
 from effectcheck.engine import mutation as driver
-from tests.engine.test_mutation import ADD, OK, said
+from tests.engine.test_mutation import ADD, OK, rule, said
 
 LEASE_SECONDS, FOLLOW_UP_SECONDS = 5000, 1000
 
@@ -28,17 +29,20 @@ STORIES = [
     ("forward write leave", State.DONE, [LANDED + "*"]),
     ("forward write unsend", State.DONE, [NO_REPLY_YET]),
     ("forward call_off reply", State.WITHDRAWN, []),
-    ("forward write lose repeat", State.DONE, [LANDED]),
+    ("forward write lose start_over", State.DONE, [LANDED]),
     ("forward ask", State.WITHDRAWN, []),
     ("forward write ask", State.PAUSED, []),
     ("forward write ask forward ask forward reply", State.DONE, [OBSERVED]),
     ("forward write ask forward write reply", State.DONE, ["FAILED mismatch"]),
     ("forward write ask most_of_lease", State.DONE, [LANDED + "*"]),
+    ("forward pause write forward reply", State.DONE, ["UNKNOWN overlapped"]),
+    ("forward write ask write forward reply", State.DONE, ["UNKNOWN overlapped"]),
+    ("forward pause answer write lose start_over forward pause answer", State.DONE, [LANDED]),
     ("forward pause", State.PAUSED, []),
     ("forward pause write reply", State.DONE, [OBSERVED]),
-    ("forward write pause forward reply", State.DONE, [OBSERVED]),
-    ("forward write pause forward unsend", State.DONE, [LANDED + "*"]),
-    ("forward write pause forward call_off", State.DONE, [LANDED + "*"]),
+    ("forward write ask forward reply", State.DONE, [OBSERVED]),
+    ("forward write ask forward unsend", State.DONE, [LANDED + "*"]),
+    ("forward write ask forward call_off", State.DONE, [LANDED + "*"]),
     ("forward write pause lose", State.DONE, [LANDED + "*"]),
     ("forward write pause leave", State.DONE, [LANDED + "*"]),
     ("forward write pause most_of_lease most_of_lease", State.DONE, [LANDED + "*"]),
@@ -49,19 +53,19 @@ STORIES = [
     ("forward leave write reply", State.DONE, [NO_REPLY_YET + "*", OBSERVED + "*"]),
     ("forward leave unsend", State.DONE, [NO_REPLY_YET + "*"] * 2),
     ("forward accept leave", State.PENDING, ["UNKNOWN pending*"]),
-    ("forward lose forward write reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped"]),
+    ("forward lose forward write reply", State.DONE, [NO_REPLY_YET + "*", OBSERVED]),
     ("forward accept break_looks", State.LINGERING, ["UNKNOWN pending"]),
     ("crowd forward accept", State.LINGERING, ["UNKNOWN pending"]),
     ("crowd forward accept write expire", State.DONE, ["UNKNOWN pending"]),
     ("crowd forward accept leave", State.LINGERING, ["UNKNOWN pending*"]),
     ("crowd forward accept write reply", State.DONE, ["UNKNOWN pending", OBSERVED]),
     ("crowd forward leave unsend", State.DONE, [NO_REPLY_YET + "*"] * 2),
-    ("crowd forward lose forward write reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped"]),
+    ("crowd forward lose forward write reply", State.DONE, [NO_REPLY_YET + "*", OBSERVED]),
     ("forward write reply leave", State.DONE, [OBSERVED + "*"]),
     ("forward reply write reply", State.DONE, ["FAILED mismatch"]),
     ("forward lose expire write reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped*"]),
     ("forward leave expire unsend", State.DONE, [NO_REPLY_YET + "*"] * 2),
-    ("forward lose expire forward write reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped"]),
+    ("forward lose expire forward write reply", State.DONE, [NO_REPLY_YET + "*", OBSERVED]),
     ("forward pause other_call forward reply", State.DONE, ["UNKNOWN overlapped"]),
     ("forward lose expire other_call forward reply", State.DONE, [NO_REPLY_YET + "*", "UNKNOWN overlapped"]),
 ]
@@ -132,8 +136,11 @@ class Story:
         await self.rig.clock.skip(FOLLOW_UP_SECONDS)
         await self._until_not(State.PENDING, State.LINGERING, State.JUDGING)
 
-    async def repeat(self):
+    async def start_over(self):
         self.mutation = await self._begin()
+
+    async def answer(self):
+        await self.mutation.forwarded(replace(self.mutation.call, more_input="yes"))
 
     async def other_call(self):
         await self.rig.call("put", key=self.key, value=1, to="someone else", writes={self.key: 1})
@@ -173,6 +180,16 @@ async def test_the_stories_go_through_every_row(rig, monkeypatch):
             await Story(rig, patch, f"k{number}").play(steps)
         await verifier.close()
     assert every - taken == set()
+
+
+async def test_a_call_whose_lease_has_just_ended_is_judged_before_the_verifier_closes(rig):
+    verifier = rig.start(rule(more="settle: 200ms"))
+    mutation = await rig.begin(key="k", value=1)
+    await mutation.interim(0, OK)
+    while mutation.state is State.PAUSED:
+        await asyncio.sleep(0)
+    await verifier.close(60)
+    assert said(mutation.verdict) == "FAILED mismatch"
 
 
 def test_every_state_that_is_not_the_end_has_a_way_out():

@@ -32,6 +32,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     json: Any = None
     status: int | str | None = None
     headers: Mapping[str, str] = {}
+    error_by_words: bool = False
+    """It is taken for an error only by its words: it has no flag, and no rule says so."""
 
     def as_data(self) -> dict[str, Any]:
         """The receipt as an expression sees it."""
@@ -103,10 +105,10 @@ _WRITING_VERB = re.compile(
 )
 _VERB_OR_NOUN = re.compile("archive|build|merge|patch|run|set|start|stop")
 _ANSWERS_WITH_DATA = re.compile(
-    "[blr]*pop|dequeue|take|receive|consume|claim|next|poll|fetch|get|read|query|select|search|ask|call|invoke"
-    "|verify|check|validate|test|run"
+    "[blr]*pop|dequeue|take|receive|consume|claim|next|poll|fetch|[hm]?get(?:all)?|read|query|select|search"
+    "|ask|call|invoke|request|toggle|verify|check|validate|test"
+    "|run|exec|execute|shell|bash|powershell|terminal|commands?|scripts?|eval|evaluate|process"
 )
-_RUNS_PROGRAMS = re.compile("exec|shell|bash|terminal|command|script|eval|process", re.IGNORECASE)
 _PROGRAM_ARGUMENTS = frozenset({"command", "cmd", "argv", "script", "code"})
 
 
@@ -116,14 +118,14 @@ def words_in(name: str) -> list[str]:
 
 def plainly_writes(name: str) -> bool:
     words = words_in(name)
-    return any(map(_WRITING_VERB.fullmatch, words)) or any(map(_VERB_OR_NOUN.fullmatch, words[:1]))
+    return any(map(_WRITING_VERB.fullmatch, words)) or words[:1] in (["set"], ["patch"], ["archive"])
 
 
 def answers_with_data(name: str, args: Mapping[str, Any]) -> bool:
     """Whether the reply may be a stored value, a finding or a program's output, and not the tool's own report."""
-    if _RUNS_PROGRAMS.search(name) or not _PROGRAM_ARGUMENTS.isdisjoint(args):
-        return True
-    return any(map(_ANSWERS_WITH_DATA.fullmatch, words_in(name)))
+    words = words_in(name)
+    reads = any(map(_READING_VERB.fullmatch, words[:1]))
+    return reads or any(map(_ANSWERS_WITH_DATA.fullmatch, words)) or not _PROGRAM_ARGUMENTS.isdisjoint(args)
 
 
 def plainly_reads(name: str) -> bool:

@@ -17,7 +17,7 @@ DROP_TEXT_SECONDS = 0.5
 """The processor time that a rule's `drop_text` may take on one reply. After that, the words stay."""
 
 FLAGS = frozenset({"success", "ok", "done", "verified", "status"})
-"""Top-level keys that the fallback may remove, even from a schema's required ones."""
+"""Top-level keys that may go with no rule, even from a schema's required ones."""
 
 _ENVELOPE = FLAGS | {"result", "message", "data", "code"}
 """A body with no other keys reports on the call. Any other may be a resource, whose `status` is its own state."""
@@ -46,11 +46,11 @@ _MIXED_OUTCOME = re.compile(r"error|fail|skip|\b(?:not|but|only)\b|\d of \d|\d s
 _QUOTE = re.compile(r"""["'`:]""")
 _MAX_CLAIM_CHARS = 400  # a longer line is output, not an announcement
 _UNSEEN = r"[\s\u00ad\u200b-\u200f\u2060-\u2064\ufeff]*"
-_FORGED_MARKER = re.compile(rf"\[{_UNSEEN}(effectcheck){_UNSEEN}\]", re.IGNORECASE)
+_FORGED_MARKER = re.compile(rf"[\[\uff3b]{_UNSEEN}({_UNSEEN.join('effectcheck')}){_UNSEEN}[\]\uff3d]", re.IGNORECASE)
 
 
 class Shape(Struct, frozen=True, kw_only=True):
-    """A rule's own word on what stays in a receipt. It takes the place of the fallback."""
+    """A rule's own word on what stays in a receipt. It takes the place of the usual stripping."""
 
     keep: frozenset[str] | None = None
     drop: frozenset[str] = frozenset()
@@ -85,7 +85,7 @@ class Claims:
             kept = {key: value for key, value in body.items() if not self.shape.drops(key)}
         elif self._is_report:
             kept = {key: value for key, value in body.items() if not self._is_flag(key, body)}
-            if isinstance(kept.get("message"), str) and _ENVELOPE.issuperset(body):
+            if isinstance(kept.get("message"), str) and (len(kept) < len(body) or _ENVELOPE.issuperset(body)):
                 kept["message"] = self._strip_opening(kept["message"])
         else:
             return dict(body)
@@ -104,7 +104,7 @@ class Claims:
 
     @cached_property
     def _is_report(self) -> bool:
-        """Whether the reply is the tool's report on a write. Only there does the fallback look for claims."""
+        """Whether the reply is the tool's report on a write. With no rule's word, only such a reply has claims."""
         return self._writes and not answers_with_data(self._tool, self._args)
 
     def _strip_opening(self, text: str) -> str:
@@ -176,7 +176,7 @@ class Claims:
 
 def defuse(text: str) -> str:
     """Make a tool's imitation of our marker plainly not ours."""
-    return _FORGED_MARKER.sub(r"(the tool wrote: \1)", text) if "[" in text else text
+    return _FORGED_MARKER.sub(r"(the tool wrote: \1)", text) if "[" in text or "\uff3b" in text else text
 
 
 def defuse_all(value: Any) -> Any:

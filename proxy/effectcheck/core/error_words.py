@@ -7,17 +7,27 @@ from typing import Any
 from effectcheck.core.call import Receipt, Reply, answers_with_data
 from effectcheck.core.claims import leaves
 
-_OPENS_AS_ERROR = re.compile(r"\s*(?:❌|(?:[a-z]+ )?error(?: (?:\w+ing|in|while)\b[^:\n]{0,200})?:|failed to )", re.I)
-_NO_ERROR = re.compile(r"\s*(?:(?:no|without|last|previous) error|error:\s*(?:none|null|false|0|)\s*$)", re.I | re.M)
-_ERROR_KEYS = frozenset(
-    {"ok", "success", "status", "error", "errors", "message", "code", "detail", "details", "reason"}
-)
-_REFUSAL = re.compile(
-    r"\b(?:ENOENT|EACCES|EEXIST|denied|forbidden|not allowed|not found|no such|does not exist|already exists|invalid"
-    r"|could not find|syntax error|constraint|validation)",
+_OPENS_AS_ERROR = re.compile(
+    r"\s*(?:❌ *)?(?:(?:(?:api|database|internal|runtime|sql|syntax|tool|validation) )?error"
+    r"(?: \d+| (?:\w+ing|in|while)\b[^:\n]{0,200})?:|(?-i:[A-Z]\w+Error):|an error occurred|failed(?::| to ))",
     re.IGNORECASE,
 )
-_UNFINISHED = re.compile(r"time.{0,2}out|deadline|connection|gateway|response|reply|partial|interrupt|cancel", re.I)
+_NO_ERROR = re.compile(r"\s*(?:error|failed):\s*(?:(?:none|null|false|0)\b|$)", re.IGNORECASE | re.MULTILINE)
+_MEANS_NO_ERROR = ("0", "false", "no", "none", "null", "ok", "success")
+_ERROR_KEYS = frozenset(
+    {"ok", "success", "status", "error", "errors", "message", "code", "detail", "details", "reason"}
+    | {"status_code", "statusCode"}
+)
+_REFUSAL = re.compile(
+    r"\b(?:ENOENT|EACCES|EEXIST|denied|forbidden|not allowed|not found|no such|does not exist|already exists"
+    r"|invalid (?:argument|param|input)|input validation|could not find|syntax error|constraint)",
+    re.IGNORECASE,
+)
+_MAY_HAVE_RUN = re.compile(
+    r"time.{0,2}out|deadline|connection|gateway|upstream|response|reply|output|partial|interrupt|cancel"
+    r"|\b(?:but|after|however|5\d\d)\b",
+    re.IGNORECASE,
+)
 _REFUSED_BY_JSON_RPC = (-32600, -32601, -32602)
 
 
@@ -42,15 +52,22 @@ def is_refusal(receipt: Receipt) -> bool:
     if receipt.status not in (None, 200):  # a server that fails with a 500 has not refused
         return receipt.status in _REFUSED_BY_JSON_RPC
     text = receipt.text
-    return isinstance(text, str) and _REFUSAL.search(text) is not None and not _UNFINISHED.search(text)
+    return isinstance(text, str) and _REFUSAL.search(text) is not None and not _MAY_HAVE_RUN.search(text)
 
 
 def _key_of_error(body: dict[str, Any]) -> str:
     """Beside other data, `success: false` or `status: failed` may be the state of the thing that was stored."""
-    only_report = _ERROR_KEYS.issuperset(body)
+    only_report = all(key in _ERROR_KEYS or value is None for key, value in body.items())
+    named = next((key for key in ("error", "errors") if _names_an_error(body.get(key))), "")
     for flag in ("ok", "success"):
-        if body.get(flag) is False and (only_report or (body.get("error") and next(iter(body)) == flag)):
+        if body.get(flag) is False and (only_report or (named and next(iter(body)) == flag)):
             return flag
-    if not only_report or True in (body.get("ok"), body.get("success")):
+    if not only_report or True in (body.get("ok"), body.get("success")) or body.get("status") in ("ok", "success"):
         return ""
-    return "status" if body.get("status") in ("error", "fail", "failure") else "error" if body.get("error") else ""
+    return "status" if body.get("status") in ("error", "fail", "failure") else named
+
+
+def _names_an_error(value: Any) -> bool:
+    """Some APIs always send `error`, and fill it with a word or a code that means there is none."""
+    value = value.get("code", value) if isinstance(value, dict) else value
+    return bool(value) and str(value).lower() not in _MEANS_NO_ERROR

@@ -64,6 +64,8 @@ class Facts(Struct, kw_only=True):
     reply: Reply
     findings: tuple[Finding, ...] = ()
     """Of the rules and obligations that match the call."""
+    error_by_words: bool = False
+    """As in the receipt."""
     refusal: bool = False
     """The tool's error plainly says that it turned the call down."""
     overlapped: bool = False
@@ -80,6 +82,8 @@ class Facts(Struct, kw_only=True):
     def __post_init__(self) -> None:
         self.all_hold = {finding.status for finding in self.findings} == {Status.VERIFIED}
         self.violated = [] if self.all_hold else [f for f in self.findings if f.status.is_failure and not f.no_target]
+        if self.error_by_words and self.all_hold and self.changed is None:
+            self.reply = Reply.OK  # the effect is there, and no look before says that it already was
 
     @property
     def changed(self) -> bool | None:

@@ -10,7 +10,7 @@ from enum import Enum, auto
 class State(Enum):
     HELD = auto()  # it waits for its turn and its look before; the tool has not got it
     SENT = auto()
-    PAUSED = auto()  # put down after an interim reply, until it is picked up or its lease ends
+    PAUSED = auto()  # it has had an interim reply, and waits for its outcome, its next round or its lease's end
     JUDGING = auto()
     PENDING = auto()  # it has a verdict, may still land, and is being looked at again
     LINGERING = auto()  # the same, but it is not looked at again
@@ -42,8 +42,8 @@ class Action(Enum):
 
     ANNOUNCE = auto()
     END_ROUND = auto()
-    PUT_DOWN = auto()
-    PICK_UP = auto()
+    PAUSE = auto()
+    RESUME = auto()
     JUDGE = auto()
     JUDGE_LATE = auto()
     PUBLISH = auto()
@@ -65,17 +65,18 @@ TABLE: dict[State, dict[Event, tuple[Action, State]]] = {
     },
     State.SENT: {
         Event.REPLIED: (Action.JUDGE, State.JUDGING),
-        Event.INTERIM: (Action.PUT_DOWN, State.PAUSED),
+        Event.INTERIM: (Action.PAUSE, State.PAUSED),
         Event.ASKED: (Action.END_ROUND, State.SENT),
+        Event.REPEATED: (Action.PUBLISH_REPEAT, State.JUDGING),
         Event.LOST: (Action.JUDGE, State.JUDGING),
         Event.UNSENT: (Action.PUBLISH_UNSENT, State.JUDGING),
         Event.CALLED_OFF: (Action.FORGET, State.WITHDRAWN),
         Event.CALLER_LEFT: (Action.JUDGE, State.JUDGING),
     },
     State.PAUSED: {
-        Event.FORWARDED: (Action.PICK_UP, State.SENT),
+        Event.FORWARDED: (Action.RESUME, State.SENT),
         Event.REPLIED: (Action.JUDGE, State.JUDGING),
-        Event.INTERIM: (Action.PUT_DOWN, State.PAUSED),
+        Event.INTERIM: (Action.PAUSE, State.PAUSED),
         Event.LOST: (Action.JUDGE, State.JUDGING),
         Event.CALLER_LEFT: (Action.JUDGE, State.JUDGING),
         Event.TIME_UP: (Action.JUDGE, State.JUDGING),
@@ -86,7 +87,7 @@ TABLE: dict[State, dict[Event, tuple[Action, State]]] = {
         Event.CANNOT_FOLLOW: (Action.LINGER, State.LINGERING),
     },
     State.PENDING: {
-        Event.FORWARDED: (Action.PICK_UP, State.SENT),
+        Event.FORWARDED: (Action.RESUME, State.SENT),
         Event.REPLIED: (Action.JUDGE, State.JUDGING),
         Event.UNSENT: (Action.PUBLISH_UNSENT, State.JUDGING),
         Event.CALLER_LEFT: (Action.NOTE_LOST_REPLY, State.PENDING),
@@ -95,14 +96,14 @@ TABLE: dict[State, dict[Event, tuple[Action, State]]] = {
         Event.TIME_UP: (Action.LEAVE_TURN, State.DONE),
     },
     State.LINGERING: {
-        Event.FORWARDED: (Action.PICK_UP, State.SENT),
+        Event.FORWARDED: (Action.RESUME, State.SENT),
         Event.REPLIED: (Action.JUDGE, State.JUDGING),
         Event.UNSENT: (Action.PUBLISH_UNSENT, State.JUDGING),
         Event.CALLER_LEFT: (Action.NOTE_LOST_REPLY, State.LINGERING),
         Event.TIME_UP: (Action.LEAVE_TURN, State.DONE),
     },
     State.DONE: {
-        Event.FORWARDED: (Action.PICK_UP, State.SENT),
+        Event.FORWARDED: (Action.RESUME, State.SENT),
         Event.REPLIED: (Action.JUDGE_LATE, State.JUDGING),
         Event.UNSENT: (Action.PUBLISH_UNSENT, State.JUDGING),
         Event.CALLER_LEFT: (Action.NOTE_LOST_REPLY, State.DONE),

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from effectcheck.core.call import Receipt, Reply
+from effectcheck.core.call import Call, Receipt, Reply
 from effectcheck.core.claims import Claims
 from effectcheck.core.judge import Facts, Finding, judge
 from effectcheck.core.observer import Subject
@@ -17,11 +17,12 @@ from effectcheck.core.redact import Redactor, secrets_in_headers
 from effectcheck.core.summary import standing_summary, summarise
 from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict
 from effectcheck.engine import entries
+from effectcheck.engine.checks import Seen, differs
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
 from effectcheck.engine.fingerprints import fingerprint, is_whole
 from effectcheck.engine.listener import CallListener
-from effectcheck.engine.looks import LookContext
+from effectcheck.engine.looks import LookContext, LookPair, look_at
 from effectcheck.engine.plan import Plan, concerns
 from effectcheck.engine.runs import RunObligation
 from effectcheck.engine.snapshot import SnapshotWriter
@@ -56,6 +57,7 @@ class CallRecord:
         self._standings: list[tuple[RunObligation, Finding]] = []
         self._started = self._clock.now()
         self._fault: Finding | None = None
+        self._between_rounds: dict[LookPair, Seen | None] = {}
 
     @property
     def budget(self) -> float:
@@ -93,15 +95,15 @@ class CallRecord:
     async def open(self, run: str, obligations: Sequence[RunObligation]) -> None:
         self.run, self.obligations = run, len(obligations)
         call, server = self._plan.call, self._plan.call.caller.server
-        for cover in self._plan.covers:
-            if cover.rule.postcondition:
+        for matched in self._plan.rules:
+            if matched.rule.postcondition:
                 observers: Observers = own_observer
-                if cover.fit and server and not cover.doubt:
-                    observers = await cover.fit.observers(server, self._launch, self._plan.config.settings.budget)
-                evaluation = Evaluation(cover.rule.postcondition, cover.args, self._context, observers)
-                evaluation.doubt = cover.doubt
+                if matched.fit and server and not matched.doubt:
+                    observers = await matched.fit.observers(server, self._launch, self._plan.config.settings.budget)
+                evaluation = Evaluation(matched.rule.postcondition, matched.args, self._context, observers)
+                evaluation.doubt = matched.doubt
                 self._own.append(evaluation)
-                if cover.rule.retry_guard and not call.streamed:
+                if matched.rule.retry_guard and not call.streamed:
                     self.guarded.append(evaluation)
         self._matched = [
             obligation for obligation in obligations if obligation.compiled and concerns(obligation.compiled, call)
@@ -118,6 +120,21 @@ class CallRecord:
             await self._own[0].look_before(deadline)
         elif self._own:
             await asyncio.gather(*(evaluation.look_before(deadline) for evaluation in self._own))
+
+    def end_round(self) -> None:
+        """Remember the latest looks, to tell later whether someone else wrote between two rounds."""
+        self._between_rounds = {pair: pair.after for evaluation in self._own for pair in evaluation.early_pairs}
+
+    async def begin_round(self, call: Call, deadline: float) -> bool:
+        """Look afresh. Returns whether anything may have changed since the last round's look."""
+        if self.intent.fingerprint:
+            self.intent = replace(self.intent, fingerprint=fingerprint(call, self._server, self.recorded_subjects))
+        pairs = [pair for evaluation in self._own if not evaluation.doubt for pair in evaluation.early_pairs]
+        await look_at(pairs, "after", deadline, self._context)
+        return any(
+            differs(self._between_rounds.get(pair, pair.before), pair.after, pair.probe.compared) is not False
+            for pair in pairs
+        )
 
     def lose_args(self, cause: str) -> None:
         for evaluation in self._own:

@@ -38,10 +38,11 @@ class Evaluation:
             pairs = [LookPair(probe, observers(probe.source)) for probe in witness.probes]
             self.witnesses.append((witness, pairs))
             self.pairs += pairs
-        self._early = [pair for pair in self.pairs if not pair.probe.needs_result]
+        self.early_pairs = [pair for pair in self.pairs if not pair.probe.needs_result]
+        """Those that can be looked at before there is a reply."""
         self._context = context
         self._settled_at = 0.0
-        for pair in self._early:
+        for pair in self.early_pairs:
             pair.aim({"args": args})
 
     def subjects(self) -> list[Subject]:
@@ -56,11 +57,11 @@ class Evaluation:
 
     async def look_before(self, deadline: float) -> None:
         if not self.doubt:
-            await look_at(self._early, "before", deadline, self._context)
+            await look_at(self.early_pairs, "before", deadline, self._context)
 
     def lose_args(self, cause: str) -> None:
         self.args = Unavailable(cause)
-        for pair in self._early:
+        for pair in self.early_pairs:
             pair.aim({"args": self.args})
 
     def replay(self) -> "Evaluation":

@@ -14,28 +14,34 @@ from effectcheck.core.observation import Unavailable
 from effectcheck.core.redact import is_secret_name
 
 _OF_ONE_ATTEMPT = re.compile(
-    r"trace|span|baggage|correlation|retry|attempt|timeout|timestamp|progress|sdk-request|turn-metadata"
-    r"|nonce|(?:req|request|invocation|call|tool-?use)[-_]?id"
-    r"|^(?:b3|date|via|forwarded|user-agent|content-(?:length|type|encoding)|effectcheck.run|mcp-protocol-version)$"
-    r"|^(?:accept|x-b3-|x-forwarded-(?:for|host|proto)|x-envoy-|x-real-ip|cf-ray|grpc-|io\.modelcontextprotocol/)",
+    # Traces, and the ids and counts that clients and gateways give to each attempt.
+    r"traceparent|tracestate|baggage|b3|x-b3-.+|x-datadog-.+|x-cloud-trace-context|cf-ray|.+-trace(?:-id)?"
+    r"|(?:x-)?(?:request-id|correlation-id|nonce|timestamp|attempt)|.+-retry-count|amz-sdk-.+|x-envoy-.+|grpc-.+"
+    # How the call travelled.
+    r"|accept|accept-encoding|content-(?:length|type|encoding)|date|user-agent|via|forwarded|x-forwarded-(?:for|proto)"
+    r"|x-real-ip|mcp-protocol-version|effectcheck.run"
+    # What MCP clients put in `_meta`.
+    r"|io\.modelcontextprotocol/.+|progressToken|(?:.+[./])?(?:toolUseId|callId|requestId)|x-codex-turn-metadata",
     re.IGNORECASE,
 )
-_WEAK_IDENTITY = ("cookie", "mcp-session-id")
-"""These change as a client reconnects, so they count only where no credential says who the caller is."""
 
 
 def fingerprint(call: Call, *place: object) -> str:
     """`place` says which server gets the call, and what it is about."""
-    headers = sorted(header for header in call.caller.headers if not is_of_one_attempt(header[0]))
-    if any(is_secret_name(name) and name not in _WEAK_IDENTITY for name, _ in headers):
-        headers = [header for header in headers if header[0] not in _WEAK_IDENTITY]
+    headers = sorted(
+        (name, re.sub(r":\d+$", "", value) if name == "x-forwarded-host" else value)  # replicas differ in their ports
+        for name, value in call.caller.headers
+        if not is_of_one_attempt(name)
+    )
+    if any(is_secret_name(name) for name, _ in headers):  # then a client that reconnects is still the same caller
+        headers = [header for header in headers if header[0] != "mcp-session-id"]
     parts = (call.wire, call.tool, _ordered(call.args), _ordered(call.more_input), headers, place)
     return f"sha256:{hashlib.sha256(ascii(parts).encode()).hexdigest()}"
 
 
 def is_of_one_attempt(name: str) -> bool:
     """Whether a header, or a key in an MCP request's `_meta`, differs between a call and its repeat."""
-    return _OF_ONE_ATTEMPT.search(name) is not None
+    return _OF_ONE_ATTEMPT.fullmatch(name) is not None
 
 
 def is_whole(value: Any) -> bool:

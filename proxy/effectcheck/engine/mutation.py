@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from effectcheck.core import life
-from effectcheck.core.call import NO_REPLY, Receipt, Reply
+from effectcheck.core.call import NO_REPLY, Call, Receipt, Reply
 from effectcheck.core.delivery import Delivery, ToolReply
 from effectcheck.core.error_words import is_refusal
 from effectcheck.core.errors import Refused
@@ -74,7 +74,7 @@ class Mutation:
     @property
     def covered(self) -> bool:
         """Whether a rule or an obligation matches the call."""
-        return bool(self._plan.covers or self._record.evaluations)
+        return bool(self._plan.rules or self._record.evaluations)
 
     @property
     def guarded(self) -> bool:
@@ -93,8 +93,9 @@ class Mutation:
 
     # What an entrance reports.
 
-    async def forwarded(self) -> None:
-        """The call is about to go upstream, or the next round of one that was put down."""
+    async def forwarded(self, next_round: Call | None = None) -> None:
+        """The call is about to go upstream, or the next round of one that was paused, which may set `duplicate`."""
+        self.call = next_round or self.call
         try:
             await self._handle(Event.FORWARDED)
         except asyncio.CancelledError:
@@ -119,12 +120,12 @@ class Mutation:
         await self._report(_ENDINGS.get(receipt.reply, Event.REPLIED), receipt)
 
     async def interim(self, seconds: float, receipt: Receipt = NO_REPLY) -> None:
-        """Put the call down. If nothing more is reported within `seconds`, it is judged on this receipt."""
+        """Pause the call. If nothing more is reported within `seconds`, it is judged on this receipt."""
         self._lease_seconds = seconds
         await self._report(Event.INTERIM, receipt)
 
     async def asked(self) -> None:
-        """The tool asks for input. Unless this round is seen to have done nothing, the call is put down."""
+        """The tool asks for input. Unless this round is seen to have done nothing, the call is paused."""
         self._lease_seconds = self._plan.config.settings.follow_up
         await self._report(Event.ASKED, NO_REPLY)
 
@@ -175,7 +176,7 @@ class Mutation:
                     event, receipt = await _ACTIONS[action](self), None
                 except Exception as error:
                     self._record.fail(error)
-                    event = Event.DECIDED
+                    event = Event.INTERIM if event is Event.ASKED else Event.DECIDED
 
     def _enter(self, state: State) -> None:
         if self._timer and self._timer is not asyncio.current_task():
@@ -190,7 +191,7 @@ class Mutation:
 
     async def _wait_out_lease(self) -> None:
         await self._clock.sleep(self._lease_seconds)
-        await self._handle(Event.TIME_UP)
+        await asyncio.shield(self._services.spawn(self._handle(Event.TIME_UP)))  # `close` waits for the verdict
 
     async def _prepare(self) -> None:
         services, record = self._services, self._record
@@ -199,8 +200,7 @@ class Mutation:
         started, budget = self._clock.monotonic(), record.budget
         await record.look_before(started + self._within_deadline(budget / 2, 0.25))
         self._look_seconds = budget - min(self._clock.monotonic() - started, budget / 2)
-        if record.guarded and self.mode is not Mode.SHADOW and (facts := await guard.landed_before(record, services)):
-            self._facts = facts
+        if await self._is_repeat():
             await self._report(Event.REPEATED)
         else:
             await services.recorder.begin(record.intent)
@@ -212,22 +212,23 @@ class Mutation:
 
     async def _end_round(self) -> Event:
         """After a round that did nothing, the next is a new call with a fresh look before, however late it comes."""
-        if self._rounds > 1:
-            return Event.INTERIM
         self._record.receive(NO_REPLY)
         facts = await self._look(self._within_deadline(self._look_seconds, 1), settle=False)
-        return Event.CALLED_OFF if facts.untouched else Event.INTERIM
+        self._record.end_round()
+        return Event.CALLED_OFF if facts.untouched and self._rounds == 1 else Event.INTERIM
 
-    async def _put_down(self) -> None:
+    async def _pause(self) -> None:
         self._turn.linger()
         self._start_timer(self._wait_out_lease())
 
-    async def _pick_up(self) -> None:
+    async def _resume(self) -> Event | None:
         self._rounds += 1
         self._receipt, self._reply_lost = NO_REPLY, False
         await self._take_turn()
-        if self._entry and any(evaluation.postcondition.reads_before for evaluation in self._record.evaluations):
+        deadline = self._clock.monotonic() + self._within_deadline(self._look_seconds, 0.25)
+        if await self._record.begin_round(self.call, deadline):
             self._turn.note_late_look()
+        return Event.REPEATED if await self._is_repeat() else None
 
     async def _judge(self) -> Event:
         if self._entry is None:
@@ -317,11 +318,18 @@ class Mutation:
         patience = self._within_deadline(self._plan.config.settings.turn_wait, 0.5)
         await self._turn.take(0 if self.mode is Mode.SHADOW else patience)
 
+    async def _is_repeat(self) -> bool:
+        guarded = self._record.guarded and self.mode is not Mode.SHADOW
+        facts = await guard.landed_before(self._record, self._services) if guarded else None
+        self._facts = facts or self._facts
+        return facts is not None
+
     async def _look(self, seconds: float, *, settle: bool, more_to_come: bool = False) -> Facts:
         findings = await self._record.look_after(self._receipt, self._clock.monotonic() + seconds, settle=settle)
         facts = Facts(
             reply=self._receipt.reply,
             findings=findings,
+            error_by_words=self._receipt.error_by_words,
             refusal=is_refusal(self._receipt),
             overlapped=self._turn.overlapped,
             follows_unfinished=self._turn.follows_unfinished,

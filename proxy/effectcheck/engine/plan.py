@@ -34,37 +34,37 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     call: Call
     config: Config
-    covers: Sequence[MatchedRule]
+    rules: Sequence[MatchedRule]
     route: str
     mode: Mode
     shape: Shape | None
 
     @property
     def args(self) -> Args:
-        return self.covers[0].args if self.covers else self.call.args
+        return self.rules[0].args if self.rules else self.call.args
 
     @property
     def is_known_write(self) -> bool:
         """Any other call may be a read that nothing marks as one, whose reply is all data."""
-        return self.call.writes or any(not cover.doubt for cover in self.covers) or plainly_writes(self.call.tool)
+        return self.call.writes or any(not matched.doubt for matched in self.rules) or plainly_writes(self.call.tool)
 
     def understand(self, receipt: Receipt) -> Receipt:
         """The receipt, as an error if a rule knows it for one. Where no rule says how errors look, its words decide."""
         if receipt.reply not in (Reply.OK, Reply.ACCEPTED):
             return receipt
-        if ruled := [cover for cover in self.covers if cover.rule.error_when]:
-            is_error = any(_is_error(cover, receipt) for cover in ruled)
+        if ruled := [matched for matched in self.rules if matched.rule.error_when]:
+            is_error = any(_is_error(matched, receipt) for matched in ruled)
         elif self.call.wire == "grpc" or isinstance(self.args, Unavailable):
             is_error = False  # in protobuf, a `success` that was never set reads as false
         else:
             is_error = is_unflagged_error(receipt, self.call.tool, self.args) and self.is_known_write
-        return replace(receipt, reply=Reply.ERROR) if is_error else receipt
+        return replace(receipt, reply=Reply.ERROR, error_by_words=not ruled) if is_error else receipt
 
 
-def _is_error(cover: MatchedRule, receipt: Receipt) -> bool:
-    if cover.rule.error_when and not cover.doubt:
+def _is_error(matched: MatchedRule, receipt: Receipt) -> bool:
+    if matched.rule.error_when and not matched.doubt:
         with suppress(*CANNOT_SAY):
-            return cover.rule.error_when.holds({"args": cover.args, "result": receipt.as_data()})
+            return matched.rule.error_when.holds({"args": matched.args, "result": receipt.as_data()})
     return False
 
 
@@ -92,7 +92,7 @@ def candidates(
 
 def make_plan(config: Config, named: Sequence[tuple[Rule, MatchedPack | None]], call: Call) -> Plan | None:
     """None for a read."""
-    covers, route = [], call.tool
+    rules, route = [], call.tool
     for rule, fit in named:
         found = rule.match.find(call)
         assert found
@@ -104,18 +104,18 @@ def make_plan(config: Config, named: Sequence[tuple[Rule, MatchedPack | None]], 
         except CANNOT_SAY as error:
             doubt = str(error)
         if not rule.reads:
-            covers.append(MatchedRule(rule, args, doubt, fit))
+            rules.append(MatchedRule(rule, args, doubt, fit))
             route = pattern.text if call.wire == "http" else route
         elif not doubt:
             return None
-    if not covers and not call.mutates and not call.doubt:
+    if not rules and not call.mutates and not call.doubt:
         return None
-    sure = [cover.rule for cover in covers if not (cover.doubt and cover.rule.match.when)]
+    sure = [matched.rule for matched in rules if not (matched.doubt and matched.rule.match.when)]
     modes = {rule.mode for rule in sure if rule.mode}
     return Plan(
         call=call,
         config=config,
-        covers=covers,
+        rules=rules,
         route=route,
         mode=next(mode for mode in Mode if mode in modes) if modes else config.settings.mode,
         shape=next((rule.shape for rule in sure if rule.shape), None),

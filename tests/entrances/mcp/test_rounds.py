@@ -66,3 +66,24 @@ def test_a_task_whose_cancellation_gets_an_empty_answer_counts_as_having_no_repl
         server.answer(server.receive(), {})
         assert proxy.reply_to(sent).result == {}
         assert [entry["reason"] for entry in wait_until(proxy.log, "it is judged")] == ["no_reply"]
+
+
+@pytest.mark.parametrize(("second_answer", "held_back"), [("Oslo", True), ("Lima", False)])
+def test_the_retry_guard_knows_a_repeat_by_all_its_answers_and_not_by_its_state(tmp_path, second_answer, held_back):
+    (file := tmp_path / "count").write_text("")
+    with staged(tmp_path, config=COUNTING + "    retry_guard: true\n") as (proxy, server):
+
+        def last_round(attempt, answer):
+            states = [{"result": {**ASKS["result"], "requestState": f"{attempt}-{step}"}} for step in (1, 2)]
+            poke(proxy, server, file, states[0], writes=0)
+            poke(proxy, server, file, states[1], writes=0, requestState=f"{attempt}-1", inputResponses={"to": answer})
+            return {**ANSWERS, "requestState": f"{attempt}-2"}
+
+        poke(
+            proxy, server, file, {"error": {"code": -32001, "message": "timed out"}}, writes=1, **last_round(1, "Oslo")
+        )
+        params = {"name": "poke", "arguments": {"name": file.name}, "_meta": STATELESS_META}
+        sent = proxy.start("tools/call", {**params, **last_round(2, second_answer)})
+        if not held_back:
+            server.answer(server.receive(), text("Poked."))
+        assert ("not forwarded" in proxy.reply_to(sent).verdict["summary"]) is held_back

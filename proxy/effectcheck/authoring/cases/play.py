@@ -52,10 +52,10 @@ def play(config: Config, case: Case, reader: Reader, place: Place) -> Played:
         Receipt(reply=Reply(result.reply), text=result.text, json=result.json, status=result.status, headers=headers)
     )
     context, evaluations = LookContext(config.redactor, CallListener(), Clock()), []
-    for cover in plan.covers:
-        if cover.rule.postcondition:
-            evaluations.append(Evaluation(cover.rule.postcondition, cover.args, context))
-            evaluations[-1].doubt = cover.doubt
+    for matched in plan.rules:
+        if matched.rule.postcondition:
+            evaluations.append(Evaluation(matched.rule.postcondition, matched.args, context))
+            evaluations[-1].doubt = matched.doubt
     evaluations += [Evaluation(o.postcondition, {}, context) for o in config.obligations if concerns(o, call)]
     for evaluation in evaluations:
         evaluation.receive(receipt.as_data())

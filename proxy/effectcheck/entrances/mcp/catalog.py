@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from effectcheck.core.call import plainly_reads
 from effectcheck.core.claims import FLAGS
 from effectcheck.core.verdict import Mode
-from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.verifier import Verifier
+from effectcheck.entrances.mcp.rounds import Rounds
 from effectcheck.protocols.mcp.messages import section
 from effectcheck.protocols.mcp.schemas import OutputSchema, widen
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MAX_PAGES = 100
 _MAX_TASKS = 1000
 _MAX_TOOLS = 100_000
-_ANSWER_SECONDS = 3600
+_DEFAULT_HINTS = {"readOnlyHint": False, "destructiveHint": True, "idempotentHint": False, "openWorldHint": True}
 
 
 class Catalog:
@@ -31,8 +31,7 @@ class Catalog:
         """Whether the tools have been asked for to their last page, since they last changed."""
         self.listing: asyncio.Task[None] | None = None
         self.tasks: dict[Any, ToolCall] = {}
-        self.paused: dict[str, Mutation] = {}
-        """The calls that have asked for input, and may have written already."""
+        self.rounds = Rounds()
         self._verifier = verifier
         self._mutates: dict[str, bool] = {}
         self._output_schemas: dict[str, OutputSchema] = {}
@@ -109,13 +108,6 @@ class Catalog:
             self._output_schemas[name] = offered
         return offered
 
-    def put_down(self, key: str, mutation: Mutation) -> None:
-        """Keep a call for the request that goes on with it. One that is forgotten is judged when its lease ends."""
-        if len(self.paused) >= _MAX_TASKS:
-            del self.paused[next(iter(self.paused))]
-        self.paused[key] = mutation
-        asyncio.get_running_loop().call_later(_ANSWER_SECONDS, self.paused.pop, key, None)
-
     def add_task(self, task_id: Any, tool_call: "ToolCall") -> None:
         if len(self.tasks) >= _MAX_TASKS:
             oldest = next((key for key, task in self.tasks.items() if task.is_over), next(iter(self.tasks)))
@@ -159,12 +151,18 @@ async def pages(ask: Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]) -> A
         cursors.append(cursor)
 
 
+def is_known_to_write(name: str, tools: Mapping[str, Any]) -> bool:
+    """Some SDKs write out MCP's defaults for every tool, reads included, so those say nothing."""
+    hints = section(tools.get(name), "annotations")
+    return _is_marked_as_write(name, tools) and not hints.items() >= _DEFAULT_HINTS.items()
+
+
 def may_mutate(name: str, tools: Mapping[str, Any]) -> bool:
     reads = section(tools.get(name), "annotations").get("readOnlyHint") is True or plainly_reads(name)
-    return not reads or is_marked_as_write(name, tools)
+    return not reads or _is_marked_as_write(name, tools)
 
 
-def is_marked_as_write(name: str, tools: Mapping[str, Any]) -> bool:
+def _is_marked_as_write(name: str, tools: Mapping[str, Any]) -> bool:
     """`destructiveHint` has a meaning only for a tool that is not read-only."""
     hints = section(tools.get(name), "annotations")
     read_only = hints.get("readOnlyHint")

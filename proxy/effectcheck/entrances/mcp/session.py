@@ -18,10 +18,10 @@ from effectcheck.engine.fingerprints import is_of_one_attempt
 from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.verifier import MAX_MUTATIONS, Verifier
 from effectcheck.entrances.mcp import listing, status
-from effectcheck.entrances.mcp.catalog import Catalog, is_marked_as_write
+from effectcheck.entrances.mcp.catalog import Catalog, is_known_to_write
 from effectcheck.entrances.mcp.order import RequestOrder
 from effectcheck.entrances.mcp.requests import OpenRequests, Request
-from effectcheck.entrances.mcp.tool_call import ToolCall, round_key
+from effectcheck.entrances.mcp.tool_call import ToolCall
 from effectcheck.entrances.mcp.upstream import OWN_ID, Link, Upstream
 from effectcheck.protocols.exact_json import Parsed, dump
 from effectcheck.protocols.mcp import forgery, messages
@@ -207,6 +207,7 @@ class Session:
         headers, meta = dict(link.headers), section(params, "_meta")
         args = {} if params.get("arguments") is None else params["arguments"]
         more = {key: value for key, value in params.items() if key not in ("name", "arguments", "task", "_meta")}
+        more["requestState"] = self.catalog.rounds.answers_before(params.get("requestState"))
         more["_meta"] = {key: value for key, value in meta.items() if not is_of_one_attempt(key)}
         carrier = meta if "traceparent" in meta else headers
         run = meta.get(messages.RUN_KEY, headers.get("effectcheck-run"))
@@ -220,7 +221,7 @@ class Session:
             tool=name,
             args=args if isinstance(args, dict) else Unavailable("the arguments are not an object"),
             mutates=self.catalog.mutates(name),
-            writes=is_marked_as_write(name, self.catalog.tools),
+            writes=is_known_to_write(name, self.catalog.tools),
             doubt=doubt,
             more_input=more,
             caller=Caller(server=Upstream(self._verifier, self.catalog, link, self._own, meta), headers=link.headers),
@@ -290,17 +291,15 @@ class Session:
             return await self._read(request, raw, call)
         if len(self._order) > 1:
             await self._order.follow_reads(request)
-        paused = self.catalog.paused.pop(round_key(call, params), None) if self.catalog.paused else None
+        paused = self.catalog.rounds.resumed(call, params)
         mutation = paused or await verifier.begin(plan)
-        tool_call = ToolCall(mutation, params, self.catalog)
+        request.tool_call = tool_call = ToolCall(mutation, params, self.catalog)
+        if request.state == "waiting" and not mutation.duplicate:
+            await mutation.forwarded(call)  # a later round waits for its turn here
         if mutation.duplicate:
-            request.tool_call = tool_call
             if request.state != "waiting":
                 mutation.caller_left()  # this answer is lost too
             return Step(answer=tool_call.answer_to_repeat(message))
-        if request.state == "waiting":
-            request.tool_call = tool_call
-            await mutation.forwarded()  # a later round waits for its turn here
         if request.state != "waiting":
             await mutation.called_off()
             return Step()

@@ -3,12 +3,9 @@
 import asyncio
 from typing import Any
 
-from msgspec.structs import replace
-
-from effectcheck.core.call import Call, Caller, Receipt, Reply
+from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.life import IN_FLIGHT, State
 from effectcheck.core.observation import Unavailable
-from effectcheck.engine.fingerprints import fingerprint
 from effectcheck.engine.mutation import Mutation
 from effectcheck.entrances.mcp.catalog import Catalog
 from effectcheck.protocols.exact_json import dump
@@ -19,12 +16,6 @@ _ELICITATION_REQUIRED = -32042  # the client is to visit a URL, and call again
 _TASK_SECONDS = 3600
 _FETCH_SECONDS = 2
 _NOT_FETCHED = Unavailable("the task's result was not asked for")
-
-
-def round_key(call: Call, params: dict[str, Any]) -> str:
-    """The same for a round that asks for input and for the request that answers it."""
-    answers = "inputResponses" in params or "requestState" in params
-    return fingerprint(replace(call, more_input=params.get("requestState"), caller=Caller()), call.run, answers)
 
 
 class ToolCall:
@@ -61,9 +52,8 @@ class ToolCall:
         result_type = result.get("resultType") if self._stateless else None
         if result_type == "input_required" or section(reply.message, "error").get("code") == _ELICITATION_REQUIRED:
             await self.mutation.asked()
-            if self.mutation.state is not State.WITHDRAWN:
-                answers: dict[str, Any] = {"inputResponses": {}} if result_type else {}
-                self._catalog.put_down(round_key(self.mutation.call, {**answers, **result}), self.mutation)
+            paused = None if self.mutation.state is State.WITHDRAWN else self.mutation
+            self._catalog.rounds.asked(self.mutation.call, result if result_type else None, paused)
             return reply.unmarked()
         task = result if result_type == "task" else section(result, "task") if self._wants_task else {}
         if "taskId" not in task:

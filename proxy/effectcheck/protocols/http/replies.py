@@ -17,7 +17,7 @@ from effectcheck.core.verdict import Verdict
 from effectcheck.protocols.exact_json import Parsed, dump, parse_object
 from effectcheck.protocols.http.bodies import is_json, media_type
 from effectcheck.protocols.http.events import event_of
-from effectcheck.protocols.mcp.forgery import KEY, may_imitate, remove_keys
+from effectcheck.protocols.mcp.forgery import KEY, may_hold_key, may_imitate, remove_keys
 
 FAILED_DEPENDENCY = 424
 VERDICT_EVENT = KEY.encode()
@@ -180,7 +180,7 @@ class EndOfEvents(Struct, frozen=True):
 
 def without_forged_verdict(content: bytes | Unavailable) -> bytes | None:
     """The JSON body of a call that gets no verdict, if it has to change."""
-    if isinstance(content, bytes) and may_imitate(content):
+    if isinstance(content, bytes) and may_hold_key(content):
         with suppress(ValueError, RecursionError):
             body = Parsed(content).value
             if isinstance(body, dict) and isinstance(body.get(KEY), dict):

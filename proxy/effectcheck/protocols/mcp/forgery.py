@@ -17,13 +17,15 @@ _ENVELOPES = frozenset(
     | {"messages", "prompts", "tools", "task", "tasks"}
 )
 _ESCAPED_LETTER = re.compile(rb"\\u00[4-7]")
+_SPACED_OUT = re.compile(rb"(?:[\s\x80-\xff]|\\u[0-9a-f]{4}|\\[nrt])*+".join(bytes([c]) for c in b"effectchec"))
+"""Our name with white space or invisible characters among its letters."""
 _EDITABLE_LEVELS = 64
 _STRING = re.compile(rb"(" + STRING + rb")(\s*+:)?", re.DOTALL)
 
 
 def without_keys(raw: bytes) -> bytes:
     """The same bytes, unless they hold one of our keys."""
-    if b"effectcheck" not in raw and not _ESCAPED_LETTER.search(raw):
+    if not may_hold_key(raw):
         return raw
     try:
         parsed = Parsed(raw)
@@ -33,9 +35,14 @@ def without_keys(raw: bytes) -> bytes:
     return dump(parsed.value) if removed or parsed.ambiguity == "it has a key twice" else raw
 
 
+def may_hold_key(raw: bytes) -> bool:
+    """A quick test, since every read passes it."""
+    return b"effectcheck" in raw or _ESCAPED_LETTER.search(raw) is not None
+
+
 def may_imitate(raw: bytes) -> bool:
     """If not, it holds neither our keys nor our marker. The last letter is left out, as the Kelvin sign is a K too."""
-    return b"effectchec" in raw.lower() or _ESCAPED_LETTER.search(raw) is not None
+    return _SPACED_OUT.search(raw.lower()) is not None or _ESCAPED_LETTER.search(raw) is not None
 
 
 def defused(raw: bytes) -> bytes:
