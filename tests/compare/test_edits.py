@@ -119,6 +119,25 @@ def test_an_old_text_that_fits_more_places_than_the_edits_take_is_noticed(before
     assert fits_several_places(before, [{"old": old, "new": "z"} for old in olds]) is several
 
 
+@pytest.mark.parametrize(
+    ("matches", "verdicts"),
+    [
+        ({}, ["VERIFIED", "UNKNOWN", "UNKNOWN"]),
+        ({"matches": "first"}, ["VERIFIED", "FAILED", "FAILED"]),
+        ({"matches": "only"}, ["UNKNOWN", "UNKNOWN", "UNKNOWN"]),
+        ({"matches": "all"}, ["FAILED", "FAILED", "VERIFIED"]),
+    ],
+)
+def test_the_tool_is_held_to_the_matches_that_it_promises(matches, verdicts):
+    def verdict(after):
+        try:
+            return "FAILED" if fault(b"x x", [{"old": "x", "new": "y", **matches}], after) else "VERIFIED"
+        except Undecidable:
+            return "UNKNOWN"
+
+    assert [verdict(after) for after in (b"y x", b"x y", b"y y")] == verdicts
+
+
 def test_a_wrong_line_is_shown_beside_the_right_one():
     found = judge(b"#!/bin/sh\necho PID\n", "PID", "$$", b"#!/bin/sh\necho $\n")
     assert found.words == 'is not what your edit should leave: line 2 should be "echo $$", but is "echo $"'

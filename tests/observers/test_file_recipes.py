@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from tests.support import servers
+from tests.support import recipes, servers
 from tests.support.stdio import Proxy, effectcheck
 
 PAGE = (Path(__file__).parents[2] / "docs/sources/file.md").read_text()
@@ -37,6 +37,24 @@ def test_the_file_recipe_catches_a_note_that_was_cut_short(tmp_path):
         assert proxy.call("save_note", title="short", body="milk").status == "VERIFIED"
         assert proxy.call("save_note", title="long", body="milk, eggs and flour").reason == "mismatch"
         assert proxy.call("save_note", title="../astray", body="milk").reason == "undecidable"
+
+
+TEXT_MODE_EDIT = """
+def edit(file, find, replace, everywhere=False):
+    text = open(f"project/{file}").read()
+    open(f"project/{file}", "w").write(text.replace(find, replace, -1 if everywhere else 1))
+"""
+
+
+def test_the_edit_recipe_catches_a_tool_that_changes_line_ends(tmp_path):
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project/unix").write_bytes(b"a\na\n")
+    (tmp_path / "project/windows").write_bytes(b"a\r\nb\r\n")
+    config = recipes.recipe("sources/file.md", "Another server's edit tool", tmp_path)
+    with recipes.proxy_for(config, TEXT_MODE_EDIT) as proxy:
+        proxy.initialize()
+        assert proxy.call("edit", file="unix", find="a", replace="c", everywhere=True).status == "VERIFIED"
+        assert proxy.call("edit", file="windows", find="a", replace="c").reason == "collateral"
 
 
 def test_the_config_recipe_holds_the_agent_to_the_change_and_to_nothing_more(tmp_path):
