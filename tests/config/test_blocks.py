@@ -1,5 +1,8 @@
 """A rule's `effect` is expanded when the config is loaded, and a mistake in it is named with its line and a fix."""
 
+import re
+from pathlib import Path
+
 import jsonschema
 import pytest
 from ruamel.yaml import YAML
@@ -8,6 +11,7 @@ from effectcheck.config import plugins
 from effectcheck.config.load import load, load_pack
 from effectcheck.config.reader import ConfigError
 from effectcheck.config.schema import config_schema
+from effectcheck.core.observer import Blocks
 
 GOOD = """\
 version: 1
@@ -54,6 +58,47 @@ def test_a_mistake_in_an_effect_gets_its_line_its_cause_and_a_fix(tmp_path, old,
 
     (problem,) = raised.value.problems
     assert (problem.line, cause in problem.cause, fix in problem.fix) == (line, True, True), problem
+
+
+@pytest.mark.parametrize("value", ["null", "5", ".inf", "[a]", "{a: b}", "''", '"}} $x \\\\ \\" \\0"', "'{{ 1 }}'"])
+@pytest.mark.parametrize("key", ["effect", "is", "from", "path", "old", "matches"])
+def test_an_odd_value_loads_or_is_a_config_error_at_the_effect(tmp_path, key, value):
+    head, _, tail = GOOD.partition(f" {key}:")
+    tail = tail[tail.index("\n    preserve" if key == "effect" else "\n") :]
+    (tmp_path / "c.yaml").write_text(
+        f"{head} {key}: {value}{tail}".replace("    preserve: [after.file.size > 0]\n", "")
+    )
+    try:
+        (rule,) = load(tmp_path / "c.yaml").rules
+    except ConfigError as error:
+        assert {problem.line for problem in error.problems} <= set(range(8, 15))
+    else:
+        assert (rule.postcondition is None) == ((key, value) == ("effect", "null"))
+
+
+def test_another_observer_offers_blocks_as_the_manual_shows(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/observers.md").read_text()
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], example)
+    monkeypatch.setattr(plugins, "observer_kinds", lambda: ["shelf", "tool"])
+    monkeypatch.setattr(plugins, "observer", {"shelf": example["ShelfObserver"], "tool": plugins.observer("tool")}.get)
+    (tmp_path / "c.yaml").write_text("""
+        version: 1
+        sources: {shelf: {kind: shelf, path: shelf}}
+        rules: [{name: a, match: {tool: a}, effect: {is: key_stored, from: shelf, key: k, value: "{{ args.v }}"}}]
+    """)
+
+    def load_with(name, blocks):
+        (tmp_path / name).write_text(blocks)
+        example["ShelfObserver"].blocks = Blocks(tmp_path / name)
+        return load(tmp_path / "c.yaml")
+
+    blocks = re.search(r"```yaml\n(.*?)```", page, re.S)[1]
+    (witness,) = load_with("good.yaml", blocks).rules[0].postcondition.witnesses
+    assert [each.that.text for each in witness.expectations] == ["after.entry.text == args.v"]
+    assert witness.expectations[0].otherwise.text({}) == "k does not hold your value."
+    with pytest.raises(ConfigError, match=r"bad\.yaml cannot be read"):
+        load_with("bad.yaml", blocks.replace("required", "requires"))
 
 
 def test_the_schema_knows_each_block_and_its_inputs():

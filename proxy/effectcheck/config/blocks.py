@@ -53,7 +53,11 @@ def blocks_of(plugin: type[Observer]) -> Mapping[str, Block]:
 
 @cache
 def _read(file: Path) -> dict[str, Block]:
-    return msgspec.convert(parse_yaml(file.read_bytes())[0], dict[str, Block])
+    try:
+        (blocks,) = parse_yaml(file.read_bytes())
+        return msgspec.convert(blocks, dict[str, Block])
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise plugins.BrokenPlugin(f"the blocks in {file} cannot be read: {error}") from None
 
 
 def installed_blocks() -> Iterator[tuple[str, str, Block]]:
@@ -79,7 +83,7 @@ def expand(reader: Reader, compiler: ExpressionCompiler, source: Source, rule: R
         return INVALID
 
     def fill(text: str) -> str:
-        return string.Template(text).substitute(names)
+        return string.Template(text).safe_substitute(names)  # a name that is left is a syntax error at this rule
 
     def check(item: BlockCheck) -> ExpectationKeys:
         sentence = item.otherwise if source.reveal else item.else_if_hidden or item.otherwise
@@ -97,14 +101,18 @@ def expand(reader: Reader, compiler: ExpressionCompiler, source: Source, rule: R
 
 
 def _find(reader: Reader, source: Source, name: Any, place: Place) -> Any:
-    if isinstance(name, str) and (block := blocks_of(source.plugin).get(name)):
-        return block
+    try:
+        offered = blocks_of(source.plugin)
+    except plugins.BrokenPlugin as error:
+        return reader.report(place, str(error), "repair that observer")
+    if isinstance(name, str) and name in offered:
+        return offered[name]
     kinds = {known: kind for kind, known, _ in installed_blocks()}
     if isinstance(name, str) and name in kinds:
         cause = f"{name} cannot look at {source.name}, which is of the kind {source.kind}"
         return reader.report((*place, "from"), cause, f"name a source with `kind: {kinds[name]}`")
     cause = "the key is, which names the block, is missing" if name is None else f"there is no block {name}"
-    return reader.report((*place, "is"), cause, choose(name, blocks_of(source.plugin) or kinds))
+    return reader.report((*place, "is"), cause, choose(name, offered or kinds))
 
 
 def _names(reader: Reader, block: Block, inputs: Mapping[str, Any], place: Place) -> dict[str, str]:
