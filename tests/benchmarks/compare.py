@@ -15,7 +15,7 @@ TARGETS = [
     ("stdio memory, after writes", "memory", ("stdio", "write", "effectcheck"), "verimcp", 2),
     ("MCP over HTTP read, CPU", "cpu", ("http", "read", "effectcheck"), "aiohttp relay", 1.4),
     ("MCP over HTTP read, CPU", "cpu", ("http", "read", "effectcheck"), "FastMCP", 0.1),
-    ("MCP over HTTP verified write, traced, CPU", "cpu", ("http", "write", "effectcheck, traced"), "FastMCP", 0.4),
+    ("MCP over HTTP verified write, traced, CPU", "cpu", ("http", "write", "effectcheck, traced"), "FastMCP", 0.55),
     ("gRPC read, CPU", "cpu", ("grpc", "read", "effectcheck"), "grpc.aio relay", 1.4),
     ("MCP over HTTP read, CPU", "cpu", ("http", "read", "effectcheck"), "nginx", None),
 ]

@@ -20,7 +20,7 @@ from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair
 from effectcheck.engine.packs import MatchedPack, fits_of, pack_rules
 from effectcheck.engine.plan import candidates
-from effectcheck.entrances.mcp.catalog import may_mutate
+from effectcheck.protocols.mcp.calls import may_mutate
 
 UNCOVERED = "uncovered"
 OUT_OF_REACH = "out of reach"

@@ -11,10 +11,11 @@ from typing import Any
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.observation import Undecidable
 from effectcheck.core.pack import Launch
-from effectcheck.entrances.mcp.catalog import may_mutate, pages, tools_in
+from effectcheck.entrances.mcp.catalog import pages, tools_in
 from effectcheck.entrances.stdio.child import CannotStart, Child
 from effectcheck.entrances.stdio.pipes import Overlong, Reader, Writer
 from effectcheck.protocols.exact_json import Parsed, dump
+from effectcheck.protocols.mcp.calls import may_mutate
 from effectcheck.protocols.mcp.messages import PROTOCOL_VERSION, declining, section
 from effectcheck.protocols.mcp.replies import receipt_of
 

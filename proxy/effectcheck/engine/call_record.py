@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from effectcheck.core.call import Call, Receipt, Reply
 from effectcheck.core.claims import Claims
+from effectcheck.core.fingerprints import fingerprint, is_whole
 from effectcheck.core.judge import Facts, Finding, judge
 from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch
@@ -20,7 +21,6 @@ from effectcheck.engine import entries
 from effectcheck.engine.checks import Seen, differs
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
-from effectcheck.engine.fingerprints import fingerprint, is_whole
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair, look_at
 from effectcheck.engine.plan import Plan, concerns

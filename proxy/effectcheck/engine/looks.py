@@ -82,9 +82,8 @@ class LookPair:
         seen: Seen
         try:
             async with asyncio.timeout(deadline - clock.monotonic()):
-                seen = _complete(
-                    await self.observer.observe(self.query, Look(fields, deadline, context.caller)), fields
-                )
+                look = Look(fields, deadline, context.caller, self.probe.paths)
+                seen = _complete(await self.observer.observe(self.query, look), fields)
         except Undecidable as error:
             seen = Undecidable(str(error))
         except TimeoutError:

@@ -19,7 +19,7 @@ from effectcheck.authoring.suggest.pairing import Pairing
 from effectcheck.authoring.suggest.quoting import cel, is_plain_name
 from effectcheck.authoring.suggest.shapes import Schemas, Shape
 from effectcheck.core.call import Reply, ToolServer
-from effectcheck.entrances.mcp.catalog import may_mutate
+from effectcheck.protocols.mcp.calls import may_mutate
 from effectcheck.protocols.mcp.messages import section
 
 SOURCE = "upstream"

@@ -5,11 +5,11 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from effectcheck.core.call import plainly_reads
 from effectcheck.core.claims import FLAGS
 from effectcheck.core.verdict import Mode
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.mcp.rounds import Rounds
+from effectcheck.protocols.mcp.calls import may_mutate
 from effectcheck.protocols.mcp.messages import section
 from effectcheck.protocols.mcp.schemas import OutputSchema, widen
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 _MAX_PAGES = 100
 _MAX_TASKS = 1000
 _MAX_TOOLS = 100_000
-_DEFAULT_HINTS = {"readOnlyHint": False, "destructiveHint": True, "idempotentHint": False, "openWorldHint": True}
 
 
 class Catalog:
@@ -149,24 +148,6 @@ async def pages(ask: Callable[[dict[str, Any]], Awaitable[dict[str, Any]]]) -> A
         if (cursor := section(reply, "result").get("nextCursor")) is None or cursor in cursors:
             return
         cursors.append(cursor)
-
-
-def is_known_to_write(name: str, tools: Mapping[str, Any]) -> bool:
-    """Some SDKs write out MCP's defaults for every tool, reads included, so those say nothing."""
-    hints = section(tools.get(name), "annotations")
-    return _is_marked_as_write(name, tools) and not hints.items() >= _DEFAULT_HINTS.items()
-
-
-def may_mutate(name: str, tools: Mapping[str, Any]) -> bool:
-    reads = section(tools.get(name), "annotations").get("readOnlyHint") is True or plainly_reads(name)
-    return not reads or _is_marked_as_write(name, tools)
-
-
-def _is_marked_as_write(name: str, tools: Mapping[str, Any]) -> bool:
-    """`destructiveHint` has a meaning only for a tool that is not read-only."""
-    hints = section(tools.get(name), "annotations")
-    read_only = hints.get("readOnlyHint")
-    return read_only is False or (read_only is not True and hints.get("destructiveHint") is True)
 
 
 def tools_in(result: dict[str, Any]) -> list[dict[str, Any]]:

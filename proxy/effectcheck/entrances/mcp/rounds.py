@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from effectcheck.core.call import Call, Caller
-from effectcheck.engine.fingerprints import fingerprint
+from effectcheck.core.fingerprints import fingerprint
 from effectcheck.engine.mutation import Mutation
 
 T = TypeVar("T")

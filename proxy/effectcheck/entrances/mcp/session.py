@@ -10,21 +10,21 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any
 
 from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
-from effectcheck.core.call import TRACE_KEYS, Call, Caller, Receipt, Reply
+from effectcheck.core.call import Call, Caller, Receipt, Reply
 from effectcheck.core.errors import Busy, Refused
-from effectcheck.core.observation import Unavailable
-from effectcheck.engine.fingerprints import is_of_one_attempt
 from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.verifier import MAX_MUTATIONS, Verifier
 from effectcheck.entrances.mcp import listing, status
-from effectcheck.entrances.mcp.catalog import Catalog, is_known_to_write
+from effectcheck.entrances.mcp.catalog import Catalog
 from effectcheck.entrances.mcp.order import RequestOrder
 from effectcheck.entrances.mcp.requests import OpenRequests, Request
 from effectcheck.entrances.mcp.tool_call import ToolCall
 from effectcheck.entrances.mcp.upstream import OWN_ID, Link, Upstream
 from effectcheck.protocols.exact_json import Parsed, dump
 from effectcheck.protocols.mcp import forgery, messages
+from effectcheck.protocols.mcp.calls import call_of
 from effectcheck.protocols.mcp.messages import Head, NotJson, error_reply, key_of, peek, section
 from effectcheck.protocols.mcp.replies import receipt_of
 
@@ -108,7 +108,7 @@ class Session:
             return _refusal(head, Busy(MAX_OPEN_REQUESTS))
         request = self._requests.add(head)
         if head.method == "tools/list":
-            request.asked = self._call("", section(messages.loads(raw), "params"), link, head)
+            request.asked = self._call(section(messages.loads(raw), "params"), link, head)
         if not needs_work and not (self._order and _keeps_its_place(head) and self.held_reads < MAX_MUTATIONS):
             return None
         request.state = "waiting"
@@ -203,33 +203,11 @@ class Session:
                 self.from_client(part, link)
         return None
 
-    def _call(self, name: str, params: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
-        headers, meta = dict(link.headers), section(params, "_meta")
-        args = {} if params.get("arguments") is None else params["arguments"]
-        more = {key: value for key, value in params.items() if key not in ("name", "arguments", "task", "_meta")}
-        more["requestState"] = self.catalog.rounds.answers_before(params.get("requestState"))
-        more["_meta"] = {key: value for key, value in meta.items() if not is_of_one_attempt(key)}
-        carrier = meta if "traceparent" in meta else headers
-        run = meta.get(messages.RUN_KEY, headers.get("effectcheck-run"))
-        attributes = {**link.attributes, "mcp.method.name": str(head.method)}
-        if head.id is not UNSET and head.id is not None:
-            attributes["jsonrpc.request.id"] = str(head.id)[:128]
-        if isinstance(version := meta.get(messages.PROTOCOL_VERSION), str):
-            attributes["mcp.protocol.version"] = version[:32]
-        return Call(
-            wire="mcp",
-            tool=name,
-            args=args if isinstance(args, dict) else Unavailable("the arguments are not an object"),
-            mutates=self.catalog.mutates(name),
-            writes=is_known_to_write(name, self.catalog.tools),
-            doubt=doubt,
-            more_input=more,
-            caller=Caller(server=Upstream(self._verifier, self.catalog, link, self._own, meta), headers=link.headers),
-            run=None if run is None else str(run),
-            deadline=link.deadline,
-            trace=_trace_in(carrier) if carrier else {},
-            attributes=attributes,
-        )
+    def _call(self, params: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
+        server = Upstream(self._verifier, self.catalog, link, self._own, section(params, "_meta"))
+        call = call_of(head, params, Caller(server=server, headers=link.headers), link.attributes)
+        call.more_input["requestState"] = self.catalog.rounds.answers_before(params.get("requestState"))
+        return replace(call, doubt=doubt, deadline=link.deadline)
 
     async def _prepare(self, request: Request, raw: bytes, link: Link | None) -> Step:
         """With no link, there is nothing to look at."""
@@ -279,7 +257,7 @@ class Session:
         meta, name = section(params, "_meta"), head.params.name
         if not self.catalog.complete and name != status.NAME:
             await Upstream(verifier, self.catalog, link, self._own, meta).list_tools()
-        call = self._call(name, params, link, head, doubt)
+        call = self._call(params, link, head, doubt)
         if name == status.NAME:
             await self._order.reach_front(request)
             self._order.leave(request)
@@ -382,10 +360,6 @@ def _refusal(head: Head, refusal: Refused) -> Step:
     if head.id is UNSET:
         return Step()  # a notification is never answered
     return Step(answer=dump(error_reply(head.id, messages.REFUSED, str(refusal))), refused=refusal)
-
-
-def _trace_in(carrier: Mapping[str, Any]) -> dict[str, str]:
-    return {key: carrier[key] for key in TRACE_KEYS if isinstance(carrier.get(key), str)}
 
 
 def _forward(raw: bytes, trace: Mapping[str, str], doubt: str) -> Step:
