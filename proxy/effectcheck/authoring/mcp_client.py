@@ -92,33 +92,28 @@ async def _over_stdio(argv: Sequence[str]) -> AsyncIterator[Server]:
         child = Child(argv)
     except CannotStart as error:
         raise CannotConnect(str(error)) from None
-    waiting: dict[Any, asyncio.Future[Message]] = {}
+    waiting: dict[int, asyncio.Future[Message]] = {}
     writer = Writer(child.stdin.fileno())
 
-    def hear(lines: list[bytes | Overlong]) -> None:
+    def receive(lines: list[bytes | Overlong]) -> None:
         for message in (_loads(line) for line in lines if isinstance(line, bytes)):
             if "method" in message and "id" in message:
-                writer.write(dump(declining(message["id"], message["method"])))
-                writer.flush()
+                writer.send(dump(declining(message["id"], message["method"])))
             elif isinstance(message.get("id"), int) and message["id"] in waiting:
                 waiting.pop(message["id"]).set_result(message)
 
-    reader = Reader(child.stdout.fileno(), hear)
-    ended = asyncio.ensure_future(reader.ended.wait())
-    exited = asyncio.ensure_future(child.wait())
+    reader = Reader(child.stdout.fileno(), receive)
+    ended: asyncio.Future[Any] = asyncio.ensure_future(reader.ended.wait())
 
     async def send(message: Message) -> Message:
-        writer.write(dump(message))
-        writer.flush()
+        writer.send(dump(message))
         if "id" not in message:
             return {}
-        reply: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
-        waiting[message["id"]] = reply
-        either: list[asyncio.Future[Any]] = [reply, ended]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        reply = waiting[message["id"]] = asyncio.get_running_loop().create_future()
+        await asyncio.wait([reply, ended], return_when=asyncio.FIRST_COMPLETED)
         if not reply.done():
             raise CannotConnect(f"the server ended before it answered {message['method']}")
-        return reply.result()
+        return section(reply.result())
 
     try:
         yield Server(send, child.launch)
@@ -126,7 +121,7 @@ async def _over_stdio(argv: Sequence[str]) -> AsyncIterator[Server]:
         reader.close()
         writer.close()
         child.stdin.close()
-        await child.stop(exited)
+        await child.stop()
 
 
 @asynccontextmanager

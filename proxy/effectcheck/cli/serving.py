@@ -9,10 +9,8 @@ import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
-from effectcheck.cli.errors import UsageError
 from effectcheck.cli.reloading import keep_reloading
 from effectcheck.config.load import Config
-from effectcheck.core.errors import CannotServe
 from effectcheck.engine.verifier import MAX_OPEN_CALLS
 from effectcheck.entrances.assembly import assemble
 from effectcheck.entrances.stdio.child import Child
@@ -20,16 +18,13 @@ from effectcheck.entrances.stdio.relay import Relay
 
 
 def serve(config: Config, child: Child | None, load_again: Callable[[], Config]) -> int:
-    """Wrap `child`, or with none listen on the network. Returns the exit code."""
-    try:
-        if child:
-            return asyncio.run(_serve(config, child, load_again))
-        import uvloop
+    """Wrap `child`, or with none listen on the network. Returns the exit code. Raises `CannotServe`."""
+    if child:
+        return asyncio.run(_serve(config, child, load_again))
+    import uvloop
 
-        _allow_open_files(4 * MAX_OPEN_CALLS)
-        return uvloop.run(_serve(config, None, load_again))
-    except CannotServe as error:
-        raise UsageError(str(error)) from None
+    _allow_open_files(4 * MAX_OPEN_CALLS)
+    return uvloop.run(_serve(config, None, load_again))
 
 
 async def _serve(config: Config, child: Child | None, load_again: Callable[[], Config]) -> int:

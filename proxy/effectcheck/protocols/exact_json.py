@@ -36,7 +36,7 @@ class Parsed:
         """Why another parser may read the bytes differently."""
         try:
             self.value: Any = msgspec.json.decode(raw)
-            # What is written back as it came has lost no key and no digit.
+            # If encoding it again gives the same bytes, the fast parser has lost no key and no digit.
             if msgspec.json.encode(self.value) == msgspec.json.format(raw, indent=-1):
                 return
         except (ValueError, RecursionError):
@@ -99,7 +99,7 @@ _ENCODER = msgspec.json.Encoder(enc_hook=_raw)
 
 
 def dump(value: Any) -> bytes:
-    """On one line."""
+    """Compact JSON, on one line."""
     try:
         return _ENCODER.encode(value)
     except UnicodeEncodeError:

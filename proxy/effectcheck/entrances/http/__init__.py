@@ -1,1 +1,1 @@
-"""One listener for any HTTP API and for MCP over HTTP. `server` tells them apart, request by request."""
+"""One listener for any HTTP API and for MCP over HTTP. `routing` tells them apart, request by request."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import dataclass
 
 from aiohttp import StreamReader
 
@@ -10,14 +11,12 @@ from effectcheck.protocols.http.bodies import MAX_BODY_BYTES, Inflater, Unreadab
 from effectcheck.protocols.http.events import Event, Splitter, Unfinished
 
 
+@dataclass(slots=True)
 class Body:
     """The start of a body, and the stream with the rest of it if there is any."""
 
-    __slots__ = ("rest", "start")
-
-    def __init__(self, start: bytes = b"", rest: StreamReader | None = None) -> None:
-        self.start = start
-        self.rest = rest
+    start: bytes = b""
+    rest: StreamReader | None = None
 
     @classmethod
     async def read(cls, stream: StreamReader, limit: int, seconds: float | None = None) -> "Body":

@@ -78,7 +78,7 @@ class Client:
                 headers=headers,
                 data=body.chunks() if body.rest else body.start or None,
                 allow_redirects=False,
-                middlewares=(_never_again,) if once or body.rest else None,
+                middlewares=(_without_retry,) if once or body.rest else None,
             )
         except aiohttp.ConnectionTimeoutError:
             raise NotSent(f"the upstream cannot be reached: no connection after {_CONNECT_SECONDS} s") from None
@@ -86,7 +86,7 @@ class Client:
             raise NotSent(f"the upstream cannot be reached: {cause_of(error.os_error)}") from None
         except aiohttp.ClientResponseError:
             raise NoReply("the upstream's reply is not valid HTTP") from None
-        except (aiohttp.ClientError, _Dropped):
+        except aiohttp.ClientError:
             raise NoReply("the upstream closed the connection before it replied") from None
         if response.status == 101 and "Upgrade" not in headers:
             response.close()
@@ -112,18 +112,14 @@ class Client:
         return headers
 
 
-class _Dropped(Exception):
-    pass
-
-
-async def _never_again(request: ClientRequest, send: ClientHandlerType) -> ClientResponse:
+async def _without_retry(request: ClientRequest, send: ClientHandlerType) -> ClientResponse:
     """On these errors aiohttp would send a PUT or a DELETE a second time, and it has no switch for that."""
     try:
         return await send(request)
     except aiohttp.ClientConnectorError:
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
-        raise _Dropped from error
+        raise aiohttp.ClientConnectionError from error
 
 
 def _end_with_connection(response: ClientResponse) -> None:

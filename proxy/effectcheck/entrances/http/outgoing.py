@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Any
 
 from aiohttp import ClientError, ClientResponse, web
 from multidict import CIMultiDict
@@ -19,7 +18,7 @@ from effectcheck.protocols.http.bodies import (
     is_json,
     media_type,
 )
-from effectcheck.protocols.http.events import EVENT_STREAM, Event
+from effectcheck.protocols.http.events import EVENT_STREAM, Event, event_of
 from effectcheck.protocols.http.headers import drop_framing, writable
 from effectcheck.protocols.http.replies import Answer, own_error, without_forged_verdict
 
@@ -29,7 +28,7 @@ STREAM_SECONDS = 0.25
 """A body of unknown length that takes longer is a stream, and is not held back."""
 
 
-def json_response(status: int, data: bytes, headers: Any = None) -> web.Response:
+def json_response(status: int, data: bytes, headers: dict[str, str] | None = None) -> web.Response:
     return web.Response(status=status, body=data, content_type="application/json", headers=headers)
 
 
@@ -42,7 +41,7 @@ def error_response(status: int, cause: str) -> web.Response:
 
 
 class Outgoing:
-    """It starts as the upstream's own response, less what the caller must not get."""
+    """It starts as a copy of the upstream's response, and can be edited until it is sent."""
 
     __slots__ = ("_request", "_stream", "body", "headers", "status", "upstream")
 
@@ -105,7 +104,7 @@ class Outgoing:
         return stream
 
     async def send_unjudged(self) -> web.StreamResponse:
-        """As it is, but for a forged verdict in a JSON object. Raises `NoReply`."""
+        """Send it with no verdict. One that the upstream forged in a JSON object is removed. Raises `NoReply`."""
         json = is_json(media_type(self.headers))
         if json or self.upstream.content.is_eof():
             try:
@@ -117,7 +116,7 @@ class Outgoing:
         return await self.send()
 
     async def open_events(self) -> AsyncIterator[Event]:
-        """Send the headers. The events that this yields, raising one of `BROKEN`, are for `write`."""
+        """Send the headers, and return the upstream's events. Reading those may raise one of `BROKEN`."""
         drop_framing(self.headers)
         self.headers.setdefault("X-Accel-Buffering", "no")
         await self._open()
@@ -128,6 +127,11 @@ class Outgoing:
         assert self._stream is not None
         with suppress(ConnectionError):
             await self._stream.write(data)
+
+    async def write_messages(self, *messages: bytes) -> None:
+        """Add MCP messages of the proxy's own to the event stream."""
+        for message in messages:
+            await self.write(event_of(b"message", message))
 
     def ended(self) -> web.StreamResponse:
         assert self._stream is not None
@@ -145,7 +149,7 @@ class Outgoing:
     async def _open(self) -> web.StreamResponse:
         self._stream = web.StreamResponse(status=self.status, reason=self._reason, headers=self.headers)
         if self._request.version < (1, 1):
-            self._stream.force_close()  # with no chunks only that ends a body, and aiohttp would honour a keep-alive
+            self._stream.force_close()  # HTTP/1.0 has no chunks, so only closing the connection ends the body
         with suppress(ConnectionError):
             await self._stream.prepare(self._request)
         return self._stream

@@ -1,19 +1,19 @@
-"""Decides what each request is, and keeps the way of a read short."""
+"""Decides what each request is: a WebSocket, MCP, a plain read or a plain write. A read does the least work."""
 
 from aiohttp import web
 
 from effectcheck.core.call import Receipt
 from effectcheck.core.errors import Busy, Refused
 from effectcheck.engine.verifier import MAX_OPEN_CALLS
+from effectcheck.entrances.http.allowed_hosts import UNKNOWN_HOST, host_is_allowed, mcp_refusal
 from effectcheck.entrances.http.bodies import Body
 from effectcheck.entrances.http.client import NoReply
 from effectcheck.entrances.http.incoming import Incoming
 from effectcheck.entrances.http.mcp.conversations import Conversation
-from effectcheck.entrances.http.mcp.post import Post
-from effectcheck.entrances.http.mcp.stream import Stream
-from effectcheck.entrances.http.names import host_is_allowed
+from effectcheck.entrances.http.mcp.post import PostRelay
+from effectcheck.entrances.http.mcp.stream import StreamRelay
 from effectcheck.entrances.http.outgoing import Outgoing, error_response, own_response
-from effectcheck.entrances.http.site import UNKNOWN_HOST, Site
+from effectcheck.entrances.http.proxy import HttpProxy
 from effectcheck.entrances.http.tunnel import is_websocket, tunnel
 from effectcheck.entrances.http.writes import Write
 from effectcheck.protocols.http import calls, replies
@@ -29,40 +29,40 @@ from effectcheck.protocols.http.headers import is_only_chunked, writable
 from effectcheck.protocols.http.recognition import SESSION_ID, has_mcp_headers, is_mcp
 
 _SMALL_BYTES = 2**20
-_OF_A_HOP = frozenset({"CONNECT", "OPTIONS", "TRACE"})
+_HOP_METHODS = frozenset({"CONNECT", "OPTIONS", "TRACE"})
 
 
-async def respond(site: Site, request: web.BaseRequest) -> web.StreamResponse:
-    incoming, settings = Incoming(request), site.settings
+async def respond(proxy: HttpProxy, request: web.BaseRequest) -> web.StreamResponse:
+    incoming, settings = Incoming(request), proxy.settings
     if not host_is_allowed(request.headers.get("Host", "localhost"), settings):
         if settings.allow_host or settings.upstream_cert:
             return error_response(421, UNKNOWN_HOST)
         incoming.headers["Host"] = writable(request.host)  # the upstream decides, as it did with no proxy
     elif settings.keep_host and "Host" in request.headers:
         incoming.headers["Host"] = writable(request.host)
-    if site.traffic.requests > MAX_OPEN_CALLS:
+    if proxy.in_flight.requests > MAX_OPEN_CALLS:
         return own_response(replies.refusal(Busy(MAX_OPEN_CALLS)))
-    if (request.method in _OF_A_HOP or "Transfer-Encoding" in request.headers) and (
+    if (request.method in _HOP_METHODS or "Transfer-Encoding" in request.headers) and (
         answer := _for_this_hop(incoming)
     ) is not None:
         return answer
     if "Expect" in request.headers and request.version >= (1, 1) and request.transport:
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-    marked = has_mcp_headers(incoming.headers) or site.conversations.at_endpoint(incoming) is not None
-    if marked and (refused := site.refuse_web_page(incoming)) is not None:
+    known_as_mcp = has_mcp_headers(incoming.headers) or proxy.conversations.at_endpoint(incoming) is not None
+    if known_as_mcp and (refused := mcp_refusal(request, settings)) is not None:
         return refused
     try:
         if is_websocket(request):
-            return await tunnel(site.client, site.traffic, incoming)
+            return await tunnel(proxy.client, proxy.in_flight, incoming)
         # A route that a rule names is plain HTTP, or a caller could slip past the rule by dressing a call as MCP.
-        if site.verifier.has_rules_for("http", incoming.tool):
+        if proxy.verifier.has_rules_for("http", incoming.tool):
             await _read_body(incoming, MAX_BODY_BYTES)
-            return await _call(site, incoming)
+            return await _call(proxy, incoming)
         if not calls.mutates(incoming):
-            resumes = "Last-Event-ID" in incoming.headers and site.conversations.knows(incoming)
-            listens = incoming.method == "GET" and (marked or resumes)
-            return await _read(site, incoming, site.conversations.of(incoming) if listens else None)
-        return await _unruled(site, incoming, marked)
+            resumes = "Last-Event-ID" in incoming.headers and proxy.conversations.knows(incoming)
+            listens = incoming.method == "GET" and (known_as_mcp or resumes)
+            return await _read(proxy, incoming, proxy.conversations.of(incoming) if listens else None)
+        return await _write_without_rule(proxy, incoming, known_as_mcp)
     except NoReply as error:
         return error_response(502, str(error))
 
@@ -74,34 +74,34 @@ def _for_this_hop(incoming: Incoming) -> web.Response | None:
     if not is_only_chunked(incoming.request.headers):
         return error_response(501, "the only transfer coding that can be relayed is chunked")
     hops = incoming.headers.get("Max-Forwards", "")
-    if incoming.method in _OF_A_HOP and hops.isascii() and hops.isdigit() and len(hops) < 10:
+    if incoming.method in _HOP_METHODS and hops.isascii() and hops.isdigit() and len(hops) < 10:
         if not int(hops):
             return web.Response() if incoming.method == "OPTIONS" else error_response(501, "TRACE is only relayed")
         incoming.headers["Max-Forwards"] = str(int(hops) - 1)
     return None
 
 
-async def _unruled(site: Site, incoming: Incoming, marked: bool) -> web.StreamResponse:
+async def _write_without_rule(proxy: HttpProxy, incoming: Incoming, known_as_mcp: bool) -> web.StreamResponse:
     headers, length = incoming.headers, incoming.request.content_length
-    if incoming.method == "DELETE" and SESSION_ID in headers and site.conversations.knows(incoming):
-        response = await _relay(site, incoming, None)
+    if incoming.method == "DELETE" and SESSION_ID in headers and proxy.conversations.knows(incoming):
+        response = await _relay(proxy, incoming, None)
         if response.status < 300 or response.status == 404:
-            site.conversations.end_session(incoming)
+            proxy.conversations.end_session(incoming)
         return response
     media = media_type(headers)
-    may_be_mcp = incoming.method == "POST" and (marked or is_json(media))
+    may_be_mcp = incoming.method == "POST" and (known_as_mcp or is_json(media))
     small = length is not None and length <= _SMALL_BYTES
-    if may_be_mcp or small or is_json(media) or media == calls.FORM or site.verifier.config.obligations:
-        await _read_body(incoming, MAX_MESSAGE_BYTES if marked else MAX_BODY_BYTES)
+    if may_be_mcp or small or is_json(media) or media == calls.FORM or proxy.verifier.config.obligations:
+        await _read_body(incoming, MAX_MESSAGE_BYTES if known_as_mcp else MAX_BODY_BYTES)
     if incoming.method == "POST":
         try:
             data = incoming.body.decoded(coding_of(headers), MAX_MESSAGE_BYTES)
         except Unreadable:
             data = b""  # it passes as plain HTTP, with UNKNOWN
-        if is_mcp(headers, data, marked=marked):
-            refused = None if marked else site.refuse_web_page(incoming)
-            return await Post(site, incoming, data).respond() if refused is None else refused
-    return await _call(site, incoming)
+        if is_mcp(headers, data, known_as_mcp=known_as_mcp):
+            refused = None if known_as_mcp else mcp_refusal(incoming.request, proxy.settings)
+            return await PostRelay(proxy, incoming, data).respond() if refused is None else refused
+    return await _call(proxy, incoming)
 
 
 async def _read_body(incoming: Incoming, limit: int) -> None:
@@ -109,44 +109,44 @@ async def _read_body(incoming: Incoming, limit: int) -> None:
         incoming.body = await Body.read(incoming.body.rest, limit)
 
 
-async def _call(site: Site, incoming: Incoming) -> web.StreamResponse:
-    plan = site.verifier.plan(calls.call_of(incoming, incoming.content(), site.client.attributes))
+async def _call(proxy: HttpProxy, incoming: Incoming) -> web.StreamResponse:
+    plan = proxy.verifier.plan(calls.call_of(incoming, incoming.content(), proxy.client.attributes))
     if plan is None:
-        return await _read(site, incoming, None)
+        return await _read(proxy, incoming, None)
     try:
-        mutation = await site.verifier.begin(plan)
+        mutation = await proxy.verifier.begin(plan)
     except Refused as refused:
         return own_response(replies.refusal(refused))
     if mutation.duplicate:
         return own_response(replies.own_verdict(200, {}, mutation.duplicate))
     await mutation.forwarded()
-    write = Write(site.client, plan.config.settings, incoming, mutation)
-    return await site.traffic.outliving(write.carry_out(), write.caller_left)
+    write = Write(proxy.client, plan.config.settings, incoming, mutation)
+    return await proxy.in_flight.run_shielded(write.carry_out(), write.caller_left)
 
 
-async def _read(site: Site, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
-    if conversation or not site.verifier.listener.hears_reads:
-        return await _relay(site, incoming, conversation)
-    read = site.verifier.begin_read(calls.call_of(incoming, None, site.client.attributes))
+async def _read(proxy: HttpProxy, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
+    if conversation or not proxy.verifier.listener.hears_reads:
+        return await _relay(proxy, incoming, conversation)
+    read = proxy.verifier.begin_read(calls.call_of(incoming, None, proxy.client.attributes))
     incoming.replace_trace(read.trace)
     try:
-        response = await _relay(site, incoming, None)
+        response = await _relay(proxy, incoming, None)
         read.ended(Receipt(reply=replies.reply_of(response.status), status=response.status))
         return response
     finally:
         read.ended()
 
 
-async def _relay(site: Site, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
+async def _relay(proxy: HttpProxy, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
     """Raises `NoReply`."""
     if conversation or "text/event-stream" in incoming.headers.get("Accept", ""):
         incoming.ask_for_readable()
     if conversation:
-        await conversation.make_way()
-    response = await site.client.forward(incoming, once=calls.mutates(incoming))
-    outgoing = Outgoing(site.client, incoming, response)
+        await conversation.close_dropped_streams()
+    response = await proxy.client.forward(incoming, once=calls.mutates(incoming))
+    outgoing = Outgoing(proxy.client, incoming, response)
     if outgoing.is_event_stream:
-        return await Stream(site, incoming, outgoing, conversation).relay()
+        return await StreamRelay(proxy, incoming, outgoing, conversation).relay()
     async with response:
         if conversation and response.ok and "event-stream" in outgoing.headers.get("Content-Type", "").lower():
             raise NoReply("the upstream's event stream is in a form that cannot be read")

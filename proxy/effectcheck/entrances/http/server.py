@@ -1,7 +1,6 @@
 """The listener: it starts, serves and stops without failing a call."""
 
 import logging
-import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
@@ -12,16 +11,16 @@ from aiohttp.http import HttpProcessingError
 from effectcheck.config.settings import Address
 from effectcheck.core.errors import CannotServe
 from effectcheck.engine.verifier import Verifier
-from effectcheck.entrances.http.client import MAX_HEADER_BYTES, MAX_HEADERS, Client
+from effectcheck.entrances.http.client import MAX_HEADER_BYTES, MAX_HEADERS, cause_of
 from effectcheck.entrances.http.outgoing import error_response
+from effectcheck.entrances.http.proxy import HttpProxy
 from effectcheck.entrances.http.routing import respond
-from effectcheck.entrances.http.site import Site
 from effectcheck.network import tls
 
 log = logging.getLogger(__name__)
 
 _BACKLOG = 1024
-_LAST_WORDS_SECONDS = 1
+_SHUTDOWN_SECONDS = 1
 
 
 @asynccontextmanager
@@ -31,10 +30,11 @@ async def serve(verifier: Verifier) -> AsyncIterator[None]:
     assert settings.listen
     context = tls.for_listener(settings)
     async with AsyncExitStack() as stack:
-        site = Site(verifier, Client(settings))
-        stack.push_async_callback(_close, site)
+        proxy = HttpProxy(verifier)
+        stack.push_async_callback(proxy.client.close)
+        stack.push_async_callback(proxy.in_flight.close)
         server = web.Server(
-            partial(_handle, site),
+            partial(_handle, proxy),
             handler_cancellation=True,
             auto_decompress=False,
             access_log=None,
@@ -43,49 +43,43 @@ async def serve(verifier: Verifier) -> AsyncIterator[None]:
             max_field_size=MAX_HEADER_BYTES,
             max_headers=MAX_HEADERS,
         )
-        runner = web.ServerRunner(server, shutdown_timeout=_LAST_WORDS_SECONDS)
+        runner = web.ServerRunner(server, shutdown_timeout=_SHUTDOWN_SECONDS)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         port = web.TCPSite(runner, settings.listen.host, settings.listen.port, ssl_context=context, backlog=_BACKLOG)
         try:
             await port.start()
         except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-            raise CannotServe(f"cannot listen on {settings.listen}: {cause}") from None
+            raise CannotServe(f"cannot listen on {settings.listen}: {cause_of(error)}") from None
         address = Address(settings.listen.host, runner.addresses[0][1])
-        log.info("listening on %s://%s, in front of %s", "https" if context else "http", address, site.client.url)
+        log.info("listening on %s://%s, in front of %s", "https" if context else "http", address, proxy.client.url)
         try:
             yield
         finally:
             await port.stop()
-            await site.traffic.drain(site.settings.grace)
+            await proxy.in_flight.drain(proxy.settings.grace)
 
 
-async def _close(site: Site) -> None:
-    await site.traffic.close()
-    await site.client.close()
-
-
-async def _handle(site: Site, request: web.BaseRequest) -> web.StreamResponse:
-    site.traffic.requests += 1
+async def _handle(proxy: HttpProxy, request: web.BaseRequest) -> web.StreamResponse:
+    proxy.in_flight.requests += 1
     try:
         try:
-            response = await respond(site, request)
+            response = await respond(proxy, request)
         except (web.RequestPayloadError, HttpProcessingError):
             response = error_response(400, "the request's body is not framed as its headers say")
             response.force_close()
-        if site.traffic.stopping:
+        if proxy.in_flight.stopping:
             response.force_close()
         with suppress(ConnectionError):
             await response.prepare(request)
             await response.write_eof()
         return response
     finally:
-        site.traffic.requests -= 1
+        proxy.in_flight.requests -= 1
 
 
 def _without_tracebacks_for_bad_requests() -> logging.Logger:
-    """They are the caller's fault, get a 400, and may hold a secret."""
+    """A malformed request gets a 400. Its traceback is not logged, since it may quote a secret."""
     logger = log.getChild("requests")
     logger.filters = [lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))]
     return logger

@@ -8,15 +8,15 @@ from aiohttp import web
 from aiohttp.http import StreamWriter
 
 from effectcheck.entrances.http.client import Client
+from effectcheck.entrances.http.in_flight import InFlight
 from effectcheck.entrances.http.incoming import Incoming
 from effectcheck.entrances.http.outgoing import Outgoing
-from effectcheck.entrances.http.traffic import Traffic
 
 _UPGRADE = {"Connection": "Upgrade", "Upgrade": "websocket"}
 
 
-class _Tap:
-    """Stands where aiohttp expects a parser of frames. Its reader pauses the socket when it is full."""
+class _RawReader:
+    """Takes the place of aiohttp's frame parser, to get the raw bytes. It pauses the socket while it is full."""
 
     def __init__(self, transport: asyncio.Transport) -> None:
         self._reader = asyncio.StreamReader()
@@ -29,7 +29,7 @@ class _Tap:
     def feed_eof(self) -> None:
         self._reader.feed_eof()
 
-    async def pour(self, into: Any) -> None:
+    async def copy_to(self, into: Any) -> None:
         writer = StreamWriter(into, asyncio.get_running_loop())
         with suppress(ConnectionError):
             while data := await self._reader.read(2**16):
@@ -40,7 +40,7 @@ def is_websocket(request: web.BaseRequest) -> bool:
     return request.method == "GET" and request.headers.get("Upgrade", "").lower() == "websocket"
 
 
-async def tunnel(client: Client, traffic: Traffic, incoming: Incoming) -> web.StreamResponse:
+async def tunnel(client: Client, in_flight: InFlight, incoming: Incoming) -> web.StreamResponse:
     """Raises `NoReply`."""
     incoming.headers.update(_UPGRADE)
     async with await client.forward(incoming) as response:
@@ -48,8 +48,8 @@ async def tunnel(client: Client, traffic: Traffic, incoming: Incoming) -> web.St
         near, far = incoming.request.protocol, response.connection.protocol if response.connection else None
         if response.status != 101 or far is None or far.transport is None or near.transport is None:
             return await outgoing.send_unjudged()
-        from_caller: Any = _Tap(near.transport)
-        from_upstream: Any = _Tap(far.transport)
+        from_caller: Any = _RawReader(near.transport)
+        from_upstream: Any = _RawReader(far.transport)
         far.set_parser(from_upstream, response.content)
         near.set_parser(from_caller)
         outgoing.headers.update(_UPGRADE)
@@ -58,10 +58,10 @@ async def tunnel(client: Client, traffic: Traffic, incoming: Incoming) -> web.St
         switched.force_close()
 
         # The caller's last frames go on after it has left, so that the upstream gets its close.
-        sending = asyncio.create_task(from_caller.pour(far))
+        sending = asyncio.create_task(from_caller.copy_to(far))
         try:
-            with traffic.idle_stream(from_upstream.feed_eof):
-                await from_upstream.pour(near)
+            with in_flight.endless_stream(from_upstream.feed_eof):
+                await from_upstream.copy_to(near)
         finally:
             await asyncio.wait([sending], timeout=0 if near.transport else 1)
             sending.cancel()

@@ -6,6 +6,7 @@ import signal
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from effectcheck.core.pack import Launch
@@ -52,14 +53,15 @@ class Child:
         self.stdout = self._process.stdout
         self.launch = Launch(tuple(argv), environ, Path.cwd(), self._process.pid)
 
-    async def wait(self) -> int:
-        code = await asyncio.to_thread(self._process.wait)
-        return code if code >= 0 else 128 - code
+    @cached_property
+    def exited(self) -> "asyncio.Task[int]":
+        """Ends with the exit code, as a shell would give it."""
+        return asyncio.create_task(asyncio.to_thread(self._wait))
 
-    async def stop(self, exited: "asyncio.Future[int]") -> int:
+    async def stop(self) -> int:
         """TERM, then KILL, for the whole group: the command is often only a launcher."""
         self._signal(signal.SIGTERM)
-        await asyncio.wait([exited], timeout=_TERM_SECONDS)
+        await asyncio.wait([self.exited], timeout=_TERM_SECONDS)
         for _ in range(10):
             if not self._signal(0):
                 break
@@ -67,7 +69,11 @@ class Child:
         self._signal(signal.SIGKILL)
         self._watchdog.kill()
         self._watchdog.communicate()
-        return await exited
+        return await self.exited
+
+    def _wait(self) -> int:
+        code = self._process.wait()
+        return code if code >= 0 else 128 - code
 
     def _signal(self, number: int) -> bool:
         with suppress(ProcessLookupError, PermissionError):

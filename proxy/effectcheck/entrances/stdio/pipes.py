@@ -26,35 +26,31 @@ class Lines:
 
     def __init__(self, limit: int = MAX_LINE_BYTES) -> None:
         self._limit = limit
-        self._pieces: list[bytes] = []
-        self._size = 0
+        self._unfinished = bytearray()
+        self._dropped_bytes = 0
 
     def feed(self, chunk: bytes) -> list[bytes | Overlong]:
         *whole, rest = chunk.split(b"\n")
-        lines = [line if len(line) <= self._limit else _edges([line]) for line in whole]
-        if whole and self._size:
-            self._add(whole[0])
-            lines[0] = b"".join(self._pieces) if self._size <= self._limit else _edges(self._pieces)
-            self._pieces, self._size = [], 0
-        if rest:
-            self._add(rest)
+        lines = [self._finish(whole.pop(0))] if whole and self._unfinished else []
+        lines += [line if len(line) <= self._limit else self._finish(line) for line in whole]
+        self._unfinished += rest
+        if (middle := len(self._unfinished) - 2 * _EDGE_BYTES) > 0 and self._is_overlong():
+            del self._unfinished[_EDGE_BYTES:-_EDGE_BYTES]
+            self._dropped_bytes += middle
         return lines
 
     def end(self) -> list[bytes | Overlong]:
         """A last line that has no line end."""
-        return self.feed(b"\n") if self._size else []
+        return [self._finish(b"")] if self._unfinished else []
 
-    def _add(self, piece: bytes) -> None:
-        self._size += len(piece)
-        self._pieces.append(piece)
-        if self._size > max(self._limit, 2 * _EDGE_BYTES):
-            self._pieces = list(_edges(self._pieces))
+    def _is_overlong(self) -> bool:
+        return self._dropped_bytes + len(self._unfinished) > self._limit
 
-
-def _edges(pieces: list[bytes]) -> Overlong:
-    start = b"".join(piece[:_EDGE_BYTES] for piece in pieces[:_EDGE_BYTES])
-    end = b"".join(piece[-_EDGE_BYTES:] for piece in pieces[-_EDGE_BYTES - 1 :])
-    return Overlong(start[:_EDGE_BYTES], end[-_EDGE_BYTES:])
+    def _finish(self, piece: bytes) -> bytes | Overlong:
+        self._unfinished += piece
+        line, overlong = bytes(self._unfinished), self._is_overlong()
+        self._unfinished, self._dropped_bytes = bytearray(), 0
+        return Overlong(line[:_EDGE_BYTES], line[-_EDGE_BYTES:]) if overlong else line
 
 
 class Reader:
@@ -64,19 +60,19 @@ class Reader:
         self._on_lines = on_lines
         self._lines = Lines()
         self._loop = asyncio.get_running_loop()
-        self._holders: set[object] = set()
+        self._paused_by: set[Writer] = set()
         self._next: asyncio.Handle | None = None
         self._start()
 
-    def hold(self, holder: object) -> None:
-        """Read nothing until each holder has let go."""
-        self._holders.add(holder)
+    def pause(self, writer: "Writer") -> None:
+        """Read nothing until each writer that is full has called `resume`."""
+        self._paused_by.add(writer)
         self._stop()
 
-    def let_go(self, holder: object) -> None:
-        if holder in self._holders:
-            self._holders.remove(holder)
-            if not self._holders and not self.ended.is_set():
+    def resume(self, writer: "Writer") -> None:
+        if writer in self._paused_by:
+            self._paused_by.remove(writer)
+            if not self._paused_by and not self.ended.is_set():
                 self._start()
 
     def close(self) -> None:
@@ -118,8 +114,9 @@ class Writer:
         self.empty = asyncio.Event()
         self.empty.set()
         self.fed_by: Reader | None = None
-        """Is held while too much is waiting here."""
-        self._prompter: Reader | None = None
+        """It is paused while too much is waiting here."""
+        self.also_fed_by: Reader | None = None
+        """The same, but only until there is room again: a reader whose requests the proxy itself has answered."""
         self._fd = fd
         self._buffer = bytearray()
         self._loop = asyncio.get_running_loop()
@@ -132,9 +129,9 @@ class Writer:
             self._buffer += line
             self._buffer += b"\n"
 
-    def prompted_by(self, reader: Reader) -> None:
-        """The proxy itself has answered what this reader gave, so it too is held while too much is waiting."""
-        self._prompter = reader
+    def send(self, line: bytes) -> None:
+        self.write(line)
+        self.flush()
 
     def flush(self) -> None:
         if not self._buffer:
@@ -153,9 +150,9 @@ class Writer:
             self._loop.remove_writer(self._fd)
             self.empty.set()
         full = len(self._buffer) > _HIGH_WATER_BYTES
-        for reader in filter(None, (self.fed_by, self._prompter)):
-            (reader.hold if full else reader.let_go)(self)
-        self._prompter = self._prompter if full else None
+        for reader in filter(None, (self.fed_by, self.also_fed_by)):
+            (reader.pause if full else reader.resume)(self)
+        self.also_fed_by = self.also_fed_by if full else None
 
     def close(self) -> None:
         """Stop writing, and leave the descriptor as it was found."""

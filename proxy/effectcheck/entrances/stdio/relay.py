@@ -41,7 +41,7 @@ class _Batch:
         for part in parts:
             head = peek(part) if part.startswith(b"{") else None
             if not isinstance(head, Head) or (head.method is None and not head.is_reply):
-                # On a line of its own, its error would miss the batch, and an array would become one.
+                # Sent alone, its error would come outside the batch, and a nested array would run as a batch.
                 self.replies.append(_INVALID_MEMBER)
                 continue
             self.messages.append(part)
@@ -50,7 +50,7 @@ class _Batch:
 
 
 class Relay:
-    """It is also the `Link` of every call."""
+    """It is also the `Link` over which the proxy sends requests of its own to the server."""
 
     headers = ()
     attributes = {"network.transport": "pipe"}
@@ -79,14 +79,12 @@ class Relay:
     async def send(self, request: dict[str, Any]) -> None:
         if self._to_server.broken.is_set() or self._server.ended.is_set():
             raise ConnectionError("the server has ended")
-        self._to_server.write(dump(request))
-        self._to_server.flush()
+        self._to_server.send(dump(request))
 
     async def run(self, stop: asyncio.Event) -> int:
         """Until the client leaves, the server ends or `stop` is set. Returns the server's exit code."""
-        exited = asyncio.ensure_future(self._child.wait())
-        gone: list[Callable[[], Awaitable[Any]]] = [lambda: asyncio.shield(exited), self._server.ended.wait]
-        await _first([*gone, self._client.ended.wait, self._to_client.broken.wait, stop.wait, self._tend])
+        gone: list[Callable[[], Awaitable[Any]]] = [lambda: asyncio.shield(self._child.exited), self._server.ended.wait]
+        await _first([*gone, self._client.ended.wait, self._to_client.broken.wait, stop.wait, self._launcher_died])
         patient = self._client.ended.is_set()
         self._client.close()
 
@@ -97,9 +95,9 @@ class Relay:
         self._child.stdin.close()
         if not stop.is_set():
             await _first([gone[0], stop.wait], grace if patient and self._session.open_requests else _EXIT_SECONDS)
-        code = await self._child.stop(exited)
+        code = await self._child.stop()
 
-        await _first([self._server.ended.wait, self._to_client.broken.wait, self._last_words], grace)
+        await _first([self._server.ended.wait, self._to_client.broken.wait, self._server_went_quiet], grace)
         self._server.close()
         while self._work or self._session.open_requests:
             for reply in await self._session.fail(f"the server ended with exit code {code} before it replied"):
@@ -114,8 +112,8 @@ class Relay:
         self._to_client.close()
         return code
 
-    async def _tend(self) -> None:
-        """Lets the list of tools expire. Returns once the proxy's launcher has died, which need not close the pipes."""
+    async def _launcher_died(self) -> None:
+        """Polls, since that need not close the pipes. The same poll lets the list of tools expire."""
         parent = os.getppid()
         while os.getppid() == parent:
             await asyncio.sleep(0.5)
@@ -125,7 +123,7 @@ class Relay:
         while self._session.has_open_mutations or self._work or not self._to_server.empty.is_set():
             await asyncio.sleep(0.01)
 
-    async def _last_words(self) -> None:
+    async def _server_went_quiet(self) -> None:
         """A process that left the server's group may keep its stdout open for ever."""
         quiet_since = time.monotonic()
         while time.monotonic() - quiet_since < 0.5:
@@ -160,7 +158,7 @@ class Relay:
             self._to_server.write(step.forward)
         elif step.answer is not None:
             self._answer(step.answer)
-            self._to_client.prompted_by(self._client)
+            self._to_client.also_fed_by = self._client
         elif step.parts is not None:
             if (batch := _Batch(step.parts)).awaited:
                 self._batches.append(batch)
@@ -200,15 +198,15 @@ class Relay:
         if message is None:
             return
         head = peek(message) if self._batches else None
-        if not (isinstance(head, Head) and head.is_reply and self._settle(key_of(head.id), message)):
+        if not (isinstance(head, Head) and head.is_reply and self._add_to_batch(key_of(head.id), message)):
             self._to_client.write(message)
 
     def _cancelled_in_batch(self, line: bytes) -> None:
         if isinstance(head := peek(line), Head) and head.params:
-            self._settle(key_of(head.params.request_id), None)
+            self._add_to_batch(key_of(head.params.request_id), None)
 
-    def _settle(self, key: Any, reply: bytes | None) -> bool:
-        """Whether a batch was waiting for this request."""
+    def _add_to_batch(self, key: Any, reply: bytes | None) -> bool:
+        """Returns whether a batch was waiting for this reply. A batch that is now complete is answered."""
         batch = next((batch for batch in self._batches if key in batch.awaited), None)
         if batch:
             batch.awaited.remove(key)

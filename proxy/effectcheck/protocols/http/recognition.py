@@ -22,7 +22,7 @@ def has_mcp_headers(headers: MultiMapping[str]) -> bool:
 
 
 def heads_in(data: bytes) -> list[Head]:
-    """Of one message or of a batch."""
+    """The method and id of the message, or of each message in a batch. Empty if the bytes are not JSON."""
     try:
         found = peek(data)
         heads = [found] if isinstance(found, Head) else [peek(part) for part in found if part.startswith(b"{")]
@@ -31,11 +31,11 @@ def heads_in(data: bytes) -> list[Head]:
     return [head for head in heads if isinstance(head, Head)]
 
 
-def is_mcp(headers: MultiMapping[str], data: bytes, *, marked: bool) -> bool:
-    """Whether the body of a POST is for an MCP server. It is `marked` if its headers or its URL say so."""
+def is_mcp(headers: MultiMapping[str], data: bytes, *, known_as_mcp: bool) -> bool:
+    """Whether the body of a POST is for an MCP server. It is `known_as_mcp` if its headers or its URL say so."""
     if b'"method"' not in data and b'"jsonrpc"' not in data and b"\\u00" not in data:
         return False
-    if marked:
+    if known_as_mcp:
         return True
     heads = heads_in(data)
     if not heads:

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Self
 
-from effectcheck.entrances.http.mcp.conversations import Awaited, Conversation
+from effectcheck.entrances.http.mcp.conversations import Conversation, Unanswered
 from effectcheck.entrances.http.outgoing import Outgoing
 from effectcheck.entrances.mcp.session import Later
 from effectcheck.protocols.http.events import Event, Unfinished
@@ -33,7 +33,7 @@ class EventRelay:
     def is_judging(self) -> bool:
         return bool(self._judging)
 
-    async def pass_on(self, event: Event, conversation: Conversation, on: Awaited | None = None) -> None:
+    async def pass_on(self, event: Event, conversation: Conversation, on: Unanswered | None = None) -> None:
         if type(event) is Unfinished:  # it would run into the proxy's own next event
             if not heads_in(event.data):
                 return

@@ -24,7 +24,7 @@ from effectcheck.protocols.http.recognition import SESSION_ID, VERSION, heads_in
 from effectcheck.protocols.mcp import messages
 from effectcheck.protocols.mcp.messages import section
 
-_OF_ONE_CALL = ("mcp-method", "mcp-name", "mcp-param-", "last-event-id", "idempotency-key", "if-")
+_PER_CALL_HEADERS = ("mcp-method", "mcp-name", "mcp-param-", "last-event-id", "idempotency-key", "if-")
 _HEADER_SAFE = re.compile(r"(?!=\?base64\?.*\?=\Z)(?! )[ -~]*(?<! )")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _ATTRIBUTES = (("mcp.session.id", SESSION_ID), ("mcp.protocol.version", VERSION))
@@ -34,7 +34,7 @@ _RESUME_SECONDS = 0.1
 
 
 class HttpLink:
-    """It holds nothing of the caller's connection, so it works after the caller has left."""
+    """A `Link`. It holds nothing of the caller's connection, so it works after the caller has left."""
 
     deadline = None
 
@@ -56,19 +56,19 @@ class HttpLink:
         return {**self._client.attributes, **named}
 
     async def send(self, request: dict[str, Any]) -> None:
-        if self._conversation.tell and not self._conversation.streams:
+        if self._conversation.send_on_stream and not self._conversation.streams:
             raise ConnectionError("the stream that the reply would come on has ended")
         try:
             async with await self._post(request) as response:
                 if self._conversation.replies_elsewhere(response.status):
                     return
-                resume_at = await self._hear(response, request["id"], b"")
+                resume_at = await self._read_reply(response, request["id"], b"")
             while resume_at:
                 await asyncio.sleep(self._resume_seconds)
                 headers = self._headers()
                 headers.update({"Accept": EVENT_STREAM, "Last-Event-ID": resume_at.decode(errors="replace")})
                 async with await self._client.send("GET", self._target, headers, Body()) as response:
-                    resume_at = await self._hear(response, request["id"], resume_at)
+                    resume_at = await self._read_reply(response, request["id"], resume_at)
         except BROKEN as error:
             raise ConnectionError from error
 
@@ -80,12 +80,12 @@ class HttpLink:
         return await self._client.send("POST", self._target, headers, Body(dump(message)))
 
     def _headers(self) -> CIMultiDict[str]:
-        headers = CIMultiDict((name, value) for name, value in self.headers if not name.startswith(_OF_ONE_CALL))
+        headers = CIMultiDict((name, value) for name, value in self.headers if not name.startswith(_PER_CALL_HEADERS))
         drop_framing(headers)
         headers["Accept-Encoding"] = "identity"
         return headers
 
-    async def _hear(self, response: ClientResponse, request_id: str, last_event: bytes) -> bytes:
+    async def _read_reply(self, response: ClientResponse, request_id: str, last_event: bytes) -> bytes:
         """Returns nothing once the reply has come, and otherwise the event after which to ask for more."""
         coding = coding_of(response.headers)
         if media_type(response.headers) != EVENT_STREAM:

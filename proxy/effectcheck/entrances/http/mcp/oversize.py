@@ -18,10 +18,10 @@ _OPENING_BYTES = 1024
 
 
 class ScreenedBody(Body):
-    """It ends with `Unreadable` before the proxy's name, which every key and marker of a verdict holds."""
+    """Raises `Unreadable` before it would pass on the word effectcheck, which any forged verdict must contain."""
 
     passed = False
-    """Whether all of it has."""
+    """Whether the whole body has been passed on."""
 
     async def chunks(self) -> AsyncIterator[bytes]:
         seen = b""

@@ -9,36 +9,36 @@ from effectcheck.core.call import Reply
 from effectcheck.core.observation import Unavailable
 from effectcheck.entrances.http.client import NoReply, NotSent
 from effectcheck.entrances.http.incoming import Incoming
-from effectcheck.entrances.http.mcp.conversations import Awaited
+from effectcheck.entrances.http.mcp.conversations import Unanswered
 from effectcheck.entrances.http.mcp.event_relay import EventRelay
 from effectcheck.entrances.http.mcp.link import HttpLink
 from effectcheck.entrances.http.mcp.oversize import TOO_LONG, ScreenedBody, opens_as_reply
 from effectcheck.entrances.http.outgoing import BROKEN, Outgoing, json_response
-from effectcheck.entrances.http.site import Site
+from effectcheck.entrances.http.proxy import HttpProxy
 from effectcheck.entrances.mcp.session import Step
 from effectcheck.protocols.exact_json import dump, parse_object
 from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES, Unreadable, coding_of, is_json, media_type
-from effectcheck.protocols.http.events import TooLong, event_of
+from effectcheck.protocols.http.events import TooLong
 from effectcheck.protocols.http.recognition import SESSION_ID, VERSION, heads_in
 from effectcheck.protocols.http.replies import Response, asks_to_resend, reply_of, verdict_headers
 from effectcheck.protocols.mcp import forgery, messages
 from effectcheck.protocols.mcp.messages import NotJson, error_reply, section
 
 
-class Post:
-    def __init__(self, site: Site, incoming: Incoming, data: bytes) -> None:
-        self._site = site
+class PostRelay:
+    def __init__(self, proxy: HttpProxy, incoming: Incoming, data: bytes) -> None:
+        self._proxy = proxy
         self._incoming = incoming
         self._data = data
-        self._conversation = site.conversations.of(incoming)
+        self._conversation = proxy.conversations.of(incoming)
         self._session = self._conversation.session
-        self._link = HttpLink(site.client, incoming, self._conversation, site.settings.budget)
-        self._awaited = Awaited()
+        self._link = HttpLink(proxy.client, incoming, self._conversation, proxy.settings.budget)
+        self._unanswered = Unanswered()
         self._keys: list[object] = []
         self._is_batch = data.lstrip().startswith(b"[")
         self._answers: list[bytes] = []
         """The proxy's own replies."""
-        self._events_relay: EventRelay | None = None
+        self._event_relay: EventRelay | None = None
         self._deferred = False
 
     async def respond(self) -> web.StreamResponse:
@@ -56,9 +56,9 @@ class Post:
             self._incoming.replace_body(step.forward)
         self._incoming.replace_trace(step.trace)
         self._incoming.headers["Accept-Encoding"] = "identity"
-        self._awaited = self._conversation.expect(step.forward)
-        self._keys = list(self._awaited)
-        return await self._site.traffic.outliving(self._forward(), self._caller_left)
+        self._unanswered = self._conversation.expect(step.forward)
+        self._keys = list(self._unanswered)
+        return await self._proxy.in_flight.run_shielded(self._forward(), self._caller_left)
 
     async def _step(self, data: bytes) -> Step:
         found = self._session.from_client(data, self._link)
@@ -80,17 +80,15 @@ class Post:
 
     def _caller_left(self) -> float:
         mutating = self._session.has_open_mutations
-        if self._awaited and self._events_relay and self._events_relay.last_id and not self._is_stateless:
-            self._conversation.orphans.add(self._events_relay.outgoing.upstream)
+        if self._unanswered and self._event_relay and self._event_relay.last_id and not self._is_stateless:
+            self._conversation.dropped_streams.add(self._event_relay.outgoing.upstream)
             self._expect_elsewhere()
         else:
-            unanswered = self._conversation.give_up(self._awaited)
+            unanswered = self._conversation.give_up(self._unanswered)
             # An id whose reply the client has got may already be in use again.
-            self._session.abandon(
-                unanswered if self._events_relay and not self._events_relay.is_judging else self._keys
-            )
+            self._session.abandon(unanswered if self._event_relay and not self._event_relay.is_judging else self._keys)
         # From 2026 on, to close the stream is to cancel the call, and the server must be told.
-        return self._site.settings.follow_up if mutating and not self._is_stateless else 0
+        return self._proxy.settings.follow_up if mutating and not self._is_stateless else 0
 
     @property
     def _is_stateless(self) -> bool:
@@ -98,26 +96,22 @@ class Post:
 
     async def _forward(self) -> web.StreamResponse:
         try:
-            async with await self._site.client.forward(self._incoming) as response:
-                outgoing = Outgoing(self._site.client, self._incoming, response)
+            async with await self._proxy.client.forward(self._incoming) as response:
+                outgoing = Outgoing(self._proxy.client, self._incoming, response)
                 return await (self._events(outgoing) if outgoing.is_event_stream else self._reply(outgoing))
-        except NotSent as error:
-            failed = await self._fail(str(error), Reply.UNSENT)
-            self._answers += failed or [dump(error_reply(None, messages.NO_REPLY, str(error)))]
-            answer = await self._own_response(502)
-            answer.headers.update(_verdict_beside(failed))
-            return answer
         except (NoReply, *BROKEN) as error:
-            # A 200, since a client shows the model a JSON-RPC error but may take a 502 as a reason to repeat the call.
-            failed = await self._fail(_cause(error), Reply.NONE)
+            sent = not isinstance(error, NotSent)
+            failed = await self._fail(_cause(error), Reply.NONE if sent else Reply.UNSENT)
             self._answers += failed or [dump(error_reply(None, messages.NO_REPLY, _cause(error)))]
-            return await self._own_response(200 if failed else 502)
+            if sent and failed:  # a client shows the model a JSON-RPC error, but may repeat the call after a 502
+                return await self._own_response(200)
+            return await self._own_response(502, _headers_with_verdict(failed))
         except Exception:
-            self._conversation.abandon(self._awaited)
+            self._conversation.abandon(self._unanswered)
             raise
         finally:
-            if self._deferred or self._conversation.tell or (self._events_relay and self._events_relay.last_id):
-                self._conversation.expire_unheard(self._keys)
+            if self._deferred or self._conversation.send_on_stream or (self._event_relay and self._event_relay.last_id):
+                self._conversation.expire_without_stream(self._keys)
             else:  # this response was the only way for the replies
                 self._session.expire(self._keys, 0)
 
@@ -134,7 +128,7 @@ class Post:
         else:
             relayed = await self._judged(data, kind, outgoing)
         if status == 404 and SESSION_ID in self._incoming.headers:
-            self._site.conversations.end_session(self._incoming)
+            self._proxy.conversations.end_session(self._incoming)
         if self._answers and status < 300:
             replies = messages.peek(relayed) if heads_in(relayed) else []
             self._answers += replies if isinstance(replies, list) else [relayed]
@@ -146,31 +140,30 @@ class Post:
     async def _judged(self, data: bytes, kind: Reply | None, outgoing: Outgoing) -> bytes:
         try:
             outcome = self._session.from_server(data, None if kind is Reply.ERROR else kind)
-            self._conversation.heard(data, self._awaited)
+            self._conversation.note_replies(data, self._unanswered)
             relayed = (outcome if isinstance(outcome, bytes | None) else await outcome) or b""
         except NotJson:
             if kind is None and "event-stream" in outgoing.headers.get("Content-Type", "").lower():
                 raise Unreadable("the server's response is neither JSON nor plainly an event stream") from None
             relayed = forgery.defused(data)
         if asks_to_resend(outgoing.status, "POST"):
-            await self._session.withdraw(self._conversation.give_up(self._awaited))
-        # Clients act on a body that holds no reply, such as a challenge, so the verdict goes beside it.
-        if self._awaited:
+            await self._session.withdraw(self._conversation.give_up(self._unanswered))
+        # Clients act on a body that holds no reply, such as a challenge, so the verdict goes in the headers.
+        if self._unanswered:
             failed = await self._fail(f"the server answered {outgoing.status} with no reply", kind or Reply.NONE)
-            outgoing.headers.update(_verdict_beside(failed))
+            outgoing.headers.update(_headers_with_verdict(failed))
         return relayed
 
     async def _events(self, outgoing: Outgoing) -> web.StreamResponse:
-        events, traffic = await outgoing.open_events(), self._site.traffic
-        for answer in self._answers:
-            await outgoing.write(event_of(b"message", answer))
+        events, in_flight = await outgoing.open_events(), self._proxy.in_flight
+        await outgoing.write_messages(*self._answers)
         listens = [head.method for head in heads_in(self._data)] == ["subscriptions/listen"]
         cause = None
-        async with EventRelay(outgoing) as self._events_relay:
-            with traffic.idle_stream(outgoing.upstream.close) if listens else nullcontext():
+        async with EventRelay(outgoing) as self._event_relay:
+            with in_flight.endless_stream(outgoing.upstream.close) if listens else nullcontext():
                 try:
                     async for event in events:
-                        await self._events_relay.pass_on(event, self._conversation, self._awaited)
+                        await self._event_relay.pass_on(event, self._conversation, self._unanswered)
                 except TooLong as error:
                     if opens_as_reply(error.start) and self._may_pass_unread(outgoing):
                         return await self._pass_unread(outgoing, error.start)
@@ -178,28 +171,28 @@ class Post:
                 except BROKEN as error:
                     cause = _cause(error)
         if listens:
-            self._conversation.abandon(self._awaited)
-        elif self._events_relay.last_id and not self._is_stateless:
+            self._conversation.abandon(self._unanswered)
+        elif self._event_relay.last_id and not self._is_stateless:
             self._expect_elsewhere()
-            if cause and self._awaited:
+            if cause and self._unanswered:
                 return outgoing.broken_off()  # before 2025-11-25, a client resumes only a stream that broke
         else:
-            for failed in await self._fail(cause or "the server ended the stream before it replied", Reply.NONE):
-                await outgoing.write(event_of(b"message", failed))
+            failed = await self._fail(cause or "the server ended the stream before it replied", Reply.NONE)
+            await outgoing.write_messages(*failed)
         return outgoing.ended()
 
     def _may_pass_unread(self, outgoing: Outgoing) -> bool:
-        """Only if it is plain whose reply this is, and its bytes can be screened as they are."""
-        alone = len(self._awaited) == 1 and not self._is_batch and not self._conversation.tell
+        """A reply that is too long may pass only if it can be to just one request, and is not compressed."""
+        alone = len(self._unanswered) == 1 and not self._is_batch and not self._conversation.send_on_stream
         return alone and outgoing.status == 200 and coding_of(outgoing.upstream.headers) == "identity"
 
     async def _pass_unread(self, outgoing: Outgoing, start: bytes) -> web.StreamResponse:
-        [request_id] = self._awaited.values()
-        self._conversation.give_up(self._awaited)
+        [request_id] = self._unanswered.values()
+        self._conversation.give_up(self._unanswered)
         mutation = await self._session.pass_unread(request_id, TOO_LONG)
         unread = Response(outgoing.status, outgoing.headers, Unavailable(TOO_LONG))
         if mutation:
-            outgoing.headers.update(mutation.deliver(unread).headers)  # too late, for an event stream
+            outgoing.headers.update(mutation.deliver(unread).headers)  # an event stream has already sent its headers
         outgoing.body = body = ScreenedBody(start, outgoing.upstream.content)
         try:
             return await outgoing.send()
@@ -208,34 +201,33 @@ class Post:
                 mutation.caller_left()  # the retry guard must know
 
     def _expect_elsewhere(self) -> None:
-        """The client may resume the stream, or has another."""
+        """The replies may still come, on a stream that the client resumes or on another that it has."""
         self._deferred = True
-        if self._awaited:
-            if self._events_relay:
-                self._site.conversations.resumable(self._incoming, self._conversation, self._events_relay.last_id)
-            self._conversation.expect_elsewhere(self._awaited, self._site.settings.follow_up)
+        if self._unanswered:
+            if self._event_relay:
+                self._proxy.conversations.resumable(self._incoming, self._conversation, self._event_relay.last_id)
+            self._conversation.expect_elsewhere(self._unanswered, self._proxy.settings.follow_up)
 
     async def _fail(self, cause: str, kind: Reply) -> list[bytes]:
         """Errors in place of the replies that are still awaited, each with its verdict."""
-        errors = [dump(error_reply(request_id, messages.NO_REPLY, cause)) for request_id in self._awaited.values()]
-        self._conversation.give_up(self._awaited)
+        errors = [dump(error_reply(request_id, messages.NO_REPLY, cause)) for request_id in self._unanswered.values()]
+        self._conversation.give_up(self._unanswered)
         outcomes = [self._session.from_server(error, kind) for error in errors]
         failed = [outcome for outcome in outcomes if isinstance(outcome, bytes)]
         judged = await asyncio.gather(*(outcome for outcome in outcomes if not isinstance(outcome, bytes | None)))
         return failed + [reply for reply in judged if reply]
 
-    async def _own_response(self, status: int) -> web.StreamResponse:
+    async def _own_response(self, status: int, headers: dict[str, str] | None = None) -> web.StreamResponse:
         if not self._answers:
             return web.Response(status=202)
-        if status == 200 and self._conversation.tell:
-            for answer in self._answers:
-                await self._conversation.tell(answer)
+        if status == 200 and self._conversation.send_on_stream:
+            await self._conversation.send_on_stream(*self._answers)
             return web.Response(status=202)
-        return json_response(status, messages.join(self._answers) if self._is_batch else self._answers[0])
+        return json_response(status, messages.join(self._answers) if self._is_batch else self._answers[0], headers)
 
 
-def _verdict_beside(errors: list[bytes]) -> dict[str, str]:
-    """As headers. Of a batch, they have room for only one."""
+def _headers_with_verdict(errors: list[bytes]) -> dict[str, str]:
+    """The first verdict among these errors, since headers have room for only one."""
     for error in errors:
         if verdict := section(parse_object(error.decode()), "error", "data", forgery.VERDICT_KEY):
             return verdict_headers(verdict)

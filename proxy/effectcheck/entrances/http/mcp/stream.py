@@ -7,13 +7,14 @@ from urllib.parse import urljoin, urlsplit
 
 from aiohttp import web
 
+from effectcheck.entrances.http.allowed_hosts import mcp_refusal
 from effectcheck.entrances.http.bodies import Body
 from effectcheck.entrances.http.incoming import Incoming
 from effectcheck.entrances.http.mcp.conversations import Conversation
 from effectcheck.entrances.http.mcp.event_relay import EventRelay
 from effectcheck.entrances.http.outgoing import BROKEN, Outgoing
-from effectcheck.entrances.http.site import Site
-from effectcheck.protocols.http.events import Event, event_of
+from effectcheck.entrances.http.proxy import HttpProxy
+from effectcheck.protocols.http.events import Event
 from effectcheck.protocols.http.recognition import SESSION_ID
 from effectcheck.protocols.mcp.forgery import KEY
 
@@ -21,57 +22,60 @@ _ENDPOINT = re.compile(rb"^event: ?endpoint\b", re.MULTILINE)
 _FIRST_EVENT_SECONDS = 1
 
 
-class Stream:
-    def __init__(self, site: Site, incoming: Incoming, outgoing: Outgoing, conversation: Conversation | None) -> None:
-        self._site = site
+class StreamRelay:
+    def __init__(
+        self, proxy: HttpProxy, incoming: Incoming, outgoing: Outgoing, conversation: Conversation | None
+    ) -> None:
+        self._proxy = proxy
         self._incoming = incoming
         self._outgoing = outgoing
         self._conversation = conversation
-        self._events_relay = EventRelay(outgoing)
-        self._may_be_legacy = SESSION_ID not in incoming.headers
+        self._event_relay = EventRelay(outgoing)
+        self._refusal = mcp_refusal(incoming.request, proxy.settings)
+        self._may_be_http_sse = SESSION_ID not in incoming.headers
         self._endpoint: tuple[str, str] | None = None
 
     async def relay(self) -> web.StreamResponse:
-        """It releases the upstream's response, which may outlive the caller."""
-        return await self._site.traffic.outliving(self._relay(), self._caller_left)
+        """Also closes the upstream's response, which may be read on after the caller has left."""
+        return await self._proxy.in_flight.run_shielded(self._relay(), self._caller_left)
 
     def _caller_left(self) -> float:
         if not self._conversation or not (
-            self._conversation.session.has_open_mutations or self._events_relay.is_judging
+            self._conversation.session.has_open_mutations or self._event_relay.is_judging
         ):
             return 0
         self._keep_resumable()
         if self._endpoint:
             self._conversation.session.abandon()
-        self._conversation.orphans.add(self._outgoing.upstream)
-        return self._site.settings.follow_up  # replies and read-backs may still come this way
+        self._conversation.dropped_streams.add(self._outgoing.upstream)
+        return self._proxy.settings.follow_up  # replies and read-backs may still come this way
 
     def _keep_resumable(self) -> None:
-        if self._conversation and self._events_relay.last_id:
-            self._site.conversations.resumable(self._incoming, self._conversation, self._events_relay.last_id)
+        if self._conversation and self._event_relay.last_id:
+            self._proxy.conversations.resumable(self._incoming, self._conversation, self._event_relay.last_id)
 
     def _is_busy(self) -> bool:
-        return self._events_relay.is_judging or bool(self._conversation and self._conversation.session.open_requests)
+        return self._event_relay.is_judging or bool(self._conversation and self._conversation.session.open_requests)
 
     async def _relay(self) -> web.StreamResponse:
-        site, outgoing, response = self._site, self._outgoing, self._outgoing.upstream
+        proxy, outgoing, response = self._proxy, self._outgoing, self._outgoing.upstream
         try:
-            async with response, self._events_relay:
-                if (refusal := site.refuse_web_page(self._incoming)) is not None and await self._opens_with_endpoint():
-                    return refusal
-                with site.traffic.idle_stream(response.close, self._is_busy):
+            async with response, self._event_relay:
+                if self._refusal is not None and await self._opens_with_endpoint():
+                    return self._refusal
+                with proxy.in_flight.endless_stream(response.close, self._is_busy):
                     whole = await self._pass_events()
                 if self._endpoint and self._conversation:
-                    for failed in await self._conversation.session.fail("the server's stream ended before it replied"):
-                        await outgoing.write(event_of(b"message", failed))
-            return outgoing.ended() if whole or site.traffic.stopping else outgoing.broken_off()
+                    failed = await self._conversation.session.fail("the server's stream ended before it replied")
+                    await outgoing.write_messages(*failed)
+            return outgoing.ended() if whole or proxy.in_flight.stopping else outgoing.broken_off()
         finally:
             if self._endpoint and self._conversation:
-                site.conversations.close_endpoint(*self._endpoint, self._conversation)
+                proxy.conversations.close_endpoint(*self._endpoint, self._conversation)
                 self._conversation.session.abandon()
 
     async def _opens_with_endpoint(self) -> bool:
-        """Only that shows that the stream is MCP's, and a refusal must come before the headers."""
+        """Peek at the first event. Only `endpoint` shows that this is MCP, and a refusal must precede the headers."""
         with suppress(*BROKEN):
             content = self._outgoing.upstream.content
             self._outgoing.body = Body((await Body.read(content, 0, _FIRST_EVENT_SECONDS)).start, content)
@@ -83,17 +87,17 @@ class Stream:
             self._conversation.streams += 1
         try:
             async for event in await outgoing.open_events():
-                if self._may_be_legacy and event.name == b"endpoint" and event.data:
-                    if self._site.refuse_web_page(self._incoming) is not None:
+                if self._may_be_http_sse and event.name == b"endpoint" and event.data:
+                    if self._refusal is not None:
                         return False
                     await outgoing.write(self._take_endpoint(event))
                 elif event.name == KEY.encode():
                     continue
                 elif self._conversation:
-                    await self._events_relay.pass_on(event, self._conversation)
+                    await self._event_relay.pass_on(event, self._conversation)
                 else:
                     await outgoing.write(event.as_sent)  # nothing in it is judged
-                self._may_be_legacy &= not event.data
+                self._may_be_http_sse &= not event.data
         except BROKEN:
             return False
         finally:
@@ -105,19 +109,16 @@ class Stream:
         return True
 
     def _take_endpoint(self, event: Event) -> bytes:
-        """The URL for the client's POSTs, which must lead through the proxy."""
+        """The event names the URL for the client's POSTs. Remember it, and make it lead through the proxy."""
         given = event.data.decode(errors="replace").strip()
         try:
             url = urlsplit(urljoin(f"http://proxy{self._incoming.path}", given))
         except ValueError:
             return event.raw
         self._endpoint = (url.path, url.query)
-        self._conversation = self._site.conversations.open_endpoint(*self._endpoint)
-        self._conversation.tell = self._tell
+        self._conversation = self._proxy.conversations.open_endpoint(*self._endpoint)
+        self._conversation.send_on_stream = self._outgoing.write_messages
         self._conversation.streams = 1
         if not urlsplit(given).netloc:
             return event.raw
         return event.with_data(f"/{url.path.lstrip('/')}?{url.query}".removesuffix("?").encode())
-
-    async def _tell(self, message: bytes) -> None:
-        await self._outgoing.write(event_of(b"message", message))

@@ -1,7 +1,7 @@
 """Which `Host` and `Origin` a request may carry.
 
-The upstream sees its own name in place of a `Host` that is allowed here. Any other may be that of a web page whose
-name was made to resolve to this machine, and must not be hidden from it.
+This guards against DNS rebinding, in which a web page makes its own name resolve to this machine. The proxy replaces
+an allowed `Host` with the upstream's. It must not do so for any other, or the upstream's own check would be blind.
 """
 
 import ipaddress
@@ -9,9 +9,26 @@ import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from aiohttp import web
+
 from effectcheck.config.settings import Settings
+from effectcheck.entrances.http.outgoing import json_response
+from effectcheck.protocols.exact_json import dump
+from effectcheck.protocols.mcp.messages import REFUSED, error_reply
+
+UNKNOWN_HOST = "the proxy is not known by this Host; name it with --allow-host"
+_UNKNOWN_ORIGIN = "this Origin may not call an MCP server; name it with --allow-origin"
 
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d*)?", re.ASCII)
+
+
+def mcp_refusal(request: web.BaseRequest, settings: Settings) -> web.Response | None:
+    """The answer to an MCP request whose `Host` or `Origin` is not allowed."""
+    if not host_is_allowed(request.headers.get("Host", "localhost"), settings):
+        return json_response(421, dump(error_reply(None, REFUSED, UNKNOWN_HOST)))
+    if "Origin" in request.headers and not _origin_is_allowed(request.headers["Origin"], settings):
+        return json_response(403, dump(error_reply(None, REFUSED, _UNKNOWN_ORIGIN)))
+    return None
 
 
 def host_is_allowed(host: str, settings: Settings) -> bool:
@@ -26,9 +43,7 @@ def host_is_allowed(host: str, settings: Settings) -> bool:
     return _listed(name, settings.allow_host) or _listed(host.lower(), settings.allow_host)
 
 
-def origin_is_allowed(origin: str | None, settings: Settings) -> bool:
-    if origin is None:
-        return True
+def _origin_is_allowed(origin: str, settings: Settings) -> bool:
     scheme, _, authority = origin.lower().partition("://")
     local = scheme in ("http", "https") and _is_loopback(_name_in(authority) or "")
     return local or _listed(origin.lower(), settings.allow_origin)

@@ -1,4 +1,4 @@
-"""What the listener has in hand, so that it can stop without failing a call."""
+"""Counts the open requests and streams, so that the listener can stop without failing a call."""
 
 import asyncio
 import time
@@ -11,24 +11,24 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.05
 
 
-class Traffic:
+class InFlight:
     def __init__(self) -> None:
         self.requests = 0
-        """Those that are open, or whose work outlives them."""
+        """Those that are open, and those whose work goes on although the caller has left."""
         self.stopping = False
         self._streams: dict[Callable[[], object], Callable[[], object]] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
 
     @contextmanager
-    def idle_stream(self, end: Callable[[], object], busy: Callable[[], object] = bool) -> Iterator[None]:
-        """A request that has no end of its own. It holds up a stop only while it is `busy`."""
+    def endless_stream(self, end: Callable[[], object], busy: Callable[[], object] = bool) -> Iterator[None]:
+        """Register a stream that never ends by itself. A stop waits for it while it is `busy`, and then calls `end`."""
         self._streams[end] = busy
         try:
             yield
         finally:
             del self._streams[end]
 
-    async def outliving(self, work: Coroutine[Any, Any, T], caller_left: Callable[[], float]) -> T:
+    async def run_shielded(self, work: Coroutine[Any, Any, T], caller_left: Callable[[], float]) -> T:
         """Await the work. If the caller leaves, it goes on for as many seconds as `caller_left` says."""
         task = asyncio.create_task(work)
         self._tasks.add(task)

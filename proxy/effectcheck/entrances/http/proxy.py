@@ -1,0 +1,21 @@
+"""What the requests of one listener share."""
+
+from effectcheck.config.settings import Settings
+from effectcheck.engine.verifier import Verifier
+from effectcheck.entrances.http.client import Client
+from effectcheck.entrances.http.in_flight import InFlight
+from effectcheck.entrances.http.mcp.conversations import Conversations
+
+
+class HttpProxy:
+    def __init__(self, verifier: Verifier) -> None:
+        """Raises `CannotServe`."""
+        self.verifier = verifier
+        self.client = Client(self.settings)
+        self.in_flight = InFlight()
+        self.conversations = Conversations(verifier)
+
+    @property
+    def settings(self) -> Settings:
+        """Read anew each time, since the config can be reloaded."""
+        return self.verifier.config.settings
