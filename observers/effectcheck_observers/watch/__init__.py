@@ -1,0 +1,1 @@
+"""Watchers: they compare a whole folder or database with an earlier state of it."""
