@@ -2,6 +2,6 @@
 
 import sys
 
-from effectcheck.cli.main import main
+from effectcheck_launcher import main
 
 sys.exit(main())
