@@ -17,16 +17,17 @@ from msgspec import Struct
 
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.observer import Subject
-from effectcheck_observers.web import as_segment, has_dot_segment
+from effectcheck_observers.web import as_segment, has_dot_segment, is_a_part, not_the_resource
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, Page, Playwright, Request, Response
+    from playwright.async_api import Browser, Frame, Page, Playwright, Request, Response
 
 MAX_TEXT_CHARS = 1_000_000
 MAX_ELEMENTS = 1000
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
-_BRINGS_CONTENT = ("document", "fetch", "script", "xhr")
+_BRINGS_DATA = ("document", "fetch", "xhr")
+_BRINGS_CONTENT = (*_BRINGS_DATA, "script")
 _DESCRIBE = """(elements, most) => elements.slice(0, most).map(element => ({
     text: (element.innerText ?? element.textContent).trim(),
     value: typeof element.value === "string" ? element.value : null,
@@ -141,6 +142,8 @@ class _PageLoad:
         self._address = address
         self._status = 0
         self._incomplete = False
+        self._doubt = ""
+        """Why the page, or data from its own site, may be old or a part."""
         page.on("response", self._answered)
         page.on("requestfailed", self._failed)
 
@@ -154,13 +157,18 @@ class _PageLoad:
         else:
             await page.wait_for_load_state("networkidle")
         fields: dict[str, Any] = {"url": page.url, "status": self._status, "title": await page.title()}
+        frames = [page.main_frame, *[frame for frame in page.frames if await _is_shown(frame)]]
         if "text" in wanted:
-            text = await page.locator("body").first.inner_text()
+            texts = [await frame.evaluate("document.body?.innerText ?? ''") for frame in frames]
+            text = "\n".join(filter(None, texts))
             too_long = Unavailable(f"the page's text is over {MAX_TEXT_CHARS:,} characters")
             fields["text"] = text if len(text) <= MAX_TEXT_CHARS else too_long
         if "elements" in wanted:
-            fields["elements"] = await self._elements(query.select)
-        if self._incomplete and not query.ready:
+            fields["elements"] = await self._elements(frames, query.select)
+        for name in fields.keys() & {"title", "text", "elements"}:
+            if "\ufffd" in str(fields[name]):  # which the browser shows for any bytes that it cannot decode
+                fields[name] = Unavailable("the page holds bytes that are not text in its character set")
+        if self._incomplete and not query.ready and not self._doubt:
             return Unavailable("a script or a request of the page failed, so the page may not show all that there is")
         return self._not_the_page(wanted) or Found(fields)
 
@@ -171,22 +179,31 @@ class _PageLoad:
             return Unavailable("the page led to another site")
         if asked != reached and "url" not in wanted:
             return Unavailable("the page led to another page, as it does without a login")
+        if self._doubt:
+            return Unavailable(self._doubt)
         if self._status in (404, 410):
             return Absent(f"the page answered {self._status}", {"url": self._page.url, "status": self._status})
         return None if 200 <= self._status < 300 else Unavailable(f"the page answered {self._status}")
 
-    async def _elements(self, selector: str) -> list[dict[str, Any]] | Unavailable:
+    async def _elements(self, frames: list["Frame"], selector: str) -> list[dict[str, Any]] | Unavailable:
         if not selector:
             return Unavailable("`elements` needs `select` in the query")
-        # Many pages hold their "Saved" notice all along, hidden.
-        visible = self._page.locator(selector).filter(visible=True)
-        elements: list[dict[str, Any]] = await visible.evaluate_all(_DESCRIBE, MAX_ELEMENTS + 1)
+        elements: list[dict[str, Any]] = []
+        for frame in frames:
+            # Many pages hold their "Saved" notice all along, hidden.
+            elements += await frame.locator(selector).filter(visible=True).evaluate_all(_DESCRIBE, MAX_ELEMENTS + 1)
         if len(elements) > MAX_ELEMENTS or sum(len(element["text"]) for element in elements) > MAX_TEXT_CHARS:
             return Unavailable(f"the selector matches over {MAX_ELEMENTS:,} elements or {MAX_TEXT_CHARS:,} characters")
         return elements
 
     def _answered(self, response: "Response") -> None:
-        request = response.request
+        request, status, headers = response.request, response.status, response.headers
+        if request.resource_type in _BRINGS_DATA and not 300 <= status < 400 and request.method == "GET":
+            part = "the server sent only a part of the page or its data" if is_a_part(status, headers) else ""
+            if doubt := not_the_resource(status, headers) or part:
+                if _place(request.url)[0] == _place(self._address)[0]:
+                    self._doubt = doubt
+                self._incomplete = True
         if request.is_navigation_request() and request.frame is self._page.main_frame:
             self._status = response.status
         elif response.status >= 400 and (response.status not in (404, 410) or request.resource_type == "script"):
@@ -195,6 +212,13 @@ class _PageLoad:
     def _failed(self, request: "Request") -> None:
         aborted = request.failure == "net::ERR_ABORTED"  # by the page itself, or for want of a body
         self._incomplete |= request.resource_type in _BRINGS_CONTENT and not aborted
+
+
+async def _is_shown(frame: "Frame") -> bool:
+    """Whether it is a visible frame inside the page. One that loads lazily has no URL until it does."""
+    if frame.parent_frame is None or not frame.url or not await (await frame.frame_element()).is_visible():
+        return False
+    return frame.parent_frame.parent_frame is None or await _is_shown(frame.parent_frame)
 
 
 def _place(address: str) -> tuple[object, str, str]:

@@ -18,6 +18,7 @@ from msgspec import Struct
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core import documents
 from effectcheck.core.observer import Subject
+from effectcheck_observers.pages import read_on
 
 MAX_OUTPUT_BYTES = 1024 * 1024
 """For each stream. Past it the stream is unavailable, since a part of it could be mistaken for the whole."""
@@ -87,7 +88,7 @@ class CommandObserver(Observer):
                     await run.drained.wait()
             if -run.exit_code in _FROM_OUTSIDE:
                 return Unavailable(f"{program} was stopped before it finished")
-            return Found({name: run.field(name) for name in look.fields & self.fields})
+            return await read_on(Found({name: run.field(name) for name in look.fields & self.fields}), look)
         finally:
             run.end()
 
@@ -145,12 +146,10 @@ class _Execution(asyncio.SubprocessProtocol):
             return Unavailable(f"{stream} is over {MAX_OUTPUT_BYTES:,} bytes")
         if fd not in self._closed:
             return Unavailable(f"the program left a process behind that could still write to {stream}")
-        if name != "json":
-            return output.decode(errors="replace")
         try:
-            return documents.parse_json(output)
+            return documents.parse_json(output) if name == "json" else documents.decode(output, exact=True)
         except documents.Unreadable as error:
-            return Unavailable(f"stdout cannot be read as JSON: {error.cause}")
+            return Unavailable(f"{stream} cannot be read as {'JSON' if name == 'json' else 'text'}: {error.cause}")
         except documents.Malformed:
             return Absent("stdout is not JSON")
 

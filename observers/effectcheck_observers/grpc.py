@@ -16,6 +16,7 @@ from effectcheck.network.grpc.schema import MAX_DECODED_BYTES, Schema
 from effectcheck.protocols.grpc.data import to_message
 from effectcheck.protocols.grpc.descriptors import Method
 from effectcheck.protocols.grpc.metadata import Metadata
+from effectcheck_observers.pages import INCOMPLETE, Sign, has_next, read_on
 
 
 class GrpcSource(Endpoint):
@@ -54,18 +55,23 @@ class GrpcObserver(EndpointObserver):
             raise Undecidable(
                 f"{name} is not known to be a read, so it is not called; if it is one, list it in `reads`"
             )
-        try:
-            request = to_message(method.request, query.request).SerializePartialToString()
-        except ValueError as error:
-            raise Undecidable(f"the request for {name} cannot be made: {error}") from None
-        return await self._ask(method, request, metadata, look.deadline - time.monotonic())
+
+        async def next_page(sign: Sign) -> Observation | None:
+            field = sign.parameter(method.request.DESCRIPTOR.fields_by_name)
+            return await self._ask(method, {**query.request, field: sign.value}, metadata, look) if field else None
+
+        return await read_on(await self._ask(method, query.request, metadata, look), look, next_page, query.request)
 
     async def close(self) -> None:
         await self._schema.close()
         await super().close()
 
-    async def _ask(self, method: Method, request: bytes, metadata: Metadata, seconds: float) -> Observation:
-        responses, size = [], 0
+    async def _ask(self, method: Method, asked: dict[str, Any], metadata: Metadata, look: Look) -> Observation:
+        try:
+            request = to_message(method.request, asked).SerializePartialToString()
+        except ValueError as error:
+            raise Undecidable(f"the request for {method.name} cannot be made: {error}") from None
+        responses, size, seconds = [], 0, look.deadline - time.monotonic()
         async with self.connection.channel() as channel:
             call = channel.unary_stream(f"/{method.name}")(request, metadata=tuple(metadata), timeout=seconds)
             try:
@@ -82,7 +88,8 @@ class GrpcObserver(EndpointObserver):
                 call.cancel()
         data = [await self._schema.decode(method, response, metadata, response=True) for response in responses]
         if method.server_streams:
-            return Found({"json": data})
+            # A stream that the server ends early says so in its last message.
+            return Found({"json": INCOMPLETE if data and has_next(data[-1]) else data})
         if len(data) != 1:
             return Unavailable(f"the server gave {len(data)} responses in place of one")
         return data[0] if isinstance(data[0], Unavailable) else Found({"json": data[0]})

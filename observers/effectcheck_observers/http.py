@@ -14,7 +14,9 @@ from yarl import URL
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core import documents
 from effectcheck.core.observer import Subject
-from effectcheck_observers.web import as_segment, has_dot_segment
+from effectcheck_observers.answers import unless_an_error
+from effectcheck_observers.pages import Sign, read_on
+from effectcheck_observers.web import as_segment, has_dot_segment, is_a_part, not_the_resource
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
 """After decompression. Past it the body is unavailable, since a part could be mistaken for the whole."""
@@ -23,6 +25,18 @@ _MAX_REDIRECTS = 5
 _FRESH = {"Cache-Control": "no-cache, no-store, max-age=0", "Pragma": "no-cache"}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _ESCAPED_LINK = re.compile(r"(?:https?%3A)?%2F")
+_PAGE_PARAMETERS = {
+    "next_page_token": "page_token",
+    "nextPageToken": "pageToken",
+    "next_cursor": "cursor",
+    "nextCursor": "cursor",
+    "cursor": "cursor",
+    "continue": "continue",
+    "next_page": "page",
+    "x-next-page": "page",
+    "next_offset": "offset",
+}
+"""The parameter that takes each token. Any other would be a guess, and might filter the list instead."""
 _URL_PUNCTUATION = "%/?:@!$&'()*+,;="
 
 Scalar = str | int | float | bool
@@ -85,7 +99,26 @@ class HttpObserver(Observer):
         return ("http", str(url.origin()), *filter(None, url.raw_path.split("/")), *asked)
 
     async def observe(self, query: HttpQuery, look: Look) -> Observation:
-        url, headers = self._url(query), self._headers(look)
+        url = first = self._url(query)
+
+        async def next_page(sign: Sign) -> Observation | None:
+            nonlocal url
+            if sign.kind == "link" and (link := self._on_this_source(url, sign.value)):
+                # The source's own parameters may hold a credential, which a link leaves out.
+                url = link.extend_query([pair for pair in self._base.query.items() if pair[0] not in link.query])
+            elif sign.kind == "token" and sign.at[-1] in _PAGE_PARAMETERS:
+                url = first.update_query({_PAGE_PARAMETERS[sign.at[-1]]: str(sign.value)})
+            else:
+                return None
+            return await self._get(url, look)
+
+        seen = await read_on(await self._get(url, look), look, next_page, asked=first.query)
+        if isinstance(seen, Found) and "json" not in look.fields:  # it was parsed only to see if there are more pages
+            return Found({name: value for name, value in seen.fields.items() if name != "json"})
+        return seen
+
+    async def _get(self, url: URL, look: Look) -> Observation:
+        headers = self._headers(look)
         if self._session is None:
             self._session = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0, ssl=self._tls or True),
@@ -96,7 +129,7 @@ class HttpObserver(Observer):
             for _ in range(_MAX_REDIRECTS + 1):
                 async with self._session.get(url, headers=headers, allow_redirects=False) as response:
                     if (moved := self._moved_to(url, response)) is None:
-                        return await _observation(response, look.fields)
+                        return await _observation(response, look)
                     url = moved
         except aiohttp.ClientSSLError:
             return Unavailable("TLS with the server failed")
@@ -161,31 +194,40 @@ class HttpObserver(Observer):
         """Where the same thing is, on this source. A temporary redirect may lead to a login page instead."""
         if response.status not in (301, 302, 307, 308) or "Location" not in response.headers:
             return None
+        moved = self._on_this_source(url, response.headers["Location"])
+        same = moved and (response.status in (301, 308) or moved.raw_path.rstrip("/") == url.raw_path.rstrip("/"))
+        return moved if same else None
+
+    def _on_this_source(self, url: URL, link: str) -> URL | None:
+        """Where a link in the answer from `url` leads, unless it leaves the source's own URL."""
         try:
-            moved = url.join(URL(quote(response.headers["Location"], safe=_URL_PUNCTUATION + "[]"), encoded=True))
-            if (moved.scheme, moved.raw_host, moved.port) != (url.scheme, url.raw_host, url.port):
+            target = url.join(URL(quote(link, safe=_URL_PUNCTUATION + "[]"), encoded=True))
+            if (target.scheme, target.raw_host, target.port) != (url.scheme, url.raw_host, url.port):
                 return None
         except ValueError:
             return None
-        inside = f"{moved.raw_path}/".startswith(self._base.raw_path.rstrip("/") + "/")
-        same = response.status in (301, 308) or moved.raw_path.rstrip("/") == url.raw_path.rstrip("/")
-        return moved if inside and same and not has_dot_segment(moved.raw_path) else None
+        inside = f"{target.raw_path}/".startswith(self._base.raw_path.rstrip("/") + "/")
+        return target if inside and not has_dot_segment(target.raw_path) else None
 
 
-async def _observation(response: aiohttp.ClientResponse, wanted: frozenset[str]) -> Observation:
+async def _observation(response: aiohttp.ClientResponse, look: Look) -> Observation:
     status = response.status
     if 300 <= status < 400:
         return Unavailable("the server redirects elsewhere")
     if not (200 <= status < 300 or status in (404, 410)):
         return Unavailable(f"the server answered {status}")
-    if response.headers.get("Age", "").strip("0 "):
-        return Unavailable("a cache answered in place of the server")
     headers = {name.lower(): ", ".join(response.headers.getall(name)) for name in response.headers}
+    if cause := not_the_resource(status, headers):
+        return Unavailable(cause)
     fields: dict[str, Any] = {"status": status, "headers": headers}
     if status in (404, 410):
         return Absent(fields=fields)  # without its body: an error that echoes the id must not pass for the thing
-    if not wanted & {"text", "json"}:
+    if not look.fields & {"text", "json"}:
         return Found(fields)
+    if is_a_part(status, headers):
+        return Found(fields | dict.fromkeys(("text", "json"), Unavailable("the server sent only a part of the body")))
+    if status in (204, 205):
+        return Found({**fields, "text": "", "json": Unavailable(f"the server answered {status}, which has no body")})
     body = bytearray()
     async for chunk in response.content.iter_any():
         body += chunk
@@ -196,8 +238,7 @@ async def _observation(response: aiohttp.ClientResponse, wanted: frozenset[str])
         fields["text"] = body.decode(response.charset or "utf-8")
     except (UnicodeError, LookupError):
         fields["text"] = Unavailable("the body is not text in the character set that the server names")
-    if "json" in wanted:
-        fields["json"] = _json(fields["text"], bytes(body), response.content_type)
+    fields["json"] = unless_an_error(fields["text"], _json(fields["text"], bytes(body), response.content_type), look)
     return Found(fields)
 
 

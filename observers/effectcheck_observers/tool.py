@@ -1,12 +1,17 @@
 """Asks the wrapped server's own read tools. That is the word of the server under test, and is marked so."""
 
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable
-from effectcheck.core.call import Reply
+from effectcheck.core import documents
+from effectcheck.core.call import Receipt, Reply, ToolServer
 from effectcheck.core.observer import Subject
+from effectcheck.core.pack import declared_arguments
+from effectcheck_observers.answers import paths_read, reads_as_error, unless_an_error
+from effectcheck_observers.pages import Sign, read_on
 
 
 class ToolSource(Struct):
@@ -37,12 +42,42 @@ class ToolObserver(Observer):
     async def observe(self, query: ToolQuery, look: Look) -> Observation:
         if look.caller is None or look.caller.server is None:
             return Unavailable("there is no MCP server to ask")
-        receipt = await look.caller.server.read(query.tool, query.arguments)
-        if receipt.reply is Reply.OK:
-            json = Absent("the reply is not JSON") if receipt.json is None else receipt.json
-            return Found({"text": receipt.text, "json": json})
-        if receipt.reply is Reply.NONE:
-            return Unavailable(f"{query.tool} gave no reply")
-        if query.absent and isinstance(receipt.text, str) and query.absent in receipt.text:
-            return Absent()
+        server = look.caller.server
+
+        async def next_page(sign: Sign) -> Observation | None:
+            name = sign.parameter(declared_arguments(server.tools.get(query.tool, {})) or ())
+            return await _ask(server, query, {**query.arguments, name: sign.value}, look) if name else None
+
+        return await read_on(await _ask(server, query, query.arguments, look), look, next_page, query.arguments)
+
+
+async def _ask(server: ToolServer, query: ToolQuery, arguments: dict[str, Any], look: Look) -> Observation:
+    receipt = await server.read(query.tool, arguments)
+    if receipt.reply is Reply.NONE:
+        return Unavailable(f"{query.tool} gave no reply")
+    json = Absent("the reply is not JSON") if receipt.json is None else _unwrapped(receipt, look)
+    says_absent = query.absent and isinstance(receipt.text, str) and query.absent in receipt.text
+    if says_absent and (receipt.reply is not Reply.OK or reads_as_error(receipt.text, json)):
+        return Absent()
+    if receipt.reply is not Reply.OK:
         return Unavailable(f"{query.tool} reported an error")
+    return Found({"text": receipt.text, "json": unless_an_error(receipt.text, json, look)})
+
+
+def _unwrapped(receipt: Receipt, look: Look) -> Any:
+    """Structured content must be an object, so SDKs wrap a text or a list in one, such as `{"result": ...}`.
+
+    A rule that names the wrapper's key, or hands the whole observation to a function, gets the wrapper.
+    """
+    if not isinstance(receipt.json, dict) or len(receipt.json) != 1 or not isinstance(receipt.text, str):
+        return receipt.json
+    ((key, inner),) = receipt.json.items()
+    if any(path[:2] in ((), ("json", key)) for path in paths_read(look)):
+        return receipt.json
+    shown = None
+    with suppress(documents.Malformed):
+        shown = documents.parse_json(receipt.text)
+    if inner == receipt.text and isinstance(shown, dict | list):
+        return shown
+    # Where the text shows the key too, it is the tool's own.
+    return inner if key == "result" and isinstance(inner, dict | list) and shown != receipt.json else receipt.json

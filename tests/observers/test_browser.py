@@ -29,6 +29,9 @@ PAGES = {
         document.cookie = "seen=again"</script><p>end</p>""",
     "/leaves": "<script>location = '/login'</script>",
     "/spins": "<p>busy</p><script>onload = () => setTimeout(() => { for (;;); })</script>",
+    "/stale": FETCHES % "/cached",
+    "/framed": "<p>out</p><iframe src=/in></iframe><iframe hidden src=/unseen></iframe>",
+    "/lossy": "<p>caf\udce9</p>",
     "/many": "<p>x</p>" * (MAX_ELEMENTS + 1),
 }
 
@@ -42,8 +45,9 @@ class Site(BaseHTTPRequestHandler):
         self.send_response(302 if goes_to else status)
         self.send_header("Location", goes_to or "")
         self.send_header("Content-Type", "text/html; charset=utf-8")
+        self.send_header("X-Cache", "HIT" if self.path == "/cached" else "MISS")
         self.end_headers()
-        self.wfile.write(PAGES.get(self.path, f"at {self.path}").encode())
+        self.wfile.write(PAGES.get(self.path, f"at {self.path}").encode(errors="surrogateescape"))
 
 
 @pytest.fixture(scope="module")
@@ -168,6 +172,17 @@ class TestInChromium:
         )
         assert isinstance(look("/list", {"elements"}).fields["elements"], Unavailable)
         assert "selector" in look("/list", {"elements"}, select="li[").cause
+
+    def test_an_old_copy_a_part_and_a_lossy_text_are_not_taken_for_the_page(self, looker):
+        look = looker()
+        for path in ("/cached", "/status/202", "/status/206"):
+            assert isinstance(look(path), Unavailable), path
+        assert look("/stale", ready="p") == Unavailable("a cache answered in place of the server")
+        assert isinstance(look("/lossy").fields["text"], Unavailable)
+
+    def test_what_a_visible_frame_shows_is_part_of_the_page(self, looker):
+        fields = looker()("/framed", ("text", "elements"), select="body").fields
+        assert (fields["text"].split(), len(fields["elements"])) == (["out", "at", "/in"], 2)
 
     def test_a_site_that_is_down_and_a_missing_browser_are_unavailable(self, looker, tmp_path):
         assert "could not be loaded" in looker(url=f"http://127.0.0.1:{free_port()}")("/").cause

@@ -52,9 +52,14 @@ def test_a_program_that_fails_is_found_with_its_output(run, tmp_path):
 
 def test_output_that_is_not_json_has_no_json(run, tmp_path):
     seen = run(look(tmp_path, "printf", r"caf\351"))
-    assert seen.fields["stdout"] == "caf\ufffd"
+    assert isinstance(seen.fields["stdout"], Unavailable), "caf\\352 would read the same"
     assert not isinstance(seen.fields["json"], str)
     assert run(look(tmp_path, "echo", "hello")).fields["json"] == Absent("stdout is not JSON")
+
+
+def test_output_with_a_nul_is_text_and_one_page_of_json_is_not_the_whole(run, tmp_path):
+    assert run(look(tmp_path, "printf", r"a\0b\0")).fields["stdout"] == "a\0b\0"
+    assert isinstance(run(look(tmp_path, "echo", '{"Users": [], "NextToken": "b"}')).fields["json"], Unavailable)
 
 
 def test_json_that_readers_would_differ_on_is_unavailable(run, tmp_path):

@@ -3,7 +3,9 @@
 import time
 from pathlib import Path
 
+import grpc
 import pytest
+from google.longrunning import operations_pb2
 from google.protobuf import descriptor_pb2
 from grpc_health.v1 import health_pb2
 from grpc_reflection.v1alpha import reflection, reflection_pb2
@@ -65,6 +67,27 @@ async def test_found_absent_and_unavailable(shop, observer):
     assert await look(observer(shop.url), "GetNothing") == Unavailable(
         f"the server's reflection does not know {SERVICE}/GetNothing"
     )
+
+
+async def test_a_list_is_read_to_its_last_page(observer, tmp_path):
+    def page(raw, context):
+        at = int(operations_pb2.ListOperationsRequest.FromString(raw).page_token or 0)
+        token = str(at + 1) if at < 2 else ""
+        return operations_pb2.ListOperationsResponse(
+            operations=[{"name": str(at)}], next_page_token=token
+        ).SerializeToString()
+
+    service = operations_pb2.DESCRIPTOR.services_by_name["Operations"].full_name
+    methods = {"ListOperations": grpc.unary_unary_rpc_method_handler(page)}
+    server = grpc.aio.server(handlers=[grpc.method_handlers_generic_handler(service, methods)])
+    reflection.enable_server_reflection([service], server)
+    lister = observer(f"grpc://127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}")
+    await server.start()
+    try:
+        seen = await lister.observe(GrpcQuery(f"{service}/ListOperations"), Look(lister.fields, time.monotonic() + 60))
+    finally:
+        await server.stop(None)
+    assert [one["name"] for one in seen.fields["json"]["operations"]] == ["0", "1", "2"]
 
 
 async def test_a_server_that_is_back_answers_the_next_look(observer):

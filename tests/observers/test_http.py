@@ -1,4 +1,5 @@
 import gzip
+import json
 import time
 from pathlib import Path
 
@@ -20,7 +21,7 @@ class Site:
 
     async def handle(self, request):
         self.requests.append(request)
-        return web.Response(**self.answers.get(request.path, {"text": "{}"}))
+        return web.Response(**self.answers.get(request.path_qs) or self.answers.get(request.path, {"text": "{}"}))
 
 
 @pytest.fixture
@@ -55,7 +56,12 @@ async def test_a_resource_is_found_with_its_status_headers_text_and_json(site):
 
 @pytest.mark.parametrize(
     ("status", "kind"),
-    [(204, Found), (404, Absent), (410, Absent), *((status, Unavailable) for status in (304, 401, 403, 429, 500))],
+    [
+        (204, Found),
+        (404, Absent),
+        (410, Absent),
+        *((status, Unavailable) for status in (202, 203, 304, 401, 403, 429, 500)),
+    ],
 )
 async def test_only_404_and_410_say_that_a_thing_is_absent(site, status, kind):
     site.answers["/x"] = {"status": status}
@@ -100,6 +106,86 @@ async def test_caches_are_told_to_stand_aside_and_one_that_answers_is_not_believ
         "a cache answered in place of the server"
     )
     assert "no-cache" in site.requests[0].headers["Cache-Control"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "stale"),
+    [
+        ({"Age": "0"}, True),
+        ({"X-Cache": "MISS, HIT"}, True),
+        ({"X-Cache": "TCP_MEM_HIT from edge"}, True),
+        ({"X-Cache-Status": "UPDATING"}, True),
+        ({"CF-Cache-Status": "STALE"}, True),
+        ({"X-Cache-Hits": "0, 2"}, True),
+        ({"Cache-Status": "origin; fwd=miss, edge; hit; ttl=3"}, True),
+        ({"Server-Timing": "cdn-cache; desc=HIT"}, True),
+        ({"X-Varnish": "32770 3"}, True),
+        ({"Warning": '110 - "Response is Stale"'}, True),
+        ({"Warning": '214 - "Transformation Applied"'}, True),
+        ({"Age": "0", "X-Cache": "MISS", "X-Cache-Lookup": "HIT", "X-Cache-Hits": "0"}, False),
+        ({"Age": "0", "X-Varnish": "32770"}, False),
+        ({"Age": "0", "Cache-Control": "private"}, False),
+        ({"X-Cache": "RefreshHit from cloudfront"}, False),
+        ({"X-Cache": "MISS from hit.example.test"}, False),
+        ({"Cache-Status": 'edge; fwd=stale; key="/hit"'}, False),
+        ({"Cache-Control": "stale-while-revalidate=5", "Warning": '299 - "deprecated"'}, False),
+    ],
+    ids=str,
+)
+async def test_a_copy_that_a_cache_declares_is_not_believed(site, headers, stale):
+    site.answers["/x"] = {"headers": headers}
+
+    assert type(await look(site.url)) is (Unavailable if stale else Found)
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "kind"),
+    [
+        (206, {}, Unavailable),
+        (226, {}, Unavailable),
+        (204, {}, Unavailable),
+        (200, {"Content-Range": "items 0-1/3"}, Unavailable),
+        (200, {"X-Total-Count": "3"}, Unavailable),
+        (206, {"Content-Range": "items 0-1/2"}, list),
+        (200, {"Content-Range": "0-1/*", "X-Total-Count": "2", "Link": '</x?page=1>; rel="last"'}, list),
+    ],
+    ids=str,
+)
+async def test_a_part_of_a_body_costs_only_the_body(site, status, headers, kind):
+    site.answers["/x"] = {"status": status, "headers": headers, "text": "[1, 2]"}
+
+    fields = (await look(site.url)).fields
+
+    assert (fields["status"], type(fields["json"])) == (status, kind)
+
+
+@pytest.mark.parametrize(
+    ("more", "headers"),
+    [
+        ({}, {"Link": '</v1/x?cursor=a>; rel="prev", <?cursor=b>; title="x"; rel="last next"'}),
+        ({}, {"Next-Page": "/v1/x?cursor=b", "Total-Records": "2"}),
+        ({"next": "/v1/x?cursor=b"}, {}),
+        ({"meta": {"next_cursor": "b"}}, {}),
+    ],
+    ids=str,
+)
+async def test_the_next_page_is_read_with_the_sources_own_parameters(site, more, headers):
+    site.answers["/v1/x"] = {"text": json.dumps({"items": [1], **more}), "headers": headers}
+    site.answers["/v1/x?cursor=b&key=k"] = site.answers["/v1/x?key=k&cursor=b"] = {"text": '{"items": [2]}'}
+
+    fields = (await look(f"{site.url}/v1?key=k")).fields
+
+    assert (fields["json"], type(fields["text"])) == ({"items": [1, 2]}, Unavailable)
+
+
+@pytest.mark.parametrize("link", ["/v2/x", "/v1/../x", "http://localhost:{port}/v1/y"])
+async def test_a_next_page_off_the_source_is_not_read(site, link):
+    link = link.format(port=site.url.split(":")[2])
+    site.answers["/v1/x"] = {"text": "[1]", "headers": {"Link": f"<{link}>; rel=next"}}
+
+    seen = await look(f"{site.url}/v1")
+
+    assert (type(seen.fields["json"]), len(site.requests)) == (Unavailable, 1)
 
 
 @pytest.mark.parametrize(
