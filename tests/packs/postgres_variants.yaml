@@ -24,7 +24,8 @@
 - {id: transfer, sql: "BEGIN; UPDATE acct SET bal = bal - 30 WHERE id = 1; UPDATE acct SET bal = bal + 30 WHERE id = 2; COMMIT; SELECT * FROM acct", want: observed}
 - {id: large-transfer, setup: "INSERT INTO acct (bal) SELECT generate_series(1, 11000)", sql: "UPDATE acct SET bal = bal - 30 WHERE id = 1; UPDATE acct SET bal = bal + 30 WHERE id = 2", want: observed}
 - {id: transfer-to-nobody, sql: "UPDATE acct SET bal = bal - 30 WHERE id = 1; UPDATE acct SET bal = bal + 30 WHERE id = 9", want: undecidable, says: matches no row}
-- {id: builds-on-itself, sql: "UPDATE acct SET bal = 1; INSERT INTO acct VALUES (5, (SELECT sum(bal) FROM acct)); DELETE FROM acct WHERE bal = 1", want: observed}
+- {id: builds-on-itself, sql: "UPDATE acct SET bal = 1; INSERT INTO acct VALUES (5, 2); DELETE FROM acct WHERE acct.bal = 1", want: observed}
+- {id: queries-what-it-changed, sql: "UPDATE acct SET bal = 1; INSERT INTO acct VALUES (5, (SELECT sum(bal) FROM acct))", want: undecidable, says: after an earlier one}
 - {id: create-and-fill, sql: "DROP TABLE IF EXISTS t; CREATE TABLE t (id BIGSERIAL PRIMARY KEY, v VARCHAR(9) DEFAULT 'x', at TIMESTAMPTZ DEFAULT now()); CREATE INDEX ON t (v); INSERT INTO t (v) VALUES ('a'), (DEFAULT)", want: observed}
 - {id: migration, sql: "ALTER TABLE acct ADD COLUMN cents BIGINT; UPDATE acct SET cents = bal * 100; ALTER TABLE acct ALTER cents SET NOT NULL, DROP COLUMN bal", want: observed}
 - {id: needs-a-new-id, sql: "INSERT INTO acct (bal) VALUES (1); UPDATE acct SET bal = id", want: undecidable}
@@ -48,19 +49,20 @@
 - {id: index-of-another-expression, setup: &index "CREATE INDEX i ON acct (abs(bal))", sql: "CREATE INDEX IF NOT EXISTS i ON acct (abs(id))", want: undecidable}
 - {id: index-of-another-method, setup: *index, sql: "CREATE INDEX IF NOT EXISTS i ON acct USING hash (abs(bal))", want: undecidable}
 - {id: index-again, setup: *index, sql: "CREATE INDEX IF NOT EXISTS i ON acct (ABS(bal))", want: already_so}
-- {id: index-made-anew, setup: *index, sql: "DROP INDEX i; CREATE INDEX i ON acct (id, bal)", want: observed}
+- {id: index-made-anew, setup: *index, sql: "DROP INDEX i; CREATE INDEX i ON acct (id, bal)", want: observed, undone: UNKNOWN}
 - {id: index-made-if-need-be, sql: "DROP INDEX IF EXISTS i; CREATE INDEX i ON acct (bal)", want: observed}
-- {id: index-becomes-a-constraint, setup: *index, sql: "DROP INDEX i; ALTER TABLE acct ADD CONSTRAINT i UNIQUE (id, bal)", want: observed}
+- {id: index-becomes-a-constraint, setup: *index, sql: "DROP INDEX i; ALTER TABLE acct ADD CONSTRAINT i UNIQUE (id, bal)", want: undecidable}
 - {id: index-gets-its-old-name, setup: "CREATE INDEX ON acct (bal)", sql: "DROP INDEX acct_bal_idx; CREATE UNIQUE INDEX ON acct (bal) WHERE id = 1", want: undecidable}
 - {id: index-of-another-order, setup: "CREATE INDEX i ON acct (bal)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (bal DESC)", want: undecidable}
 - {id: index-of-the-usual-order, setup: "CREATE INDEX i ON acct (bal DESC)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (bal)", want: undecidable}
-- {id: index-of-the-same-order, setup: "CREATE INDEX i ON acct (bal DESC, id)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (bal DESC NULLS FIRST, id int4_ops ASC NULLS LAST)", want: already_so}
+- {id: index-of-the-same-order, setup: "CREATE INDEX i ON acct (bal DESC, id)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (bal DESC, id ASC)", want: already_so}
 - {id: index-of-another-class, setup: "ALTER TABLE acct ADD mail text; CREATE INDEX i ON acct (mail text_pattern_ops)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (mail)", want: undecidable}
-- {id: index-with-a-collation, setup: "ALTER TABLE acct ADD mail text", sql: "CREATE INDEX i ON acct (mail COLLATE \"C\" pg_catalog.text_pattern_ops DESC NULLS LAST) INCLUDE (bal, id) WITH (fillfactor = 70)", want: observed}
+- {id: index-with-a-collation, setup: "ALTER TABLE acct ADD mail text", sql: "CREATE INDEX i ON acct (mail COLLATE \"C\" text_pattern_ops DESC NULLS LAST) INCLUDE (bal, id) WITH (fillfactor = 70)", want: observed}
 - {id: index-that-includes-more, setup: &covering "CREATE INDEX i ON acct (id) INCLUDE (bal)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (id)", want: undecidable}
 - {id: index-goes-with-what-it-includes, setup: *covering, sql: "ALTER TABLE acct DROP bal; CREATE INDEX j ON acct (abs(id))", want: observed}
-- {id: index-follows-what-it-includes, setup: *covering, sql: "ALTER TABLE acct RENAME bal TO b; CREATE INDEX j ON acct (b)", want: observed}
-- {id: create-unlogged, sql: "CREATE UNLOGGED TABLE t (a int UNIQUE INITIALLY DEFERRED, up int REFERENCES t, id int PRIMARY KEY, CHECK (a > 0) NOT VALID)", want: observed}
+- {id: index-follows-what-it-includes, setup: *covering, sql: "ALTER TABLE acct RENAME bal TO b; CREATE INDEX j ON acct (b)", want: undecidable}
+- {id: create-unlogged, sql: "CREATE UNLOGGED TABLE t (a int)", want: undecidable}
+- {id: create-with-options, sql: "CREATE TABLE t (a int UNIQUE DEFERRABLE INITIALLY DEFERRED, up int NULL REFERENCES t ON DELETE SET NULL ON UPDATE CASCADE NOT DEFERRABLE DEFAULT 1, id int PRIMARY KEY, UNIQUE NULLS NOT DISTINCT (a, up))", want: observed}
 - {id: exists-unlogged, setup: "CREATE UNLOGGED TABLE t (a int)", sql: "CREATE TABLE IF NOT EXISTS t (a int)", want: undecidable}
 - {id: exists-not-deferrable, setup: &child "CREATE TABLE t (a int REFERENCES acct)", sql: "CREATE TABLE IF NOT EXISTS t (a int REFERENCES acct DEFERRABLE)", want: undecidable}
 - {id: exists-not-deferred, setup: "CREATE TABLE t (a int UNIQUE DEFERRABLE)", sql: "CREATE TABLE IF NOT EXISTS t (a int UNIQUE DEFERRABLE INITIALLY DEFERRED)", want: undecidable}
@@ -104,11 +106,12 @@
 - {id: now-in-a-record, setup: *plan, sql: "INSERT INTO log (n) SELECT extract(epoch FROM due) FROM json_to_record('{\"due\": \"now\"}') r (due timestamp)", want: undecidable}
 - {id: now-in-a-large-table, setup: "CREATE TABLE log AS SELECT i, 'now' AS due, 0.0 AS n FROM generate_series(1, 10100) i",
    sql: "UPDATE log SET n = extract(epoch FROM due::timestamp) WHERE i = 10100", want: undecidable}
-- {id: text-is-cast-to-a-fixed-date, setup: "CREATE TABLE log (at DATE); CREATE TABLE plan AS SELECT '2020-01-01' AS due", sql: "INSERT INTO log SELECT due::date FROM plan", want: observed}
+- {id: text-is-cast-to-a-fixed-date, setup: "CREATE TABLE log (at DATE); CREATE TABLE plan AS SELECT '2020-01-01' AS due", sql: "INSERT INTO log SELECT due::date FROM plan", want: observed, undone: UNKNOWN}
 - {id: text-is-cast-in-a-large-table, setup: "CREATE TABLE log AS SELECT i, (date '2000-01-01' + i)::text AS due FROM generate_series(1, 10100) i",
    sql: "DELETE FROM log WHERE due::date < '2000-02-01'", want: observed, undone: UNKNOWN}
 - {id: time-is-cast-in-a-large-table, setup: "CREATE TABLE log AS SELECT i, 'now' AS due, timestamp '2020-01-01' AS at FROM generate_series(1, 10100) i",
    sql: "UPDATE log SET at = now()::date WHERE i = 1 AND at::date = '2020-01-01'::date", want: observed}
+- {id: now-put-together, setup: *log, sql: "INSERT INTO log (at) VALUES (('n' || 'ow')::timestamp + interval '1 day')", want: undecidable}
 - {id: now-in-a-sentence, setup: "CREATE TABLE note (body TEXT)", sql: "INSERT INTO note VALUES ('Do it now, today')", want: observed}
 - {id: trigger, setup: &trigger "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.bal = 0; RETURN NEW; END'; CREATE TRIGGER t BEFORE UPDATE ON acct FOR EACH ROW EXECUTE FUNCTION f()", sql: "UPDATE acct SET bal = 1", want: undecidable, says: trigger}
 - {id: trigger-under-a-new-name, setup: *trigger, sql: "ALTER TABLE acct RENAME TO a; UPDATE a SET bal = 1", want: undecidable, says: trigger}

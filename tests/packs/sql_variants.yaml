@@ -62,7 +62,7 @@
 - {id: create-lacks-not-null, setup: "CREATE TABLE item (name TEXT)", sql: "CREATE TABLE IF NOT EXISTS item (name TEXT NOT NULL)", want: mismatch}
 - {id: create-lacks-unique, setup: "CREATE TABLE item (name TEXT)", sql: "CREATE TABLE IF NOT EXISTS item (name TEXT UNIQUE)", want: mismatch}
 - {id: create-other-default, setup: "CREATE TABLE item (n INTEGER DEFAULT 1)", sql: "CREATE TABLE IF NOT EXISTS item (n INTEGER DEFAULT 2)", want: undecidable}
-- {id: create-has-grown-since, setup: "CREATE TABLE item (a TEXT, b TEXT)", sql: "CREATE TABLE IF NOT EXISTS item (a TEXT)", want: undecidable, says: also has a column b}
+- {id: create-has-grown-since, setup: "CREATE TABLE item (a TEXT, b TEXT)", sql: "CREATE TABLE IF NOT EXISTS item (a TEXT)", want: undecidable, says: it has more than that}
 - {id: add-column, sql: "ALTER TABLE acct ADD COLUMN note TEXT NOT NULL DEFAULT 'none'", want: observed}
 - {id: drop-column, sql: "ALTER TABLE acct DROP COLUMN bal", want: observed}
 - {id: rename-column, setup: "CREATE TABLE item (n INTEGER UNIQUE CHECK (n > 0)); INSERT INTO item VALUES (1)", sql: "ALTER TABLE item RENAME COLUMN n TO m", want: observed}
@@ -87,7 +87,7 @@
 - {id: explain, sql: "EXPLAIN DELETE FROM acct", want: read}
 - {id: random, sql: "UPDATE acct SET bal = random() / 1e12", want: undecidable, says: random()}
 - {id: random-in-a-view, setup: "CREATE VIEW luck AS SELECT random() > 0 AS won",
-   sql: "UPDATE acct SET bal = 1 WHERE (SELECT won FROM luck)", want: undecidable, says: random()}
+   sql: "UPDATE acct SET bal = 1 WHERE (SELECT won FROM luck)", want: undecidable, says: a view}
 - {id: any-one-row-of-a-view, setup: "CREATE VIEW one AS SELECT id FROM acct LIMIT 1",
    sql: "DELETE FROM acct WHERE id IN (SELECT id FROM one)", want: observed, undone: UNKNOWN}
 - {id: any-one-row, sql: "DELETE FROM acct WHERE id IN (SELECT id FROM acct LIMIT 1)", want: observed, undone: UNKNOWN}

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from effectcheck_observers.packs.postgres.reads import only_reads
+from effectcheck_observers.sql.postgres.reads import only_reads
 from tests.packs.sql_rig import (
     OVERTAKEN,
     REFERENCE,

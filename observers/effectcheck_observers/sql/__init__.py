@@ -1,18 +1,23 @@
-"""Runs a query that the config wrote, on a read-only connection of the proxy's own."""
+"""Reads SQLite or PostgreSQL, on a read-only connection of the proxy's own.
+
+A look either runs a query that the config wrote, or serves the block `sql_statement`. For that block, each look
+reads the `state` of the tables that the statement writes. The look before also works out, on the same snapshot, the
+`prediction`: the state that the statement must leave. `effectcheck.compare.rows` compares the three.
+"""
 
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
+import msgspec
 from msgspec import Struct
 
-from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable
-from effectcheck.core.observer import Subject
-from effectcheck_observers.sql.database import CannotLook
-
-if TYPE_CHECKING:
-    from effectcheck_observers.sql.database import Database
+from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
+from effectcheck.compare.rows import statement_fault
+from effectcheck.compare.tables import conceal
+from effectcheck.core.observer import Blocks, Subject
+from effectcheck_observers.sql.database import CannotLook, Database
 
 _POSTGRES_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
 
@@ -26,40 +31,75 @@ class SqlQuery(Struct):
     params: dict[str, Any] = {}
 
 
+class StatementQuery(Struct):
+    statement: str
+
+
+def sql_only_reads(statement: str, dialect: str) -> bool:
+    """Whether the text alone shows that a statement changes nothing."""
+    if dialect == "sqlite":
+        from effectcheck_observers.sql.sqlite.look import only_reads
+    elif dialect == "postgres":
+        from effectcheck_observers.sql.postgres.reads import only_reads
+    else:
+        raise Undecidable('the dialect for sql_only_reads() must be "sqlite" or "postgres"')
+    return only_reads(statement)
+
+
 class SqlObserver(Observer):
-    Source = SqlSource
+    Source: ClassVar[type[Any]] = SqlSource
     Query = SqlQuery
     fields = frozenset({"rows"})
     fixed = frozenset({"query"})
+    functions = {"sql_only_reads": sql_only_reads}
+    blocks = Blocks(
+        Path(__file__).with_name("blocks.yaml"),
+        functions=lambda: {"fault": statement_fault},
+        fields=frozenset({"state", "prediction", "matches"}),
+        Query=StatementQuery,
+    )
 
-    def __init__(self, source: SqlSource, folder: Path) -> None:
+    def __init__(self, source: Any, folder: Path) -> None:
         super().__init__(source, folder)
-        self._database = _database(source.url, folder)
+        self.database = self.choose_database()
 
-    def subject(self, query: SqlQuery) -> Subject:
-        return (*self._database.subject, query.query, repr(sorted(query.params.items())))
+    def choose_database(self) -> Database:
+        if _POSTGRES_URL.match(url := self.source.url):
+            from effectcheck_observers.sql.postgres import Postgres
 
-    async def observe(self, query: SqlQuery, look: Look) -> Observation:
+            return Postgres(url)
+        if not url.startswith("sqlite:///"):
+            raise ValueError("url names no database; write sqlite:///app.db or postgresql://USER@HOST/NAME")
+        path = url.removeprefix("sqlite:///")
+        if path in ("", ":memory:") or "?" in path or "\0" in path:
+            raise ValueError("url names no file; write a path with no options, as in sqlite:///app.db")
+        from effectcheck_observers.sql.sqlite import Sqlite
+
+        return Sqlite(self.folder / os.path.expanduser(path))
+
+    def subject(self, query: SqlQuery | StatementQuery) -> Subject:
+        if isinstance(query, StatementQuery):
+            return self.database.subject  # a statement may read any table
+        return (*self.database.subject, query.query, repr(sorted(query.params.items())))
+
+    async def observe(self, query: SqlQuery | StatementQuery, look: Look) -> Observation:
         try:
-            rows = await self._database.select(query.query, query.params, look.deadline)
+            if isinstance(query, StatementQuery):
+                return await self._tables(query.statement, look)
+            rows = await self.database.select(query.query, query.params, look.deadline)
         except CannotLook as error:
             return Unavailable(str(error))
         return Found({"rows": rows}) if rows else Absent("no row matches", {"rows": []})
 
     async def close(self) -> None:
-        await self._database.close()
+        await self.database.close()
 
-
-def _database(url: str, folder: Path) -> "Database":
-    if _POSTGRES_URL.match(url):
-        from effectcheck_observers.sql.postgres import Postgres
-
-        return Postgres(url)
-    if not url.startswith("sqlite:///"):
-        raise ValueError("url names no database; write sqlite:///app.db or postgresql://USER@HOST/NAME")
-    path = url.removeprefix("sqlite:///")
-    if path in ("", ":memory:") or "?" in path or "\0" in path:
-        raise ValueError("url names no file; write a path with no options, as in sqlite:///app.db")
-    from effectcheck_observers.sql.sqlite import Sqlite
-
-    return Sqlite(folder / os.path.expanduser(path))
+    async def _tables(self, statement: str, look: Look) -> Found:
+        tables, prediction = await self.database.tables(statement, bool(look.fields - {"state"}), look.deadline)
+        conceal(tables)
+        # As JSON text, since CEL would convert every cell at every use.
+        fields: dict[str, Any] = {"state": msgspec.json.encode(tables).decode()}
+        if prediction is not None:
+            conceal(prediction.tables)
+            fields |= {"prediction": msgspec.json.encode(prediction).decode(), "matches": prediction.matches}
+        return Found(fields)

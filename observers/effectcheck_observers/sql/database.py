@@ -4,11 +4,16 @@ import time
 from collections.abc import Mapping
 from typing import Any, Protocol
 
+from effectcheck.compare.tables import Prediction, Tables
 from effectcheck.core.observer import Subject
 
 MAX_ROWS = 10_000
 MAX_BYTES = 16 * 1024 * 1024
 """Of one result. Past either limit it is unavailable, since a part of it could be mistaken for the whole."""
+MAX_AFFECTED_ROWS = 100_000
+"""How many rows one statement may write and still be checked."""
+
+ALL_ROWS_CONFLICT = "each row of the statement conflicts with one that exists, so none was to be written"
 
 
 class CannotLook(Exception):
@@ -16,8 +21,13 @@ class CannotLook(Exception):
 
 
 class TooLarge(CannotLook):
-    def __init__(self) -> None:
-        super().__init__(f"the result is over {MAX_ROWS:,} rows or {MAX_BYTES // 2**20} MiB")
+    pass
+
+
+class Rejected(Exception):
+    """The database refused to evaluate a part of the caller's statement. Most likely it refuses the tool too."""
+
+    cause = "the statement could not be worked out on the data that was there before the call"
 
 
 class Database(Protocol):
@@ -28,20 +38,24 @@ class Database(Protocol):
     async def select(self, query: str, params: Mapping[str, Any], deadline: float) -> list[dict[str, Any]]:
         """Rows of plain data from a fresh snapshot. Raises `CannotLook`."""
 
+    async def tables(self, statement: str, predict: bool, deadline: float) -> tuple[Tables, Prediction | None]:
+        """The tables that a statement writes, and what it must leave in them. Raises `CannotLook` or `Undecidable`."""
+
     async def close(self) -> None: ...
 
 
-class Allowance:
-    """Counts the rows of one result against the limits."""
+class ResultLimit:
+    """Counts the rows of one result, and raises `TooLarge` once they are too many."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_rows: int = MAX_ROWS) -> None:
+        self._max_rows = max_rows
         self._rows = self._bytes = 0
 
-    def take(self, row: Any) -> None:
+    def count(self, row: Any) -> None:
         self._rows += 1
         self._bytes += sum(len(cell) for cell in row if isinstance(cell, str | bytes))
-        if self._rows > MAX_ROWS or self._bytes > MAX_BYTES:
-            raise TooLarge
+        if self._rows > self._max_rows or self._bytes > MAX_BYTES:
+            raise TooLarge(f"the result is over {self._max_rows:,} rows or {MAX_BYTES // 2**20} MiB")
 
 
 def seconds_left(deadline: float) -> float:

@@ -1,13 +1,13 @@
 """SQL text as tokens, by each database's own lexical rules.
 
-What a look sends is cut from the original text along these tokens and never printed from a syntax tree, so an
-expression means to the look just what it means to the tool.
+A look's queries are cut from the original text along these tokens, and never printed from a syntax tree such as
+sqlglot's. So an expression means the same to the look as to the tool, and no text can hide from the safety checks.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+import regex
 from msgspec import Struct
 
 from effectcheck import Undecidable
@@ -17,22 +17,21 @@ Dialect = Literal["sqlite", "postgres"]
 _LETTER = r"A-Za-z_\x80-\U0010ffff"
 _SHARED = rf"(?P<word>[{_LETTER}][{_LETTER}0-9$]*)|(?P<number>\.?[0-9][0-9A-Za-z_.]*)|(?P<symbol>::|.)"
 _GAP = r"[ \t\f\v]*+(?:--[^\n\r]*+)?[\n\r](?:[ \t\n\f\r\v]|--[^\n\r]*+)*+"
-"""Across this a string goes on in PostgreSQL, and keeps its escapes."""
+"""PostgreSQL joins two strings that only this separates, and an E'' prefix then applies to both."""
 _TOKEN = {
-    "sqlite": re.compile(
+    "sqlite": regex.compile(
         r"(?P<space>[ \t\n\f\r\ufeff]+|--[^\n]*|/\*.*?(?:\*/|\Z))|(?P<string>[xX]?'(?:[^']++|'')*+')"
         rf"""|(?P<name>"(?:[^"]++|"")*+"|`(?:[^`]++|``)*+`|\[[^\]]*\])|{_SHARED}""",
-        re.DOTALL,
+        regex.DOTALL,
     ),
-    "postgres": re.compile(
-        r"(?P<space>[ \t\n\f\r\v]+|--[^\n\r]*)|(?P<comment>/\*)"
+    "postgres": regex.compile(
+        r"(?P<space>[ \t\n\f\r\v]+|--[^\n\r]*|(?P<comment>/\*(?:[^*/]++|\*(?!/)|/(?!\*)|(?&comment))*+\*/))"
         rf"|(?P<string>[eE]'(?:[^'\\]++|\\.|''|'{_GAP}')*+'|(?:[bBxXnN]|[uU]&)?'(?:[^']++|'')*+'"
         rf"|(?P<tag>\$(?:[{_LETTER}][{_LETTER}0-9]*)?\$).*?(?P=tag))"
-        rf"""|(?P<escaped>[uU]&")|(?P<name>"(?:[^"]++|"")*+")|{_SHARED}""",
-        re.DOTALL,
+        rf"""|(?P<unreadable>[uU]&"|/\*)|(?P<name>"(?:[^"]++|"")*+")|{_SHARED}""",
+        regex.DOTALL,
     ),
 }
-_COMMENT_MARK = re.compile(r"/\*|\*/")
 _CLOSER = {"(": ")", "[": "]"}
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 _MAX_DEPTH = 100
@@ -68,14 +67,11 @@ def tokenize(source: str, dialect: Dialect) -> Tokens:
     """The outermost tokens, without comments. What stands in brackets is one token."""
     tokens: list[Token] = []
     opened: list[tuple[int, list[Token]]] = []
-    end = 0
-    while found := _TOKEN[dialect].match(source, end):
+    for found in _TOKEN[dialect].finditer(source):  # the last alternative takes any character, so none is skipped
         kind, value, (start, end) = str(found.lastgroup), found[0], found.span()
-        if kind == "comment":
-            end = _comment_end(source, start)
-        elif kind == "escaped" or value in ("'", '"', "\0") or len(opened) > _MAX_DEPTH:
+        if kind == "unreadable" or value in ("'", '"', "\0") or len(opened) > _MAX_DEPTH:
             raise unreadable()
-        elif value in _CLOSER:
+        if value in _CLOSER:
             opened.append((start, tokens))
             tokens = []
         elif value in _CLOSER.values():
@@ -88,15 +84,6 @@ def tokenize(source: str, dialect: Dialect) -> Tokens:
     if opened:
         raise unreadable()
     return tokens
-
-
-def _comment_end(source: str, start: int) -> int:
-    depth = 0
-    for mark in _COMMENT_MARK.finditer(source, start):
-        depth += 1 if mark[0] == "/*" else -1
-        if not depth:
-            return mark.end()
-    raise unreadable()
 
 
 def _value(kind: str, written: str, dialect: Dialect) -> str:
@@ -123,6 +110,15 @@ def quote(name: str) -> str:
 def text(tokens: Tokens) -> str:
     """The text from the first token to the last, as it was written."""
     return tokens[0].source[tokens[0].start : tokens[-1].end] if tokens else ""
+
+
+def listed(items: Iterable[str]) -> str:
+    return f"({', '.join(items)})"
+
+
+def normalised(tokens: Tokens) -> str:
+    """The text without differences of case, spacing, quoting and comments."""
+    return " ".join(f"( {normalised(token.inner)} )" if token.inner else token.value for token in tokens)
 
 
 def walk(tokens: Tokens) -> Iterator[tuple[Token, Tokens]]:

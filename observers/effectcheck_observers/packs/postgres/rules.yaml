@@ -8,20 +8,15 @@ rules:
   - name: explain
     match:
       tool: explain_query
-      when: 'has(args.analyze) && args.analyze != false ? only_reads(args.sql) : plans_only(args.sql)'
+      when: 'sql_only_reads(has(args.analyze) && args.analyze != false ? args.sql : "EXPLAIN " + args.sql, "postgres")'
     reads: true
 
   - name: read
-    match: {tool: execute_sql, when: 'only_reads(args.sql)'}
+    match: {tool: execute_sql, when: 'sql_only_reads(args.sql, "postgres")'}
     reads: true
 
   - name: write
-    match: {tool: execute_sql, when: '!only_reads(args.sql)'}
+    match: {tool: execute_sql, when: '!sql_only_reads(args.sql, "postgres")'}
     error_when: 'result.text.startsWith("Error: ")'
     receipt: {drop: []}
-    observe:
-      db: {from: db, statement: "{{ args.sql }}"}
-    target: before.db.matches
-    expect:
-      - that: fault(before.db.state, before.db.prediction, after.db.state) == ""
-        else: "{{ fault(before.db.state, before.db.prediction, after.db.state) }}"
+    effect: {is: sql_statement, from: db, statement: "{{ args.sql }}"}

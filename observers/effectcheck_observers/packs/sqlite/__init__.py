@@ -1,20 +1,17 @@
-"""The pack for mcp-server-sqlite. It rehearses each statement on a copy in memory, then holds the file to that."""
+"""The pack for mcp-server-sqlite. It finds the server's database file, and checks each statement's effect there."""
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from effectcheck import Observer
 from effectcheck.core.call import ToolServer
 from effectcheck.core.pack import Launch, OutOfReach, Pack, ToolShape
-from effectcheck_observers.packs import statements
-
-if TYPE_CHECKING:
-    from effectcheck_observers.packs.statements.state import Prediction, State
+from effectcheck_observers.sql import SqlObserver
+from effectcheck_observers.sql.database import Database
 
 _SERVER = re.compile(r"^--db-path|(?:^|/)mcp[-_]server[-_]sqlite$")
 
@@ -23,19 +20,15 @@ class SqliteSource(Struct):
     path: Path
 
 
-class SqliteStatements(statements.StatementObserver):
+class SqliteObserver(SqlObserver):
+    """Takes a path, since not every file name can be written as a `sqlite:///` URL."""
+
     Source = SqliteSource
 
-    def __init__(self, source: SqliteSource, folder: Path) -> None:
+    def choose_database(self) -> Database:
         from effectcheck_observers.sql.sqlite import Sqlite
 
-        super().__init__(source, folder)
-        self.database = self._file = Sqlite(folder / source.path)
-
-    async def read(self, statement: str, predict: bool, deadline: float) -> "tuple[State, Prediction | None]":
-        from effectcheck_observers.packs.sqlite.look import look
-
-        return await self._file.run(lambda connection: look(connection, statement, predict), deadline)
+        return Sqlite(self.folder / self.source.path)
 
 
 async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
@@ -52,13 +45,7 @@ async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Obse
     path = options.parse_known_args([word for word in process.argv[1:] if word != "--"])[0].db_path
     if path.partition("/")[0] == "~" and "HOME" in process.environ:
         path = process.environ["HOME"] + path[1:]
-    return {"db": SqliteStatements(SqliteSource(process.cwd / os.path.expanduser(path)), process.cwd)}
-
-
-def _functions() -> Mapping[str, Callable[..., Any]]:
-    from effectcheck_observers.packs.sqlite.look import only_reads
-
-    return statements.functions(only_reads)
+    return {"db": SqliteObserver(SqliteSource(process.cwd / os.path.expanduser(path)), process.cwd)}
 
 
 PACK = Pack(
@@ -72,7 +59,6 @@ PACK = Pack(
         "describe_table": ToolShape(("table_name",)),
     },
     min_tools=3,
-    sources={"db": SqliteStatements},
+    sources={"db": SqliteObserver},
     locate=locate,
-    functions=_functions,
 )

@@ -26,12 +26,12 @@ def clocks(tokens: Tokens) -> list[Token]:
 
 
 def names_a_zone(tokens: Tokens) -> bool:
-    """The server's may differ from the proxy's."""
+    """Whether the local time zone matters. The server's may differ from the proxy's."""
     return any(_words(arguments) & _ZONES for _, arguments in _calls(tokens))
 
 
-class Clock:
-    """Stands in for the time functions of a connection, to see what the data asks of them."""
+class ClockWatcher:
+    """Wraps the time functions of a connection, to notice when stored data such as `now` makes them read the clock."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection

@@ -1,22 +1,26 @@
 """Cuts a statement into its clauses. Expressions stay as they were written, for the database to evaluate."""
 
+import re
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from effectcheck.compare.tables import DEPENDS_ON_ORDER
 from effectcheck_observers.sql.tokens import Token, Tokens, fold, split, text, unreadable, walk
 
 _VERBS = ("select", "values", "table", "insert", "replace", "update", "delete", "merge")
-_AFTER_TABLE = ("set", "using", "where", "returning", "indexed", "not", "order", "limit")
+_AFTER_TABLE = ("set", "using", "where", "returning", "order", "limit")
 _ENDS = ("where", "returning", "order by", "limit")
+_ORDER_MATTERS = re.compile(r"limit|offset|fetch|over|tablesample|group_concat|\w+_agg|json\w*_group_\w+")
 
 
 class Name(Struct, frozen=True):
     schema: str | None
     name: str
-    written: Tokens
+    written: Tokens = ()
 
 
-class Cursor:
+class TokenReader:
     """Reads tokens from left to right. What it does not expect is `Undecidable`."""
 
     def __init__(self, tokens: Tokens) -> None:
@@ -58,7 +62,7 @@ class Cursor:
 
     def identifier(self) -> str:
         token = self.next()
-        if token.kind == "string":  # SQLite takes one for a name
+        if token.kind == "string":  # SQLite accepts a string as a name
             return fold(token.value[1:-1].replace("''", "'"))
         if not token.is_name:
             raise unreadable()
@@ -69,7 +73,7 @@ class Cursor:
         group = self.group()
         if group is not None and any(len(part) > 1 for part in split(group)):
             raise unreadable()
-        return None if group is None else [Cursor(part).identifier() for part in split(group)]
+        return None if group is None else [TokenReader(part).identifier() for part in split(group)]
 
     def name(self) -> Name:
         start, schema, name = self._at, None, self.identifier()
@@ -81,8 +85,8 @@ class Cursor:
         """The tokens up to one of these keywords, or to the end."""
         start = self._at
         while self:
-            # Not `IS DISTINCT FROM`, and not a column `t.where`.
-            if self._at == start or not self._tokens[self._at - 1].is_(".", "as", "distinct"):
+            # Not in `IS DISTINCT FROM` or `ON DELETE SET NULL`, and not a column `t.where`.
+            if self._at == start or not self._tokens[self._at - 1].is_(".", "as", "distinct", "set"):
                 here = self._at
                 if any(self.takes(phrase) for phrase in phrases):
                     self._at = here
@@ -98,9 +102,7 @@ class Cursor:
 class Assignment(Struct, frozen=True):
     column: str
     value: Tokens
-    """Empty where one subquery fills several columns."""
-    shared: Tokens = ()
-    """That subquery."""
+    """In `SET (a, b) = (SELECT ...)`, each column has the whole subquery."""
 
 
 class Write(Struct, frozen=True, kw_only=True):
@@ -126,7 +128,7 @@ class Write(Struct, frozen=True, kw_only=True):
     @property
     def expressions(self) -> list[Tokens]:
         """All that decides which rows are written, and with what."""
-        return [self.ctes, self.sources, self.where, self.conflict, *(a.value or a.shared for a in self.assignments)]
+        return [self.ctes, self.sources, self.where, self.conflict, *(a.value for a in self.assignments)]
 
 
 def split_ctes(tokens: Tokens) -> tuple[Tokens, Tokens]:
@@ -140,36 +142,33 @@ def split_ctes(tokens: Tokens) -> tuple[Tokens, Tokens]:
 
 def parse_write(tokens: Tokens) -> Write | None:
     ctes, rest = split_ctes(tokens)
-    cursor = Cursor(rest)
-    if not cursor.sees("insert", "replace", "update", "delete"):
+    reader = TokenReader(rest)
+    if not reader.sees("insert", "replace", "update", "delete"):
         return None
-    verb = cursor.next().value
-    resolution = cursor.next().value if cursor.takes("or") else ""
+    verb = reader.next().value
+    resolution = reader.next().value if reader.takes("or") else ""
     if verb == "replace":
         verb, resolution = "insert", verb
     if verb != "update":
-        cursor.expect("into" if verb == "insert" else "from")
-    table = cursor.name()
-    aliased = cursor.takes("as") or (verb != "insert" and cursor and not cursor.sees(*_AFTER_TABLE))
-    alias = cursor.identifier() if aliased else table.name
+        reader.expect("into" if verb == "insert" else "from")
+    table = reader.name()
+    aliased = reader.takes("as") or (verb != "insert" and reader and not reader.sees(*_AFTER_TABLE))
+    alias = reader.identifier() if aliased else table.name
     write = Write(verb=verb, resolution=resolution, tokens=tokens, ctes=ctes, table=table, alias=alias)
     if verb == "insert":
-        columns = None if cursor and is_query(cursor.peek().inner) else cursor.identifiers()
-        cursor.takes("overriding system value")
-        rows = cursor.until("on conflict", "returning")
-        conflict = cursor.until("returning") if cursor.takes("on conflict") else ()
+        columns = None if reader and is_query(reader.peek().inner) else reader.identifiers()
+        reader.takes("overriding system value")
+        rows = reader.until("on conflict", "returning")
+        conflict = reader.until("returning") if reader.takes("on conflict") else ()
         return replace(write, columns=columns, sources=rows, conflict=conflict)
-    if cursor.takes("indexed by"):
-        cursor.next()
-    cursor.takes("not indexed")
     changes = []
     if verb == "update":
-        cursor.expect("set")
-        changes = assignments(cursor.until("from", *_ENDS))
-    sources = cursor.until(*_ENDS) if cursor.takes("from") or cursor.takes("using") else ()
-    where = cursor.until(*_ENDS[1:]) if cursor.takes("where") else ()
-    if not cursor.sees("returning", "order", "limit"):
-        cursor.end()
+        reader.expect("set")
+        changes = assignments(reader.until("from", *_ENDS))
+    sources = reader.until(*_ENDS) if reader.takes("from") or reader.takes("using") else ()
+    where = reader.until(*_ENDS[1:]) if reader.takes("where") else ()
+    if not reader.sees("returning", "order", "limit"):
+        reader.end()
     return replace(write, assignments=changes, sources=sources, where=where)
 
 
@@ -177,17 +176,29 @@ def is_query(tokens: Tokens) -> bool:
     return bool(tokens) and (tokens[0].is_("select", "with", "table") or (tokens[0].is_("values") and len(tokens) > 1))
 
 
+def has_subquery(tokens: Tokens) -> bool:
+    return any(is_query(token.inner) for token, _ in walk(tokens))
+
+
+def order_doubt(tokens: Tokens) -> str:
+    for token, after in walk(tokens):
+        picks_one = token.is_("distinct") and after and after[0].is_("on")
+        if picks_one or (token.kind == "word" and _ORDER_MATTERS.fullmatch(token.value)):
+            return DEPENDS_ON_ORDER
+    return ""
+
+
 def assignments(tokens: Tokens) -> list[Assignment]:
     found: list[Assignment] = []
     for part in split(tokens):
-        cursor = Cursor(part)
-        several = cursor.identifiers()
-        columns = several or [cursor.identifier()]
-        cursor.expect("=")
-        value = cursor.until()
+        reader = TokenReader(part)
+        several = reader.identifiers()
+        columns = several or [reader.identifier()]
+        reader.expect("=")
+        value = reader.until()
         row = value[-1].inner if value else ()
         if several and (is_query(row) or len(split(row)) != len(columns)):
-            found += [Assignment(column, (), value) for column in columns]
+            found += [Assignment(column, value) for column in columns]
         else:
             found += map(Assignment, columns, split(row) if several else [value])
     return found
@@ -195,7 +206,7 @@ def assignments(tokens: Tokens) -> list[Assignment]:
 
 def tuples(source: Tokens) -> list[list[Tokens]] | None:
     """The expressions of each row of an INSERT, unless the rows come from a query."""
-    if Cursor(source).takes("default values"):
+    if TokenReader(source).takes("default values"):
         return [[]]
     rows = split(source[1:])
     if source and source[0].is_("values") and rows and all(len(row) == 1 and row[0].kind == "(" for row in rows):
@@ -205,14 +216,14 @@ def tuples(source: Tokens) -> list[list[Tokens]] | None:
 
 def upsert(write: Write) -> tuple[list[Assignment], Tokens]:
     """What DO UPDATE sets, and all that follows."""
-    cursor = Cursor(write.conflict)
-    cursor.until("do update set")
-    changes = assignments(cursor.until("where", "on conflict")) if cursor.takes("do update set") else []
-    return changes, cursor.until()
+    reader = TokenReader(write.conflict)
+    reader.until("do update set")
+    changes = assignments(reader.until("where", "on conflict")) if reader.takes("do update set") else []
+    return changes, reader.until()
 
 
 def reads_table(tokens: Tokens, tables: set[str]) -> bool:
-    """Whether one of these names is used other than to qualify a column. It may only be a column's own name."""
+    """Whether one of these names is used, other than in `name.column`. A column of that name counts too."""
     return any(
         token.is_name and token.value in tables and not (after and after[0].is_(".")) for token, after in walk(tokens)
     )

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from effectcheck import Undecidable
+from effectcheck.compare.tables import Prediction, Tables
 from effectcheck.core.observer import Subject
-from effectcheck_observers.sql.database import MAX_BYTES, Allowance, CannotLook, check_columns, seconds_left
+from effectcheck_observers.sql.database import MAX_BYTES, CannotLook, ResultLimit, check_columns, seconds_left
 
 T = TypeVar("T")
 
@@ -44,10 +45,15 @@ class Sqlite:
 
     async def select(self, query: str, params: Mapping[str, Any], deadline: float) -> list[dict[str, Any]]:
         bound = {name: _bindable(value) for name, value in params.items()}
-        return await self.run(lambda connection: _select(connection, query, bound), deadline)
+        return await self._in_thread(lambda connection: _select(connection, query, bound), deadline)
 
-    async def run(self, work: Callable[[sqlite3.Connection], T], deadline: float) -> T:
-        """Do the work in a thread, which stops when the look does. Raises `CannotLook`."""
+    async def tables(self, statement: str, predict: bool, deadline: float) -> tuple[Tables, Prediction | None]:
+        from effectcheck_observers.sql.sqlite.look import look
+
+        return await self._in_thread(lambda connection: look(connection, statement, predict), deadline)
+
+    async def _in_thread(self, work: Callable[[sqlite3.Connection], T], deadline: float) -> T:
+        """The thread stops when the look is cancelled. Raises `CannotLook`."""
         cancelled = threading.Event()
         try:
             return await asyncio.to_thread(self._run, work, deadline, cancelled)
@@ -89,7 +95,7 @@ class Sqlite:
 
 
 def code(error: sqlite3.Error) -> int:
-    """The primary result code. An error of Python's own has none, and counts as a plain one."""
+    """The primary result code. An error that Python's module raises has none, and counts as SQLITE_ERROR."""
     return int(getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)) & 0xFF
 
 
@@ -107,9 +113,9 @@ def _select(connection: sqlite3.Connection, query: str, params: Mapping[str, Any
     cursor = connection.execute(query, params)
     columns = [column[0] for column in cursor.description]
     check_columns(columns)
-    rows, allowance = [], Allowance()
+    rows, limit = [], ResultLimit()
     for row in cursor:
-        allowance.take(row)
+        limit.count(row)
         rows.append(dict(zip(columns, row, strict=True)))
     return rows
 

@@ -4,12 +4,8 @@ import logging
 import re
 from functools import lru_cache
 
-import sqlglot
-from sqlglot import exp
-from sqlglot.dialects.postgres import Postgres
-
 from effectcheck import Undecidable
-from effectcheck_observers.packs.statements.parse import Cursor, is_query
+from effectcheck_observers.sql.parse import TokenReader, is_query
 from effectcheck_observers.sql.tokens import Tokens, split, text, tokenize
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # its warnings quote the statement
@@ -36,7 +32,7 @@ _HARMLESS_SETTING = re.compile(r"\w+_timeout|\w*work_mem|application_name|client
 _SESSION_STATE = re.compile(r"search_path|set_config|\btemp(?:orary)?\s+(?:table|view)|pg_temp", re.IGNORECASE)
 
 
-@lru_cache(maxsize=1)  # one call asks for each rule
+@lru_cache(maxsize=1)  # each rule asks again for the same call
 def only_reads(source: str) -> bool:
     try:
         return all(is_inert(statement) or _reads(statement) for statement in split(tokenize(source, "postgres"), ";"))
@@ -44,20 +40,15 @@ def only_reads(source: str) -> bool:
         return False
 
 
-def plans_only(source: str) -> bool:
-    """Whether EXPLAIN ahead of this text runs nothing that writes."""
-    return only_reads(f"EXPLAIN {source}")
-
-
 def is_inert(statement: Tokens) -> bool:
     """Whether it neither reads nor writes a table."""
     if statement[0].is_("begin", "start", "commit", "end", "show"):
         return not any(token.is_("prepared") for token in statement)
-    cursor = Cursor(statement)
-    if not cursor.takes("set"):
+    reader = TokenReader(statement)
+    if not reader.takes("set"):
         return False
-    _ = cursor.takes("local") or cursor.takes("session")
-    return bool(cursor and _HARMLESS_SETTING.fullmatch(cursor.next().value))
+    _ = reader.takes("local") or reader.takes("session")
+    return bool(reader and _HARMLESS_SETTING.fullmatch(reader.next().value))
 
 
 def changes_session(source: str) -> bool:
@@ -70,22 +61,25 @@ def changes_session(source: str) -> bool:
 
 
 def _reads(statement: Tokens) -> bool:
-    cursor = Cursor(statement)
-    if cursor.takes("explain"):
-        options = [] if not cursor or is_query(cursor.peek().inner) else [*(cursor.group() or ())]
-        while cursor.sees("analyze", "analyse", "verbose"):
-            options.append(cursor.next())
+    reader = TokenReader(statement)
+    if reader.takes("explain"):
+        options = [] if not reader or is_query(reader.peek().inner) else [*(reader.group() or ())]
+        while reader.sees("analyze", "analyse", "verbose"):
+            options.append(reader.next())
         if not any(token.is_name and token.value in ("analyze", "analyse") for token in options):
             return True
-        statement = cursor.until()
+        statement = reader.until()
     if len(statement) in (2, 4) and statement[0].is_("table"):
         return True
     return bool(statement) and (is_query(statement) or statement[0].kind == "(") and _is_plain_query(text(statement))
 
 
 def _is_plain_query(source: str) -> bool:
+    import sqlglot
+    from sqlglot import exp
+
     try:
-        tree = sqlglot.parse_one(source, Postgres)
+        tree = sqlglot.parse_one(source, "postgres")
     except (sqlglot.errors.SqlglotError, RecursionError):
         return False
     for node in tree.walk():

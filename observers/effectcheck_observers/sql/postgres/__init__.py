@@ -6,7 +6,6 @@ import json
 import math
 import os
 import re
-import struct
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from decimal import Decimal
@@ -15,10 +14,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from effectcheck import Unavailable, Undecidable
+from effectcheck.compare.tables import Prediction, Tables
 from effectcheck.core import documents
 from effectcheck.core.observer import Subject
 from effectcheck_observers.sql import tokens
-from effectcheck_observers.sql.database import Allowance, CannotLook, check_columns, seconds_left
+from effectcheck_observers.sql.database import CannotLook, Rejected, ResultLimit, check_columns, seconds_left
 
 if TYPE_CHECKING:
     import asyncpg
@@ -42,13 +42,15 @@ _CAUSES = {
 
 
 class Postgres:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, doubt: str = "") -> None:
         """Raises `ValueError`."""
         if find_spec("asyncpg") is None:
             raise ValueError('PostgreSQL needs the extra postgres; run pip install ".[postgres]" in a clone')
         self._options = options = _read_url(url)
         place = ":".join(filter(None, (options.get("host"), options.get("port"))))
         self.subject: Subject = ("sql", place.removesuffix(":5432"), options.get("dbname", ""))
+        self._doubt = doubt
+        """Why the tool may read a statement otherwise than a look does. Only a matching change then counts."""
         self._idle: list[Connection] = []
         self._slots = asyncio.Semaphore(MAX_CONNECTIONS)
 
@@ -63,7 +65,7 @@ class Postgres:
             if (key := tokens.text([name])) in params
         ]
         values = [_bindable(params[key]) for *_, key in places]
-        async with self.snapshot(deadline) as connection:
+        async with self._snapshot(deadline) as connection:
             await _refuse_volatile(connection, tokens.calls(written))
             try:
                 casts = await _casts(connection, query, places, values)
@@ -75,15 +77,35 @@ class Postgres:
             if not columns:
                 raise CannotLook(_CAUSES["25006"])
             check_columns([column.name for column in columns])
-            rows, allowance = [], Allowance()
+            rows, limit = [], ResultLimit()
             values = [_for_cast(value, cast) for value, cast in zip(values, casts, strict=True)]
             async for row in statement.cursor(*values, prefetch=ROWS_PER_FETCH):
-                allowance.take(row)
+                limit.count(row)
                 rows.append({c.name: _plain(cell, c.type.name) for c, cell in zip(columns, row, strict=True)})
             return rows
 
+    async def tables(self, statement: str, predict: bool, deadline: float) -> tuple[Tables, Prediction | None]:
+        from effectcheck_observers.sql.postgres.catalog import Snapshot
+        from effectcheck_observers.sql.postgres.look import ScriptLook
+        from effectcheck_observers.sql.postgres.reads import changes_session
+        from effectcheck_observers.sql.postgres.script import Script
+
+        if changes_session(statement):  # a server keeps its connections, and with them whatever a call has set
+            self._doubt = "a call changed the settings of the server's session, which a look cannot see"
+        script = Script(statement)
+        async with self._snapshot(deadline) as connection:
+            look = ScriptLook(await Snapshot.open(connection), script)
+            try:
+                tables = await look.tables()
+            except Rejected:
+                raise CannotLook("the database does not let the statement's tables be read") from None
+            try:
+                return tables, await look.predict(tables, self._doubt) if predict else None
+            except Rejected:
+                return tables, Prediction(unknown=Rejected.cause)
+
     @asynccontextmanager
-    async def snapshot(self, deadline: float) -> AsyncIterator[Connection]:
+    async def _snapshot(self, deadline: float) -> AsyncIterator[Connection]:
         """All that is committed now, and nothing later. Raises `CannotLook`."""
         import asyncpg
 
@@ -95,8 +117,8 @@ class Postgres:
                     milliseconds = min(math.ceil(seconds_left(deadline) * 1000), 2**31 - 1)
                     await connection.execute(f"SET LOCAL statement_timeout = {milliseconds}; SET LOCAL jit = off")
                     yield connection
-                    # A view can hide a function that takes a lock, and such a lock outlives a rollback. After that,
-                    # a pooler would hand this to another session.
+                    # A view can hide a function that takes an advisory lock, which outlives a rollback. Release it
+                    # first, since after the rollback a pooler may give the connection to someone else.
                     await connection.execute("SELECT pg_catalog.pg_advisory_unlock_all()")
                     await transaction.rollback()
                 except BaseException:
@@ -106,7 +128,7 @@ class Postgres:
         except TimeoutError:
             raise CannotLook("the database did not answer in time") from None
         except asyncpg.PostgresError as error:
-            raise CannotLook(describe(error)) from None
+            raise CannotLook(_describe(error)) from None
         except (OSError, asyncpg.InterfaceError):
             raise CannotLook("the database cannot be reached") from None
 
@@ -138,17 +160,20 @@ class Postgres:
         settings = {"options": os.environ.get("PGOPTIONS"), "timezone": os.environ.get("PGTZ")}
         settings = {key: value for key, value in settings.items() if key not in self._options}
         try:
-            return await asyncpg.connect(
+            connection = await asyncpg.connect(
                 f"postgresql://?{urlencode(self._options, quote_via=quote)}",
                 statement_cache_size=0,  # a kept plan would not survive DDL, or a pooler
                 server_settings={"application_name": "effectcheck", **{k: v for k, v in settings.items() if v}},
             )
         except ValueError:
             raise CannotLook("the database's URL is not valid") from None
+        # Sent as text, a `real` has the fewest digits that mean the same. In binary, 0.1 would read as 0.10000000149.
+        await connection.set_type_codec("float4", schema="pg_catalog", encoder=str, decoder=float)
+        return connection
 
 
 def _read_url(url: str) -> dict[str, str]:
-    """As libpq does, so that a look reaches the database that the tool does. There, what follows the ? wins."""
+    """Read it as libpq does, so that a look reaches the same database as the tool. Options after the ? win."""
     # libpq takes a # or a ? in a password as it is.
     parts = urlsplit(re.sub("(?<=://)[^/]*(?=@)", lambda login: quote(login[0], safe=":%"), url, count=1))
     login, _, places = parts.netloc.rpartition("@")
@@ -160,8 +185,8 @@ def _read_url(url: str) -> dict[str, str]:
     return options | {key: value for key, value in parse_qsl(parts.query) if not _LIBPQ_ONLY.fullmatch(key)}
 
 
-def describe(error: "asyncpg.PostgresError") -> str:
-    """The kind of an error. Its text can quote a stored value."""
+def _describe(error: "asyncpg.PostgresError") -> str:
+    """The kind of an error, without its text, which can quote a stored value."""
     state = str(getattr(error, "sqlstate", ""))
     kind = re.sub("(?<=[a-z])(?=[A-Z])", " ", type(error).__name__.removesuffix("Error")).lower()
     return _CAUSES.get(state, f"the database answered with error {state} ({kind})")
@@ -179,10 +204,10 @@ async def _casts(connection: Connection, query: str, places: list[Any], values: 
     """Values travel as text and take the type that the query gives them, as "7" from a URL's path must."""
     if not places:
         return []
-    draft = await connection.prepare(_fill(query, places, [f"${n}" for n in range(1, len(places) + 1)]))
+    untyped = await connection.prepare(_fill(query, places, [f"${n}" for n in range(1, len(places) + 1)]))
     kinds = await connection.fetch(
         "SELECT pg_catalog.format_type(t, -1) FROM pg_catalog.unnest($1::oid[]) t",
-        [parameter.oid for parameter in draft.get_parameters()],
+        [parameter.oid for parameter in untyped.get_parameters()],
     )
     return [
         f"(${number}::text{'[]' * (isinstance(value, list) and kind.endswith('[]'))}::{kind})"
@@ -221,10 +246,6 @@ def _plain(value: Any, kind: str) -> Any:
             return documents.parse_json(value)
         except documents.Malformed as error:
             return Unavailable(f"a JSON value cannot be read: {error.cause}")
-    if isinstance(value, float) and kind.removesuffix("[]") == "float4":
-        # With the fewest digits that mean the same, or 0.1 would read as 0.10000000149.
-        forms = (float(f"{value:.{digits}g}") for digits in range(6, 10))
-        return next((form for form in forms if struct.pack("f", form) == struct.pack("f", value)), value)
     if value is None or isinstance(value, int | float | str | bytes):
         return value
     if isinstance(value, Decimal):
