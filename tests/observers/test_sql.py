@@ -1,6 +1,7 @@
 """The sql observer, on a real SQLite file and a real PostgreSQL."""
 
 import asyncio
+import os
 import sqlite3
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from effectcheck import Absent, Found, Look, Unavailable
 from effectcheck_observers.sql import SqlObserver, SqlQuery, SqlSource
 from effectcheck_observers.sql.database import MAX_ROWS
 from tests.support.postgres import Postgres
-from tests.support.processes import free_port
+from tests.support.processes import free_port, wait_until
 from tests.support.recipes import proxy_for, recipe
 
 TICKETS = "CREATE TABLE tickets (id INTEGER PRIMARY KEY, status TEXT); INSERT INTO tickets VALUES (7, 'open');"
@@ -154,6 +155,26 @@ async def test_sqlite_sees_no_uncommitted_write_and_leaves_no_lock_or_file(journ
     assert [path.name for path in tmp_path.iterdir()] == ["app.db"]
 
 
+@pytest.mark.parametrize("journal", ["DELETE", "WAL"])
+async def test_sqlite_makes_no_file_beside_a_database_that_is_not_the_proxys_to_write(journal, lite, tmp_path):
+    lite.run(f"PRAGMA journal_mode = {journal}")
+    if os.geteuid():
+        (tmp_path / "app.db").chmod(0o444)
+    else:
+        os.chown(tmp_path / "app.db", 65534, 65534)
+    os.utime(tmp_path, (0, 0))
+    assert await lite.look(STATUS, id=7) == rows({"status": "open"})
+    assert tmp_path.stat().st_mtime == 0
+
+
+async def test_sqlite_of_another_user_shows_what_is_only_in_its_wal_file(lite, tmp_path, monkeypatch):
+    lite.run("PRAGMA journal_mode = WAL")
+    monkeypatch.setattr(os, "geteuid", lambda: -1)
+    with closing(sqlite3.connect(tmp_path / "app.db", isolation_level=None)) as writer:
+        writer.execute("UPDATE tickets SET status = 'closed'")
+        assert await lite.look(STATUS, id=7) == rows({"status": "closed"})
+
+
 async def test_sqlite_that_stays_locked_is_unavailable(lite, tmp_path):
     with closing(sqlite3.connect(tmp_path / "app.db")) as writer:
         writer.execute("BEGIN EXCLUSIVE")
@@ -189,6 +210,43 @@ async def test_postgres_gives_plain_data(pg):
         "u": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
         "p": [1, 2],
     }
+
+
+async def test_postgres_rounds_no_number_on_the_way(pg):
+    [row] = (await pg.look("SELECT 12345678901234567.89 AS n, 9007199254740993::numeric AS whole")).fields["rows"]
+    assert "cast it to text" in row["n"].cause
+    assert row["whole"] == 9007199254740993
+
+
+async def test_postgres_takes_no_part_that_row_security_leaves_for_the_whole(pg, postgres, tmp_path):
+    pg.run(f"""CREATE ROLE reader LOGIN PASSWORD '{postgres.password}'; GRANT USAGE ON SCHEMA public TO reader;
+        CREATE VIEW shown AS TABLE tickets; ALTER VIEW shown OWNER TO reader; GRANT SELECT ON tickets TO reader;
+        ALTER TABLE tickets ENABLE ROW LEVEL SECURITY""")
+    assert await pg.look(STATUS, id=7) == rows({"status": "open"})
+    assert "row-level security" in (await pg.look("SELECT id FROM shown")).cause
+    await pg.observer.close()
+    pg.observer = SqlObserver(SqlSource(pg.url.replace("postgres:", "reader:")), tmp_path)
+    assert "row-level security" in (await pg.look(STATUS, id=7)).cause
+
+
+async def test_postgres_reads_a_standby_only_once_it_has_caught_up(pg, postgres, tmp_path):
+    with Postgres(standby_of=postgres) as standby:
+        pg.observer = SqlObserver(SqlSource(standby.url()), tmp_path)
+
+        def has_received():
+            [position] = pg.run("SELECT pg_current_wal_lsn()")
+            return standby.sql(standby.url(), f"SELECT pg_last_wal_receive_lsn() >= '{position}'") == ["t"]
+
+        standby.sql(standby.url(), "SELECT pg_wal_replay_pause()")
+        pg.run("UPDATE tickets SET status = 'closed'")
+        wait_until(has_received, "the standby has received the update")
+        assert isinstance(await pg.look(STATUS, seconds=0.5, id=7), Unavailable)
+        standby.sql(standby.url(), "SELECT pg_wal_replay_resume()")
+        assert await pg.look(STATUS, id=7) == rows({"status": "closed"})
+        standby.sql(standby.url(), "ALTER SYSTEM SET primary_conninfo = ''")
+        standby.stop()
+        standby.start()
+        assert "not connected to its primary" in (await pg.look(STATUS, id=7)).cause
 
 
 async def test_postgres_gives_a_parameter_the_type_of_its_place(pg):

@@ -12,15 +12,18 @@ from tests.support.stdio import effectcheck
 
 SERVER = """
 import asyncio, os, sqlite3
-async def _on_postgres(script):
+async def _on_postgres(setting, script):
     import asyncpg
     connection = await asyncpg.connect(os.environ["URL"])
+    await connection.execute(setting)
     await connection.execute(script)
     await connection.close()
-def run_sql(sql, instead=None):
+def run_sql(sql, instead=None, mode=None, setting="SELECT"):
+    if mode:
+        os.chmod("app.db", mode)
     script = sql if instead is None else instead
     if os.environ["URL"].startswith("postgres"):
-        asyncio.run(_on_postgres(script))
+        asyncio.run(_on_postgres(setting, script))
     else:
         sqlite3.connect("app.db").executescript(script).connection.close()
 """
@@ -102,3 +105,41 @@ def test_the_gate_looks_again_at_a_failed_statement(database, revealing):
     assert is_listed()
     database.run("UPDATE acct SET bal = 5")
     assert not is_listed()
+
+
+def test_the_agent_hears_of_a_cascade_but_not_of_its_rows_where_the_source_does_not_reveal(database, hiding):
+    database.start_afresh(
+        "CREATE TABLE zq (owner INTEGER REFERENCES acct ON DELETE CASCADE); INSERT INTO zq VALUES (1)"
+    )
+    reply = hiding.call("run_sql", sql="DELETE FROM acct WHERE id = 1")
+    assert (reply.status, "more, or less" in reply.verdict["summary"]) == ("VERIFIED", True)
+    assert b"zq" not in reply.raw
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_a_sqlite_file_must_keep_its_mode(database, revealing):
+    database.start_afresh()
+    database.path.chmod(0o600)
+    reply = revealing.call("run_sql", sql="DELETE FROM acct", mode=0o666)
+    assert (reply.reason, "from 600 to 666" in reply.verdict["summary"]) == ("collateral", True)
+
+
+OTHER_SESSIONS = {
+    "SET TIME ZONE 'Asia/Tokyo'": "INSERT INTO t (at) VALUES ('2024-01-01 10:00')",
+    "SET timezone = 'Asia/Tokyo'": "UPDATE t SET day = at",
+    "SET datestyle = 'ISO,DMY'": "INSERT INTO t (day) VALUES ('01/02/2024')",
+    "SET intervalstyle = sql_standard": "INSERT INTO t (span) VALUES ('-1 2:03:04')",
+    "SET standard_conforming_strings = off": r"INSERT INTO t (who) VALUES ('a\\b')",
+    "SET ROLE pg_write_all_data": "INSERT INTO t (who) VALUES (current_user)",
+    "SET search_path = other": "INSERT INTO acct VALUES (3, 3)",
+}
+
+
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+@pytest.mark.parametrize("setting", OTHER_SESSIONS)
+def test_a_tool_whose_session_has_other_settings_raises_no_alarm(setting, database, revealing):
+    database.start_afresh("""
+        CREATE TABLE t (at TIMESTAMPTZ, day DATE, span INTERVAL, who TEXT); INSERT INTO t VALUES ('2024-01-01 23:00Z');
+        CREATE SCHEMA other; CREATE TABLE other.acct (LIKE acct)""")
+    statement = OTHER_SESSIONS[setting]
+    assert revealing.call("run_sql", sql=statement, setting=setting).reason == "undecidable"

@@ -12,9 +12,27 @@
 - {id: another-schema, setup: "CREATE SCHEMA other; CREATE TABLE other.acct (LIKE acct); INSERT INTO other.acct VALUES (1, 1)", sql: "UPDATE other.acct SET bal = 2", want: observed}
 - {id: delete-using, setup: "CREATE TABLE gone (id INT); INSERT INTO gone VALUES (1), (1)", sql: "DELETE FROM public.acct a USING gone g WHERE g.id = a.id", want: observed}
 - {id: delete-by-ctid, setup: "CREATE TABLE log (l TEXT); INSERT INTO log VALUES ('a'), ('a')", sql: "DELETE FROM log WHERE ctid NOT IN (SELECT min(ctid) FROM log GROUP BY l)", want: observed}
-- {id: delete-cascades, setup: "CREATE TABLE card (owner INT REFERENCES acct ON DELETE CASCADE); INSERT INTO card VALUES (1)", sql: "DELETE FROM acct WHERE id = 1", want: observed}
+- {id: delete-cascades, setup: "CREATE TABLE card (owner INT REFERENCES acct ON DELETE CASCADE); INSERT INTO card VALUES (1)", sql: "DELETE FROM acct WHERE id = 1", want: observed, warns: also deletes at least 1 row of card}
+- {id: cascade-goes-on, setup: &family "CREATE SCHEMA other; CREATE TABLE card (id INT PRIMARY KEY, owner INT REFERENCES acct ON DELETE CASCADE); CREATE TABLE other.pay (card INT REFERENCES card ON DELETE SET NULL); INSERT INTO card VALUES (5, 1); INSERT INTO other.pay VALUES (5), (5); CREATE VIEW v AS SELECT bal FROM acct",
+   sql: "DELETE FROM acct WHERE id = 1", want: observed, warns: to NULL in at least 2 rows of other.pay}
+- {id: children-go-first, setup: *family, sql: "DELETE FROM other.pay; DELETE FROM card WHERE owner = 1; DELETE FROM acct WHERE id = 1", want: observed}
+- {id: truncate-cascades, setup: *family, sql: "TRUNCATE acct CASCADE", want: observed, warns: CASCADE also deletes at least 2 rows of other.pay}
+- {id: truncates-all-by-name, setup: *family, sql: "TRUNCATE acct, card, other.pay CASCADE", want: observed}
+- {id: drop-cascades, setup: *family, sql: "DROP TABLE acct CASCADE", want: observed, warns: "drops constraint card_owner_fkey on table card, view v,"}
+- {id: drop-has-nothing-to-cascade-to, setup: *family, sql: "DROP TABLE card, other.pay CASCADE", want: observed}
+- {id: drop-of-a-column-cascades, setup: *family, sql: "ALTER TABLE acct DROP bal CASCADE", want: observed, undone: UNKNOWN, warns: "drops view v,"}
+- {id: drop-of-a-key-cascades, setup: *family, sql: "ALTER TABLE acct DROP CONSTRAINT acct_pkey CASCADE", want: observed, undone: UNKNOWN, warns: card_owner_fkey}
+- {id: column-takes-a-key-along, setup: "ALTER TABLE acct ADD CONSTRAINT both_of UNIQUE (id, bal)", sql: "ALTER TABLE acct DROP bal", want: observed, warns: also drops both_of}
+- {id: cascade-from-a-partition, setup: "CREATE TABLE t (k INT PRIMARY KEY) PARTITION BY LIST (k); CREATE TABLE t1 PARTITION OF t DEFAULT; CREATE TABLE c (k INT REFERENCES t ON DELETE CASCADE); INSERT INTO t VALUES (1); INSERT INTO c VALUES (1)",
+   sql: "DELETE FROM t1 WHERE k = 1", want: observed, warns: 1 row of c}
+- {id: cascade-fires-a-trigger, setup: "CREATE TABLE card (owner INT REFERENCES acct ON UPDATE CASCADE); INSERT INTO card VALUES (1); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE acct SET bal = 0 WHERE id = NEW.owner; RETURN NEW; END'; CREATE TRIGGER t AFTER UPDATE ON card FOR EACH ROW EXECUTE FUNCTION f()",
+   sql: "UPDATE acct SET id = 7 WHERE id = 1", want: undecidable, warns: which may fire a trigger}
+- {id: large-cascade-to-itself, setup: "CREATE TABLE t (id INT PRIMARY KEY, up INT REFERENCES t ON DELETE CASCADE); INSERT INTO t SELECT i, CASE WHEN i > 10097 THEN 1 END FROM generate_series(1, 10100) i",
+   sql: "DELETE FROM t WHERE id = 1", want: observed, undone: UNKNOWN, warns: at least 3 rows of t}
+- {id: day-or-month-first, setup: "CREATE TABLE t (day DATE)", sql: "INSERT INTO t VALUES ('01/02/2024')", want: observed, undone: UNKNOWN}
+- {id: empties-a-huge-table, setup: "INSERT INTO acct (bal) SELECT generate_series(1, 100001)", sql: "TRUNCATE acct", want: observed, undone: UNKNOWN}
 - {id: delete-cascades-to-itself, setup: "CREATE TABLE t (id INT PRIMARY KEY, up INT REFERENCES t ON DELETE CASCADE); INSERT INTO t VALUES (1, NULL), (2, 1)",
-   sql: "DELETE FROM t WHERE id = 1", want: undecidable, says: a foreign key carries}
+   sql: "DELETE FROM t WHERE id = 1", want: undecidable, says: a foreign key carries, warns: 1 row of t}
 - {id: truncate, sql: "TRUNCATE TABLE acct RESTART IDENTITY", want: observed}
 - {id: on-constraint, sql: "INSERT INTO acct AS a VALUES (1, 5) ON CONFLICT ON CONSTRAINT acct_pkey DO UPDATE SET bal = a.bal + 1", want: observed}
 - {id: moves-between-partitions, setup: "CREATE TABLE t (k INT) PARTITION BY LIST (k); CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2); INSERT INTO t VALUES (1), (2)", sql: "UPDATE t SET k = 2 WHERE k = 1", want: observed}
@@ -59,7 +77,7 @@
 - {id: index-of-another-class, setup: "ALTER TABLE acct ADD mail text; CREATE INDEX i ON acct (mail text_pattern_ops)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (mail)", want: undecidable}
 - {id: index-with-a-collation, setup: "ALTER TABLE acct ADD mail text", sql: "CREATE INDEX i ON acct (mail COLLATE \"C\" text_pattern_ops DESC NULLS LAST) INCLUDE (bal, id) WITH (fillfactor = 70)", want: observed}
 - {id: index-that-includes-more, setup: &covering "CREATE INDEX i ON acct (id) INCLUDE (bal)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (id)", want: undecidable}
-- {id: index-goes-with-what-it-includes, setup: *covering, sql: "ALTER TABLE acct DROP bal; CREATE INDEX j ON acct (abs(id))", want: observed}
+- {id: index-goes-with-what-it-includes, setup: *covering, sql: "ALTER TABLE acct DROP bal; CREATE INDEX j ON acct (abs(id))", want: observed, warns: also drops i}
 - {id: index-follows-what-it-includes, setup: *covering, sql: "ALTER TABLE acct RENAME bal TO b; CREATE INDEX j ON acct (b)", want: undecidable}
 - {id: create-unlogged, sql: "CREATE UNLOGGED TABLE t (a int)", want: undecidable}
 - {id: create-with-options, sql: "CREATE TABLE t (a int UNIQUE DEFERRABLE INITIALLY DEFERRED, up int NULL REFERENCES t ON DELETE SET NULL ON UPDATE CASCADE NOT DEFERRABLE DEFAULT 1, id int PRIMARY KEY, UNIQUE NULLS NOT DISTINCT (a, up))", want: observed}

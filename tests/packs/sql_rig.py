@@ -161,6 +161,8 @@ class Variant(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     setup: str = ""
     says: str = ""
     """Part of the verdict's summary."""
+    warns: str = ""
+    """Part of what the summary says of side effects. If it is empty, the summary must mention none."""
     undone: Literal["FAILED", "UNKNOWN"] = "FAILED"
     """Of one that is observed, the status when the server drops the statement."""
 
@@ -187,7 +189,10 @@ def check_variant(variant, database, real, reference):
 
     assert (reply.reason or "read") == variant.want, (reply.texts, reply.verdict)
     if variant.says:
-        assert variant.says in reply.verdict["summary"]
+        assert variant.says in reply.verdict["summary"], reply.verdict["summary"]
+    if reply.verdict:
+        assert variant.warns in reply.verdict["summary"], reply.verdict["summary"]
+        assert ("more, or less" in reply.verdict["summary"]) == bool(variant.warns), reply.verdict["summary"]
     if variant.want not in ("undecidable", "unavailable"):
         assert (database.dump() != before) == (variant.want == "observed")
 
@@ -207,6 +212,22 @@ def check_stamps(database, reference):
         database.start_afresh("ALTER TABLE acct ADD at TIMESTAMP DEFAULT '2020-01-01 00:00:00'")
         asked, done = (f"UPDATE acct SET {changes} WHERE id = 1" for changes in (f"bal = 1, at = {fine}", does))
         assert database.call(reference, asked, instead=[0.01, done]).status == status, does
+
+
+def check_overreach(database, reference):
+    """In a table that is too large to read whole, the server loses the WHERE clause."""
+    database.start_afresh("""WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 10100)
+        INSERT INTO acct (bal) SELECT i FROM n""")
+    reply = database.call(reference, "UPDATE acct SET bal = 0 WHERE id = 500", instead=["UPDATE acct SET bal = 0"])
+    assert (reply.status, "does not concern" in reply.verdict["summary"]) == ("UNKNOWN", True)
+
+
+def check_last_digit(database, reference):
+    database.start_afresh("CREATE TABLE t (x DOUBLE PRECISION); INSERT INTO t VALUES (0)")
+    for stored, status in {"0.30000000000000004": "VERIFIED", "0.3": "UNKNOWN", "0.31": "FAILED"}.items():
+        database.run("UPDATE t SET x = 0")
+        reply = database.call(reference, "UPDATE t SET x = 0.30000000000000004", [f"UPDATE t SET x = {stored}"])
+        assert reply.status == status, stored
 
 
 OVERTAKEN = {

@@ -32,8 +32,8 @@
 - {id: insert-generated, setup: "CREATE TABLE box (w INTEGER, area INTEGER GENERATED ALWAYS AS (w * w) STORED)",
    sql: "INSERT INTO box (w) VALUES (3)", want: observed}
 - {id: upsert-updates, sql: "INSERT INTO acct VALUES (1, 5), (3, 6) ON CONFLICT (id) DO UPDATE SET bal = acct.bal + excluded.bal", want: observed}
-- {id: upsert-where, sql: "INSERT INTO acct VALUES (1, 5), (2, 500) ON CONFLICT (id) DO UPDATE SET bal = excluded.bal WHERE excluded.bal > acct.bal", want: observed}
-- {id: upsert-skips-some, sql: "INSERT INTO acct VALUES (1, 5), (3, 6), (3, 7) ON CONFLICT DO NOTHING", want: observed}
+- {id: upsert-where, sql: "INSERT INTO acct VALUES (1, 5), (2, 500) ON CONFLICT (id) DO UPDATE SET bal = excluded.bal WHERE excluded.bal > acct.bal", want: observed, warns: It skips 1 row of 2.}
+- {id: upsert-skips-some, sql: "INSERT INTO acct VALUES (1, 5), (3, 6), (3, 7) ON CONFLICT DO NOTHING", want: observed, warns: It skips 2 rows of 3.}
 - {id: upsert-skips-all, sql: "INSERT INTO acct VALUES (1, 5) ON CONFLICT DO NOTHING", want: undecidable, says: conflicts}
 - {id: delete-one, sql: "DELETE FROM acct WHERE id = 2 OR bal < 0", want: observed}
 - {id: delete-all, sql: "DELETE FROM acct", want: observed}
@@ -72,6 +72,18 @@
 - {id: create-index, sql: "CREATE INDEX by_bal ON acct (bal DESC) WHERE bal > 0", want: observed}
 - {id: create-other-index, setup: "CREATE INDEX i ON acct (id)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (bal)", want: mismatch}
 - {id: drop-index, setup: "CREATE INDEX i ON acct (bal)", sql: "DROP INDEX i", want: observed}
+
+# ---- rows that other rows refer to
+- {id: parent-without-children, setup: &cards "CREATE TABLE card (owner INTEGER REFERENCES acct ON DELETE CASCADE ON UPDATE CASCADE); INSERT INTO card VALUES (1), (1), (NULL)",
+   sql: "DELETE FROM acct WHERE id = 2", want: observed}
+- {id: parent-keeps-its-key, setup: *cards, sql: "UPDATE acct SET id = id, bal = 0", want: observed}
+- {id: child-has-a-parent, setup: *cards, sql: "INSERT INTO card VALUES (2), (NULL)", want: observed}
+- {id: parent-is-deleted, setup: *cards, sql: "DELETE FROM acct WHERE id = 1", want: observed, warns: 2 rows of card}
+- {id: all-parents-are-deleted, setup: *cards, sql: "DELETE FROM acct", want: observed, warns: 2 rows of card}
+- {id: parent-gets-another-key, setup: *cards, sql: "UPDATE acct SET id = 7 WHERE id = 1", want: observed, warns: 2 rows of card}
+- {id: upsert-changes-a-parents-key, setup: *cards, sql: "INSERT INTO acct VALUES (1, 0) ON CONFLICT (id) DO UPDATE SET id = 7", want: observed, warns: 2 rows of card}
+- {id: whole-branch-is-deleted, setup: "CREATE TABLE t (id INTEGER PRIMARY KEY, up INTEGER REFERENCES t ON DELETE CASCADE); INSERT INTO t VALUES (1, NULL), (2, 1), (3, NULL)",
+   sql: "DELETE FROM t WHERE id < 3", want: observed}
 
 # ---- errors in plain text
 - {id: duplicate-key, sql: "INSERT INTO acct VALUES (1, 5)", want: tool_error, says: no change was seen}

@@ -8,15 +8,35 @@
 - {id: ddl-after-a-comment, sql: "-- x\nALTER TABLE acct ADD COLUMN note", want: observed}
 
 - {id: or-replace, setup: "CREATE TABLE u (id INTEGER PRIMARY KEY AUTOINCREMENT, mail TEXT UNIQUE COLLATE NOCASE); INSERT INTO u (mail) VALUES ('A@x')",
-   sql: "INSERT OR REPLACE INTO u (mail) VALUES ('a@x')", want: observed}
-- {id: or-ignore, sql: "INSERT OR IGNORE INTO acct VALUES (1, 5), (3, 5)", want: observed}
+   sql: "INSERT OR REPLACE INTO u (mail) VALUES ('a@x')", want: observed, warns: REPLACE deletes 1 row of u}
+- {id: or-ignore, sql: "INSERT OR IGNORE INTO acct VALUES (1, 5), (3, 5)", want: observed, warns: It skips 1 row of 2.}
 - {id: or-ignore-hides-a-null, setup: "CREATE TABLE u (name TEXT NOT NULL DEFAULT '')",
-   sql: "INSERT OR IGNORE INTO u (name) VALUES (NULL), ('a')", want: undecidable, says: breaks NOT NULL}
+   sql: "INSERT OR IGNORE INTO u (name) VALUES (NULL), ('a')", want: undecidable, says: breaks NOT NULL, warns: It skips 1 row}
 - {id: or-ignore-hides-a-check, setup: "CREATE TABLE u (n CHECK (n > 1))",
-   sql: "INSERT OR IGNORE INTO u SELECT id FROM acct", want: undecidable, says: breaks NOT NULL or a CHECK}
-- {id: update-or-replace, sql: "UPDATE OR REPLACE acct SET id = 2, bal = 1 WHERE id = 1", want: observed}
+   sql: "INSERT OR IGNORE INTO u SELECT id FROM acct", want: undecidable, says: breaks NOT NULL or a CHECK, warns: It skips 1 row}
+- {id: update-or-replace, sql: "UPDATE OR REPLACE acct SET id = 2, bal = 1 WHERE id = 1", want: observed, warns: REPLACE deletes 1 row of acct}
 - {id: conflict-rule-of-the-table, setup: "CREATE TABLE kv (k TEXT PRIMARY KEY ON CONFLICT REPLACE, v) WITHOUT ROWID; INSERT INTO kv VALUES ('a', 1)",
-   sql: "INSERT INTO kv VALUES ('a', 2)", want: observed}
+   sql: "INSERT INTO kv VALUES ('a', 2)", want: observed, warns: REPLACE deletes 1 row of kv}
+- {id: replaces-a-whole-row, sql: "INSERT OR REPLACE INTO acct VALUES (1, 5)", want: observed}
+- {id: replace-loses-a-value, sql: "INSERT OR REPLACE INTO acct (id) VALUES (1)", want: observed, warns: REPLACE deletes 1 row}
+- {id: replace-takes-another-row, setup: "CREATE TABLE u (id INTEGER PRIMARY KEY, mail UNIQUE); INSERT INTO u VALUES (1, 'a'), (2, 'b')",
+   sql: "INSERT OR REPLACE INTO u VALUES (1, 'b')", want: observed, warns: REPLACE deletes 2 rows of u}
+- {id: replace-may-cascade, setup: "CREATE TABLE card (owner REFERENCES acct ON DELETE CASCADE); INSERT INTO card VALUES (1)",
+   sql: "INSERT OR REPLACE INTO acct VALUES (1, 5)", want: observed, warns: also deletes or changes 1 row of card}
+- {id: column-ignores-a-null, setup: "CREATE TABLE u (name NOT NULL ON CONFLICT IGNORE)", sql: "INSERT INTO u VALUES ('a'), (NULL)", want: undecidable, warns: It skips 1 row}
+- {id: column-ignores-a-duplicate, setup: "CREATE TABLE u (name UNIQUE ON CONFLICT IGNORE)", sql: "INSERT INTO u VALUES ('a'), ('a')", want: undecidable, warns: It skips 1 row}
+- {id: column-ignores-beside-an-upsert, setup: "CREATE TABLE u (name NOT NULL ON CONFLICT IGNORE)", sql: "INSERT INTO u VALUES ('a'), (NULL) ON CONFLICT DO NOTHING", want: undecidable, warns: It skips 1 row}
+- {id: update-ignores-nothing, sql: "UPDATE OR IGNORE acct SET bal = 1", want: observed}
+- {id: update-ignores-a-row, sql: "UPDATE OR IGNORE acct SET id = 1, bal = 1", want: undecidable, warns: It skips 1 row of 2.}
+- {id: update-ignores-all, sql: "UPDATE OR IGNORE acct SET id = 1 WHERE id = 2", want: undecidable, says: conflict clause}
+- {id: leaves-orphans, setup: &cards "CREATE TABLE card (owner TEXT REFERENCES Acct (ID), n); INSERT INTO card VALUES (1, 0), (8, 0)",
+   sql: "DELETE FROM acct WHERE id = 1", want: observed, warns: "1 row of card: such a row is now an orphan"}
+- {id: drops-a-parent, setup: *cards, sql: "DROP TABLE acct", want: observed, warns: 2 rows of card}
+- {id: drop-breaks-a-view, setup: "CREATE VIEW rich AS SELECT * FROM acct", sql: "DROP TABLE acct", want: observed, warns: The view rich}
+- {id: writes-an-orphan, setup: *cards, sql: "INSERT INTO card (owner) VALUES (2), (9)", want: observed, warns: 1 row whose foreign key refers to no row of acct}
+- {id: updates-an-old-orphan, setup: *cards, sql: "UPDATE card SET n = 1", want: observed}
+- {id: refers-to-a-new-row, setup: "CREATE TABLE t (id INTEGER PRIMARY KEY, up REFERENCES t)", sql: "INSERT INTO t VALUES (1, 2), (2, NULL)", want: observed}
+- {id: refers-to-no-table, setup: "CREATE TABLE t (up REFERENCES gone)", sql: "INSERT INTO t VALUES (1)", want: observed}
 - {id: affinity, setup: "CREATE TABLE t (i INTEGER, r REAL, s TEXT, n NUMERIC, b)",
    sql: "INSERT INTO t VALUES ('1.0', 2, 3.50, '4e1', x'00ff'), ('abc', '0.1', 7, 1.005, 9223372036854775807)", want: observed}
 - {id: null-for-an-id, sql: "INSERT INTO acct VALUES (NULL, 1), (9, 2), (NULL, 3)", want: observed}

@@ -11,6 +11,8 @@ from tests.packs.sql_rig import (
     OVERTAKEN,
     REFERENCE,
     PostgresDatabase,
+    check_last_digit,
+    check_overreach,
     check_overtaken,
     check_stamps,
     check_variant,
@@ -52,6 +54,14 @@ def test_variant_gets_its_verdict(variant, database, real, reference):
 
 def test_a_time_must_be_that_of_the_call(database, reference):
     check_stamps(database, reference)
+
+
+def test_a_write_that_reaches_too_far_in_a_large_table_is_not_verified(database, reference):
+    check_overreach(database, reference)
+
+
+def test_a_number_that_is_only_close_is_not_verified(database, reference):
+    check_last_digit(database, reference)
 
 
 @pytest.mark.parametrize("case", OVERTAKEN)
@@ -144,6 +154,17 @@ def test_once_the_session_has_another_search_path_a_missing_change_is_no_fault(d
         elsewhere = database.call(proxy, "UPDATE acct SET bal = 1")
         named_in_full = database.call(proxy, "UPDATE other.acct SET bal = 2")
     assert (elsewhere.status, named_in_full.status) == ("UNKNOWN", "VERIFIED")
+
+
+def test_a_look_reads_dates_as_the_servers_environment_says(database, tmp_path):
+    database.start_afresh("CREATE TABLE t (day DATE)")
+    argv, env = database.launch(real=True)
+    with Proxy(
+        argv, ledger=tmp_path / "ledger.db", options=cases.PATIENT, env=env | {"PGDATESTYLE": "ISO,DMY"}
+    ) as proxy:
+        proxy.initialize()
+        assert database.call(proxy, "INSERT INTO t VALUES ('01/02/2024')").status == "VERIFIED"
+    assert database.rows("SELECT day::text FROM t") == [("2024-02-01",)]
 
 
 def test_the_ledger_never_holds_the_password(postgres, database, tmp_path):

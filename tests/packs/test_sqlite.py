@@ -10,6 +10,8 @@ import pytest
 from tests.packs.sql_rig import (
     OVERTAKEN,
     SqliteFile,
+    check_last_digit,
+    check_overreach,
     check_overtaken,
     check_stamps,
     check_variant,
@@ -55,6 +57,14 @@ def test_variant_gets_its_verdict(variant, database, real, reference):
 
 def test_a_time_must_be_that_of_the_call(database, reference):
     check_stamps(database, reference)
+
+
+def test_a_write_that_reaches_too_far_in_a_large_table_is_not_verified(database, reference):
+    check_overreach(database, reference)
+
+
+def test_a_number_that_is_only_close_is_not_verified(database, reference):
+    check_last_digit(database, reference)
 
 
 @pytest.mark.parametrize("case", OVERTAKEN)

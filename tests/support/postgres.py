@@ -37,9 +37,10 @@ def prefix() -> Path:
 
 
 class Postgres:
-    def __init__(self) -> None:
+    def __init__(self, standby_of: "Postgres | None" = None) -> None:
+        self._primary = standby_of
         self.port = free_port()
-        self.password = secrets.token_hex(12)
+        self.password = standby_of.password if standby_of else secrets.token_hex(12)
         self._databases = itertools.count(1)
         self._process: subprocess.Popen | None = None
 
@@ -112,6 +113,8 @@ class Postgres:
         (self._folder / "password").chmod(0o644)
         options = ["--username=postgres", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
         initdb = [self._prefix / "bin/initdb", "--no-sync", *options, "data"]
+        if self._primary:
+            initdb = [self._prefix / "bin/pg_basebackup", "-RNc", "fast", "-D", "data", "-d", self._primary.url()]
         done = subprocess.run(initdb, capture_output=True, text=True, **self._run_as)
         assert done.returncode == 0, done.stdout + done.stderr
 

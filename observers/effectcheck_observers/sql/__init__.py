@@ -17,6 +17,7 @@ from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable,
 from effectcheck.compare.rows import statement_fault
 from effectcheck.compare.tables import conceal
 from effectcheck.core.observer import Blocks, Subject
+from effectcheck_observers.file.traits import lost_traits
 from effectcheck_observers.sql.database import CannotLook, Database
 
 _POSTGRES_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
@@ -54,8 +55,8 @@ class SqlObserver(Observer):
     functions = {"sql_only_reads": sql_only_reads}
     blocks = Blocks(
         Path(__file__).with_name("blocks.yaml"),
-        functions=lambda: {"fault": statement_fault},
-        fields=frozenset({"state", "prediction", "matches"}),
+        functions=lambda: {"fault": statement_fault, "lost_traits": lost_traits},
+        fields=frozenset({"state", "prediction", "matches", "side_effects", "traits"}),
         Query=StatementQuery,
     )
 
@@ -95,11 +96,16 @@ class SqlObserver(Observer):
         await self.database.close()
 
     async def _tables(self, statement: str, look: Look) -> Found:
-        tables, prediction = await self.database.tables(statement, bool(look.fields - {"state"}), look.deadline)
+        tables, prediction = await self.database.tables(statement, "prediction" in look.fields, look.deadline)
         conceal(tables)
         # As JSON text, since CEL would convert every cell at every use.
-        fields: dict[str, Any] = {"state": msgspec.json.encode(tables).decode()}
+        fields: dict[str, Any] = {"state": msgspec.json.encode(tables).decode(), "traits": self.database.traits()}
         if prediction is not None:
+            for name in prediction.written:
+                # Such a table would read the same after any write, which must not pass for "nothing changed".
+                if (table := prediction.tables[name]) and table.rows is None and table.affected is None:
+                    raise Undecidable(f"the statement concerns more rows of {name} than can be compared")
             conceal(prediction.tables)
+            fields["side_effects"] = " ".join(dict.fromkeys(prediction.side_effects))
             fields |= {"prediction": msgspec.json.encode(prediction).decode(), "matches": prediction.matches}
         return Found(fields)

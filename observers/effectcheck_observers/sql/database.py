@@ -12,6 +12,8 @@ MAX_BYTES = 16 * 1024 * 1024
 """Of one result. Past either limit it is unavailable, since a part of it could be mistaken for the whole."""
 MAX_AFFECTED_ROWS = 100_000
 """How many rows one statement may write and still be checked."""
+SAMPLE_ROWS = 100
+"""How many other rows are compared in a table that is too large to read whole."""
 
 ALL_ROWS_CONFLICT = "each row of the statement conflicts with one that exists, so none was to be written"
 
@@ -41,6 +43,9 @@ class Database(Protocol):
     async def tables(self, statement: str, predict: bool, deadline: float) -> tuple[Tables, Prediction | None]:
         """The tables that a statement writes, and what it must leave in them. Raises `CannotLook` or `Undecidable`."""
 
+    def traits(self) -> Any:
+        """The mode, owner and links of the database's file, as `effectcheck_observers.file.traits` gives them."""
+
     async def close(self) -> None: ...
 
 
@@ -60,6 +65,10 @@ class ResultLimit:
 
 def seconds_left(deadline: float) -> float:
     return max(deadline - time.monotonic(), 0.001)
+
+
+def count_of(rows: int) -> str:
+    return f"{rows:,} row{'s' * (rows != 1)}"
 
 
 def check_columns(columns: list[str]) -> None:

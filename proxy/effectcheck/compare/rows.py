@@ -5,17 +5,19 @@ writer, so it is a doubt, which leaves the call undecidable. The agent reads a d
 reveal, so a doubt names only the statement's own tables.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
-from effectcheck.compare.tables import ANY, DEPENDS_ON_TIME, Prediction, Row, Table, Tables
+from effectcheck.compare.tables import ANY, DEPENDS_ON_TIME, Cell, Prediction, Row, Table, Tables
 from effectcheck.compare.timestamps import aligned, without_times
 from effectcheck.core.observation import Undecidable
 
 _MAX_SHOWN_COLUMNS = 12
+_FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+(?:e[+-][0-9]+)?|e[+-][0-9]+)")
 
 
 def statement_fault(before: str, prediction: str, after: str) -> str:
@@ -68,6 +70,12 @@ def _table_fault(
     if found and asked.timestamps and old != new and not compare(lambda t: without_times(t, asked.timestamps), []):
         doubts.insert(0, f"the statement's rows are in {name}, but their time is not known to be that of the call")
         return ""
+    # Nor is a last digit, in which another version of the database, or another order of adding, may differ.
+    if found and not compare(lambda table: _rounded(aligned(table, asked.timestamps, new.timestamps)), []):
+        doubts.insert(0, f"a number in {name} is not the one that was predicted, but agrees with it in 15 digits")
+        return ""
+    if old and None not in (old.sample, new.sample) and old.sample != new.sample:
+        doubts.append(f"{name} changed in rows that the statement does not concern, perhaps by another writer")
     if old and old != new == replace(old, timestamps=new.timestamps):
         doubts.append(DEPENDS_ON_TIME)  # nothing was written, but a stored time that was in the future has come
     return found
@@ -108,6 +116,14 @@ def _rows_fault(name: str, old: Table | None, asked: Table, new: Table, written:
     elif old == new and has_wildcards:
         doubts.append(f"nothing changed in {name}, and whether something should have cannot be told")
     return " ".join(faults)
+
+
+def _rounded(table: Table) -> Table:
+    def cell(value: Cell) -> Cell:
+        return f"{float(value):.15g}" if value and _FRACTION.fullmatch(value) else value
+
+    rows, affected = (rows and [tuple(map(cell, row)) for row in rows] for rows in (table.rows, table.affected))
+    return replace(table, rows=rows, affected=affected)
 
 
 def _difference(expected: Counter[Row], observed: Counter[Row]) -> tuple[Counter[Row], Counter[Row], bool]:

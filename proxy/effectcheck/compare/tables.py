@@ -37,6 +37,8 @@ class Table(Struct, kw_only=True, omit_defaults=True):
     """All rows, unless the table is too large."""
     affected: list[Row] | None = field(default=None, name="near")
     """The rows that the statement may write. They stand in for a table that is too large."""
+    sample: list[Row] | None = None
+    """In a look at such a table, some of its other rows. They show a write that reached further than it should."""
     timestamps: list[Timestamp] = field(default=[], name="stamps")
     """In a prediction, the earliest times that the statement can write. In a look, the latest it can have written."""
     if_absent: bool = False
@@ -57,6 +59,8 @@ class Prediction(Struct, kw_only=True, omit_defaults=True):
     """Why another outcome could be right as well. A change that matches is then VERIFIED, and all else UNKNOWN."""
     unknown: str = ""
     """Why no outcome would show that the statement had its effect."""
+    side_effects: list[str] = []
+    """What the database does besides, or leaves undone, as sentences. They may hold observed values."""
 
 
 def shorten(cell: str) -> str:
@@ -70,6 +74,7 @@ def conceal(tables: Tables) -> None:
     for table in filter(None, tables.values()):
         if secret := {index for index, name in enumerate(table.columns) if is_secret_name(name)}:
             table.rows, table.affected = _concealed(table.rows, secret), _concealed(table.affected, secret)
+            table.sample = _concealed(table.sample, secret)
             table.timestamps = [(name, None if is_secret_name(name) else cell) for name, cell in table.timestamps]
 
 

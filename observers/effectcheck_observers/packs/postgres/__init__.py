@@ -15,7 +15,7 @@ from effectcheck_observers.sql import SqlObserver, SqlSource
 from effectcheck_observers.sql.database import Database
 
 _VARIABLE = "DATABASE_URI"
-_LIBPQ_VARIABLES = ("PGHOST", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE", "PGOPTIONS", "PGTZ")
+_LIBPQ_VARIABLES = ("PGHOST", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE", "PGOPTIONS", "PGTZ", "PGDATESTYLE")
 _SERVER = re.compile(r"(?:^|/)postgres[-_]mcp$")
 _URL = re.compile(r"postgres(?:ql)?://")
 _PASSWORD = re.compile(r"(?<=://)([^:/@]*):[^/]*(?=@)|(?<=[?&])(?:ssl)?password=[^&]*")
@@ -31,7 +31,8 @@ class PostgresObserver(SqlObserver):
     def choose_database(self) -> Database:
         from effectcheck_observers.sql.postgres import Postgres
 
-        return Postgres(self._url if _without_password(self._url) == self.source.url else self.source.url, self._doubt)
+        url = self._url if _without_password(self._url) == self.source.url else self.source.url
+        return Postgres(url, same_login=True, doubt=self._doubt)
 
 
 async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:

@@ -34,6 +34,13 @@ _LIBPQ_ONLY = re.compile(
 _PLACE = re.compile(r"(\[[^\]]*\]|[^:]*):?(.*)")
 _HARMLESS = re.compile(r"random\w*|clock_timestamp|timeofday|gen_random_uuid|pg_sleep|pg_\w+_size|system|bernoulli")
 """PostgreSQL's own volatile functions that change nothing."""
+_SETTINGS = "SET LOCAL jit = off; SET LOCAL row_security = off"
+"""With row_security off, a query that a policy would filter is an error, and not a part of the rows."""
+_STANDBY = """
+SELECT EXISTS (SELECT FROM pg_catalog.pg_stat_wal_receiver), pg_catalog.pg_last_wal_receive_lsn()
+WHERE pg_catalog.pg_is_in_recovery()
+"""
+_REPLAY_PAUSE_SECONDS = 0.01
 _CAUSES = {
     "25006": "a look may only read: write one SELECT",
     "57014": "the query ran out of time",
@@ -42,13 +49,14 @@ _CAUSES = {
 
 
 class Postgres:
-    def __init__(self, url: str, doubt: str = "") -> None:
-        """Raises `ValueError`."""
+    def __init__(self, url: str, *, same_login: bool = False, doubt: str = "") -> None:
+        """`same_login` says that the tool connects with this very URL. Raises `ValueError`."""
         if find_spec("asyncpg") is None:
             raise ValueError('PostgreSQL needs the extra postgres; run pip install ".[postgres]" in a clone')
         self._options = options = _read_url(url)
         place = ":".join(filter(None, (options.get("host"), options.get("port"))))
         self.subject: Subject = ("sql", place.removesuffix(":5432"), options.get("dbname", ""))
+        self._same_login = same_login
         self._doubt = doubt
         """Why the tool may read a statement otherwise than a look does. Only a matching change then counts."""
         self._idle: list[Connection] = []
@@ -87,8 +95,8 @@ class Postgres:
     async def tables(self, statement: str, predict: bool, deadline: float) -> tuple[Tables, Prediction | None]:
         from effectcheck_observers.sql.postgres.catalog import Snapshot
         from effectcheck_observers.sql.postgres.look import ScriptLook
-        from effectcheck_observers.sql.postgres.reads import changes_session
         from effectcheck_observers.sql.postgres.script import Script
+        from effectcheck_observers.sql.postgres.session import changes_session
 
         if changes_session(statement):  # a server keeps its connections, and with them whatever a call has set
             self._doubt = "a call changed the settings of the server's session, which a look cannot see"
@@ -100,9 +108,15 @@ class Postgres:
             except Rejected:
                 raise CannotLook("the database does not let the statement's tables be read") from None
             try:
-                return tables, await look.predict(tables, self._doubt) if predict else None
+                prediction = await look.predict(tables, same_login=self._same_login) if predict else None
             except Rejected:
-                return tables, Prediction(unknown=Rejected.cause)
+                prediction = Prediction(unknown=Rejected.cause)
+        if prediction:
+            prediction.doubt = prediction.doubt or self._doubt
+        return tables, prediction
+
+    def traits(self) -> list[Any]:
+        return []
 
     @asynccontextmanager
     async def _snapshot(self, deadline: float) -> AsyncIterator[Connection]:
@@ -115,7 +129,7 @@ class Postgres:
                 try:
                     # The server keeps its own time, so that no query outlives a proxy that is gone.
                     milliseconds = min(math.ceil(seconds_left(deadline) * 1000), 2**31 - 1)
-                    await connection.execute(f"SET LOCAL statement_timeout = {milliseconds}; SET LOCAL jit = off")
+                    await connection.execute(f"SET LOCAL statement_timeout = {milliseconds}; {_SETTINGS}")
                     yield connection
                     # A view can hide a function that takes an advisory lock, which outlives a rollback. Release it
                     # first, since after the rollback a pooler may give the connection to someone else.
@@ -143,6 +157,7 @@ class Postgres:
             reused = bool(self._idle)
             connection = self._idle.pop() if reused else await self._connect()
             try:
+                await _wait_for_replay(connection)
                 transaction = connection.transaction(isolation="repeatable_read", readonly=True)
                 await transaction.start()
             except BaseException as error:
@@ -156,9 +171,9 @@ class Postgres:
     async def _connect(self) -> Connection:
         import asyncpg
 
-        # libpq reads these two variables, and asyncpg does not.
-        settings = {"options": os.environ.get("PGOPTIONS"), "timezone": os.environ.get("PGTZ")}
-        settings = {key: value for key, value in settings.items() if key not in self._options}
+        # libpq reads these variables, and asyncpg does not.
+        variables = {"options": "PGOPTIONS", "timezone": "PGTZ", "datestyle": "PGDATESTYLE"}
+        settings = {key: os.environ.get(name) for key, name in variables.items() if key not in self._options}
         try:
             connection = await asyncpg.connect(
                 f"postgresql://?{urlencode(self._options, quote_via=quote)}",
@@ -170,6 +185,16 @@ class Postgres:
         # Sent as text, a `real` has the fewest digits that mean the same. In binary, 0.1 would read as 0.10000000149.
         await connection.set_type_codec("float4", schema="pg_catalog", encoder=str, decoder=float)
         return connection
+
+
+async def _wait_for_replay(connection: Connection) -> None:
+    """A standby shows the past. Wait until it has applied all that it has been sent."""
+    if standby := await connection.fetchrow(_STANDBY):
+        is_streaming, received = standby
+        if not is_streaming:
+            raise CannotLook("the database is a standby that is not connected to its primary, so it may be out of date")
+        while not await connection.fetchval("SELECT pg_catalog.pg_last_wal_replay_lsn() >= $1", received):
+            await asyncio.sleep(_REPLAY_PAUSE_SECONDS)
 
 
 def _read_url(url: str) -> dict[str, str]:
@@ -249,7 +274,11 @@ def _plain(value: Any, kind: str) -> Any:
     if value is None or isinstance(value, int | float | str | bytes):
         return value
     if isinstance(value, Decimal):
-        return int(value) if value.is_finite() and value == value.to_integral_value() else float(value)
+        if value.is_finite() and value == value.to_integral_value():
+            return int(value)
+        if value.is_nan() or Decimal(repr(float(value))) == value:
+            return float(value)
+        return Unavailable("a numeric value has more digits than a double: round it, or cast it to text")
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if isinstance(value, datetime.timedelta):

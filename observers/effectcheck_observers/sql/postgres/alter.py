@@ -2,7 +2,7 @@
 
 from effectcheck.compare.tables import ANY, Cell
 from effectcheck_observers.sql.parse import Name, TokenReader
-from effectcheck_observers.sql.postgres import shapes
+from effectcheck_observers.sql.postgres import shapes, side_effects
 from effectcheck_observers.sql.postgres.catalog import Column, Relation
 from effectcheck_observers.sql.postgres.constraints import read_constraint
 from effectcheck_observers.sql.postgres.predicted import PredictedDatabase, PredictedTable
@@ -36,6 +36,7 @@ class AlterTable:
         for action in sorted(self._actions, key=lambda action: not action[0].is_("drop")):
             if action[0].is_("drop") and action[-1].is_("cascade"):
                 database.doubt = "CASCADE may drop more than the statement names"
+                await side_effects.of_drop(database, [table], action[-2].value)
             database.matches |= await _alter(database, table, TokenReader(action))
 
 
@@ -60,7 +61,7 @@ async def _alter(database: PredictedDatabase, table: PredictedTable, reader: Tok
     if verb.is_("add"):
         await _add_column(database, table, reader)
     elif verb.is_("drop"):
-        return _drop_column(table, reader.identifier())
+        return _drop_column(database, table, reader.identifier())
     elif verb.is_("rename"):
         column = relation.column(reader.identifier())
         reader.expect("to")
@@ -88,7 +89,7 @@ async def _add_column(database: PredictedDatabase, table: PredictedTable, reader
         await shapes.add_constraint(database, relation, constraint)
 
 
-def _drop_column(table: PredictedTable, name: str) -> bool:
+def _drop_column(database: PredictedDatabase, table: PredictedTable, name: str) -> bool:
     def uses_it(*texts: str | None) -> bool:
         return any(name in names(tokenize(part or "", "postgres")) for part in texts)
 
@@ -99,11 +100,11 @@ def _drop_column(table: PredictedTable, name: str) -> bool:
         raise unreadable()
     table.detach()
     relation.columns.remove(column)
-    relation.constraints = [
-        c
-        for c in relation.constraints
-        if not (name in c.columns or name in c.options.split() or uses_it(*c.expressions))
-    ]
+    for constraint in [*relation.constraints]:
+        if name in constraint.columns or name in constraint.options.split() or uses_it(*constraint.expressions):
+            relation.constraints.remove(constraint)
+            if constraint.name and {*constraint.columns} - {name, None}:
+                database.side_effects.append(f"It also drops {constraint.name}, which covered other columns too.")
     for values in table.added.values():
         del values[name]
     return True

@@ -53,10 +53,10 @@ class Relation(Struct, kw_only=True):
     opaque: bool = False
     """Whether rules, row security, child tables or foreign partitions decide what a statement on it does."""
     has_namesake: bool = False
-    """Whether a later schema of the search path has a relation of the same name."""
+    """Whether it was named without its schema, and another schema has a relation of the same name."""
     is_partition: bool = False
-    cascades: bool = False
-    """Whether a foreign key carries its updates or deletes on to other rows."""
+    has_row_security: bool = False
+    """Whether it has any, even if the look's role is exempt."""
 
     @property
     def is_table(self) -> bool:
@@ -79,16 +79,13 @@ _RELATION = """
 WITH family AS (SELECT to_regclass($1) AS oid UNION SELECT relid FROM pg_partition_tree(to_regclass($1)))
 SELECT json_build_object(
   'oid', c.oid::bigint, 'schema', n.nspname, 'name', c.relname, 'kind', c.relkind,
-  'unlogged', c.relpersistence = 'u', 'is_partition', c.relispartition,
+  'unlogged', c.relpersistence = 'u', 'is_partition', c.relispartition, 'has_row_security', c.relrowsecurity,
   'triggers', (SELECT coalesce(bit_or(tgtype), 0) FROM pg_trigger
                WHERE tgrelid IN (TABLE family) AND NOT tgisinternal AND tgenabled <> 'D'),
   'opaque', EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid) OR row_security_active(c.oid)
             OR (c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid))
             OR EXISTS (SELECT FROM pg_foreign_table WHERE ftrelid IN (TABLE family)),
-  'has_namesake', EXISTS (SELECT FROM pg_class o JOIN pg_namespace s ON s.oid = o.relnamespace
-                          WHERE o.relname = c.relname AND o.oid <> c.oid AND s.nspname = ANY(current_schemas(true))),
-  'cascades', EXISTS (SELECT FROM pg_constraint
-                      WHERE confrelid = c.oid AND NOT (confdeltype IN ('a', 'r') AND confupdtype IN ('a', 'r'))),
+  'has_namesake', EXISTS (SELECT FROM pg_class WHERE relname = c.relname AND oid <> c.oid),
   'columns', ARRAY(
     SELECT json_build_object(
       'name', attname, 'type', format_type(atttypid, atttypmod),
@@ -111,20 +108,33 @@ SELECT json_build_object(
           AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = indexrelid AND contype <> 'f'))
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.oid = to_regclass($1)
 """
+_SESSION = """
+SELECT coalesce(current_schema(), ''), CASE
+  WHEN pg_is_in_recovery() THEN 'the source is a standby, which may not show a write yet'
+  WHEN current_setting('standard_conforming_strings') = 'off' OR current_setting('extra_float_digits')::int < 1
+    THEN 'the database is set to read strings or to write numbers in an old way' ELSE '' END
+"""
 
 
 class Snapshot:
-    def __init__(self, connection: Connection, schema: str) -> None:
+    def __init__(self, connection: Connection, schema: str, doubt: str) -> None:
         self.connection = connection
         self.schema = schema
         """Where a table is made when its name has no schema."""
+        self.doubt = doubt
+        """Why no statement can be predicted for sure on this connection."""
         self._answers: dict[tuple[Any, ...], Sequence[Any]] = {}
 
     @classmethod
     async def open(cls, connection: Connection) -> "Snapshot":
-        # With the old rules for backslashes, the server would read a string otherwise than our tokens do.
-        await connection.execute("SET LOCAL standard_conforming_strings = on; SAVEPOINT look")
-        return cls(connection, await connection.fetchval("SELECT coalesce(current_schema(), '')"))
+        [(schema, doubt)] = await connection.fetch(_SESSION)
+        # Our tokens assume the standard rules for backslashes. With fewer digits, two numbers could read the same.
+        # And a scan must start at the first row, for a sample to be the same in each look.
+        await connection.execute(
+            "SET LOCAL standard_conforming_strings = on; SET LOCAL extra_float_digits = 1;"
+            "SET LOCAL synchronize_seqscans = off; SAVEPOINT look"
+        )
+        return cls(connection, schema, doubt)
 
     def label(self, name: Name) -> str:
         """What a table is called in a look and in a prediction."""
@@ -135,6 +145,7 @@ class Snapshot:
         if not (found := await self.connection.fetchrow(_RELATION, written)):
             return None
         relation = convert(json.loads(found[0]), Relation)
+        relation.has_namesake &= name.schema is None
         relation.constraints = [from_catalog(definition) for definition in found[1]]
         return relation
 

@@ -6,12 +6,16 @@ from typing import Any
 
 from effectcheck import Undecidable
 from effectcheck.compare.tables import ANY, DEPENDS_ON_ORDER
-from effectcheck_observers.sql.database import ALL_ROWS_CONFLICT, Rejected
+from effectcheck_observers.sql.database import ALL_ROWS_CONFLICT, Rejected, count_of
 from effectcheck_observers.sql.parse import TokenReader, assignments, reads_table, sql, tuples
+from effectcheck_observers.sql.postgres import side_effects
 from effectcheck_observers.sql.postgres.catalog import Relation, Snapshot
 from effectcheck_observers.sql.postgres.predicted import ID, PredictedDatabase, Rows, Values, array, as_query, as_text
 from effectcheck_observers.sql.postgres.rows import RowChange, default_of, new_values, updated, value_of
 from effectcheck_observers.sql.tokens import listed, names, quote, text, walk
+
+_Updates = dict[str, tuple[Values, Values]]
+"""By id, a row before and after."""
 
 
 class Insert(RowChange):
@@ -38,16 +42,21 @@ class Insert(RowChange):
 
     async def apply(self, database: PredictedDatabase) -> None:
         table = self.begin(database)
-        rows, changed = await self._new_rows(database.snapshot, table.relation), dict[str, Values]()
+        rows = offered = await self._new_rows(database.snapshot, table.relation)
+        changed: _Updates = {}
         database.matches |= bool(rows)
         if rows and self.write.conflict:
-            rows, changed = await self._resolve_conflicts(database, rows)
+            rows, changed = await self._resolve_conflicts(database, offered)
             if not (rows or changed or database.is_script):
                 database.unknown = ALL_ROWS_CONFLICT
+            if skipped := len(offered) - len(rows) - len(changed):
+                database.side_effects.append(f"It skips {count_of(skipped)} of {len(offered):,}.")
         for row_id in changed:
             table.remove(row_id)
-        for values in (*rows, *changed.values()):
+        for values in (*rows, *(new for _, new in changed.values())):
             table.add(values)
+        if changed:
+            await side_effects.of_update(database, table, [*changed.values()])
 
     async def _new_rows(self, snapshot: Snapshot, relation: Relation) -> list[Values]:
         """The rows that the statement offers, before any conflict is resolved."""
@@ -79,8 +88,10 @@ class Insert(RowChange):
             for form, record in zip(cycle(forms), records)
         ]
 
-    async def _resolve_conflicts(self, database: PredictedDatabase, offered: list[Values]) -> tuple[list[Values], Rows]:
-        """The rows that ON CONFLICT still inserts, and by id those that it updates."""
+    async def _resolve_conflicts(
+        self, database: PredictedDatabase, offered: list[Values]
+    ) -> tuple[list[Values], _Updates]:
+        """The rows that ON CONFLICT still inserts, and those that it updates."""
         write, table = self.write, database.table(self.write.table)
         reader, chosen = TokenReader(write.conflict), _chosen(offered)
         keys = _conflict_keys(reader, table.relation)

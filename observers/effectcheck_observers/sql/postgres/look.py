@@ -7,13 +7,14 @@ from contextlib import suppress
 from effectcheck import Undecidable
 from effectcheck.compare.tables import DEPENDS_ON_TIME, Cell, Prediction, Row, Table, Tables, ordered, shorten
 from effectcheck.compare.timestamps import are_times, latest
-from effectcheck_observers.sql.database import MAX_AFFECTED_ROWS, MAX_ROWS, Rejected, TooLarge
+from effectcheck_observers.sql.database import MAX_AFFECTED_ROWS, MAX_ROWS, SAMPLE_ROWS, Rejected, TooLarge
 from effectcheck_observers.sql.parse import sql
 from effectcheck_observers.sql.postgres import facts
 from effectcheck_observers.sql.postgres.catalog import Relation, Snapshot
 from effectcheck_observers.sql.postgres.predicted import PredictedDatabase, PredictedTable, Rows, Values
 from effectcheck_observers.sql.postgres.rows import RowChange
 from effectcheck_observers.sql.postgres.script import Script
+from effectcheck_observers.sql.postgres.session import session_doubt
 from effectcheck_observers.sql.tokens import names, text
 
 _FEW_STEPS = 3
@@ -46,7 +47,7 @@ class ScriptLook:
             raise Undecidable("the script calls one table by two names")
         return {label: await self._read(label, table) if table else None for label, table in self._real.items()}
 
-    async def predict(self, now: Tables, doubt: str) -> Prediction:
+    async def predict(self, now: Tables, *, same_login: bool) -> Prediction:
         """Raises `Rejected` or `TooLarge`."""
         copies = {
             label: t and PredictedTable(relation=copy.deepcopy(t.relation), real=t.real, real_rows=t.real_rows)
@@ -58,12 +59,16 @@ class ScriptLook:
         asked = {label: await self._expect(label, t) if t else None for label, t in database.tables.items()}
         if database.asks_for_more and asked == now:
             database.unknown = "all that a look compares was so already, and the statement asks for more"
+        relations = [table.relation for table in database.tables.values() if table]
+        reads = [token for steps in self._writes.values() for step in steps for token in step.reads]
+        session = self._snapshot.doubt or session_doubt(self._script.tokens, reads, relations, same_login=same_login)
         return Prediction(
             tables=asked,
             written=[*self._writes, *self._filled],
             matches=database.matches,
-            doubt=await self._doubt(database, asked) or database.doubt or doubt,
+            doubt=await self._doubt(database, asked) or database.doubt or session,
             unknown=database.unknown,
+            side_effects=database.side_effects,
         )
 
     async def _doubt(self, database: PredictedDatabase, asked: Tables) -> str:
@@ -75,7 +80,7 @@ class ScriptLook:
         if self._reshaped and await self._snapshot.rows("SELECT FROM pg_event_trigger WHERE evtenabled <> 'D'"):
             return "the database has an event trigger, which may change what DDL leaves"
         if any(table and table.relation.has_namesake for label, table in self._real.items() if label in self._reshaped):
-            return "the search path holds two tables of one name"
+            return "another schema has a table of the same name"
         return ""
 
     def _depends_on_time(self, asked: Tables) -> bool:
@@ -90,13 +95,10 @@ class ScriptLook:
 
     def _may_spread(self, relations: list[Relation]) -> bool:
         """Whether one step can change what another reads or writes, without naming it."""
-        writes = [step for steps in self._writes.values() for step in steps]
-        cascades = any(r.cascades or any(c.target and c.options for c in r.constraints) for r in relations)
-        return (
-            any(relation.is_partition for relation in relations)
-            or any(step.write.verb == "truncate" and "cascade" in names(step.write.tokens) for step in writes)
-            or (cascades and any(step.assigned or step.write.verb == "delete" for step in writes))
-        )
+        removes = any(s.assigned or s.write.verb != "insert" for steps in self._writes.values() for s in steps)
+        # The catalog does not yet know a foreign key that the script itself makes.
+        cascades = self._reshaped and any(c.target and c.options for r in relations for c in r.constraints)
+        return any(relation.is_partition for relation in relations) or bool(removes and cascades)
 
     async def _timestamps(self, label: str, relation: Relation) -> list[tuple[str, Cell]]:
         """The timestamps that the script writes to a table, as their columns would store them now."""
@@ -132,6 +134,9 @@ class ScriptLook:
                 self._conditions[label] = [await s.affected(self._snapshot, relation, columns, tables) for s in steps]
                 rows = self._affected[label] = await self._fetch(table, self._affected_query(label, real))
                 table.affected = None if rows is None else _rows(table, rows.values())
+                if table.rows is None and rows is not None:
+                    first = await self._fetch(table, f"{real.select()} LIMIT {len(rows) + SAMPLE_ROWS}") or {}
+                    table.sample = _rows(table, [first[row_id] for row_id in first if row_id not in rows][:SAMPLE_ROWS])
         table.timestamps = latest(table, await self._timestamps(label, relation))
         return table
 

@@ -101,6 +101,7 @@ class PredictedDatabase(Struct):
     matches: bool = False
     doubt: str = ""
     unknown: str = ""
+    side_effects: list[str] = []
     asks_for_more: bool = False
     """Whether the script asks for something that a look cannot tell from what is there, such as a second index."""
 

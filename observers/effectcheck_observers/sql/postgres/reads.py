@@ -29,7 +29,6 @@ _ONLY_READS = re.compile(
 )
 """PostgreSQL's own functions that change nothing, and that sqlglot has no class for."""
 _HARMLESS_SETTING = re.compile(r"\w+_timeout|\w*work_mem|application_name|client_min_messages|constraints|transaction")
-_SESSION_STATE = re.compile(r"search_path|set_config|\btemp(?:orary)?\s+(?:table|view)|pg_temp", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1)  # each rule asks again for the same call
@@ -49,15 +48,6 @@ def is_inert(statement: Tokens) -> bool:
         return False
     _ = reader.takes("local") or reader.takes("session")
     return bool(reader and _HARMLESS_SETTING.fullmatch(reader.next().value))
-
-
-def changes_session(source: str) -> bool:
-    """Whether names or values could mean something else to the server's connection from now on."""
-    try:
-        statements = split(tokenize(source, "postgres"), ";")
-    except Undecidable:
-        statements = []
-    return bool(_SESSION_STATE.search(source)) or any(s[0].is_("set") and not is_inert(s) for s in statements)
 
 
 def _reads(statement: Tokens) -> bool:

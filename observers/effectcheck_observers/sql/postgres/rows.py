@@ -7,10 +7,11 @@ from effectcheck.compare.tables import ANY, DEPENDS_ON_ORDER, DEPENDS_ON_TIME
 from effectcheck_observers.sql.affected import affected_condition
 from effectcheck_observers.sql.clock import ClockUse
 from effectcheck_observers.sql.parse import Assignment, Write, order_doubt, reads_table, sql, tuples, upsert
-from effectcheck_observers.sql.postgres import purity
+from effectcheck_observers.sql.postgres import purity, side_effects
 from effectcheck_observers.sql.postgres.catalog import Column, Relation, Snapshot
 from effectcheck_observers.sql.postgres.clock import clocks, text_casts
-from effectcheck_observers.sql.postgres.predicted import PredictedDatabase, PredictedTable, Values, as_text
+from effectcheck_observers.sql.postgres.predicted import PredictedDatabase, PredictedTable, Values, as_query, as_text
+from effectcheck_observers.sql.postgres.session import OF_THE_ROLE
 from effectcheck_observers.sql.tokens import Token, Tokens, names, quote, text, tokenize, unreadable
 
 _TRIGGER_BITS = {"insert": 4, "delete": 8, "update": 16, "truncate": 32}
@@ -77,26 +78,40 @@ class RowChange:
     async def apply(self, database: PredictedDatabase) -> None:
         write, table = self.write, self.begin(database)
         if write.verb != "update" and not write.where and not write.sources:
-            database.matches |= await database.snapshot.count(table.select(), 0) > 0
-            table.real, table.added = None, {}  # however many rows it had
+            await self._empty(database, table)
             return
         source, row_id = table.source(write.alias)
         new = await new_values(database.snapshot, table.relation, write.assignments)
         select = [row_id, *as_text(write.alias, table.relation.columns), *(value or "NULL" for value in new.values())]
         joined = f"FROM {source}" + (f", {text(write.sources)}" if write.sources else "")
         query = sql(write.ctes, "SELECT", ", ".join(select), joined, "WHERE", write.where or "true")
-        changed: dict[str, Values] = {}
+        changed: dict[str, tuple[Values, Values]] = {}
         for found, *cells in await database.snapshot.rows(query):
-            values = updated(table, found, cells, new)
-            if changed.setdefault(found, values) != values:
+            row = updated(table, found, cells, new)
+            if changed.setdefault(found, row) != row:
                 raise Undecidable(DEPENDS_ON_ORDER)  # the join offers this row several values
-        for found, values in changed.items():
+        for found, (_, values) in changed.items():
             table.remove(found)
             if write.verb == "update":
                 table.add(values)
+        if write.verb == "update":
+            await side_effects.of_update(database, table, [*changed.values()])
+        elif changed:
+            deleted = {found: old for found, (old, _) in changed.items()}
+            await side_effects.of_delete(database, table, as_query(table.relation.columns, deleted))
         database.matches |= bool(changed)
         if not changed and database.is_script and write.verb == "update":
             database.unknown = f"one UPDATE of {table.relation.name} in the script matches no row"
+
+    async def _empty(self, database: PredictedDatabase, table: PredictedTable) -> None:
+        """Delete all rows, without reading them."""
+        rows = f"SELECT * FROM {table.source('t')[0]}"
+        database.matches |= await database.snapshot.count(rows, 0) > 0
+        table.real, table.added = None, {}
+        if self.write.verb == "delete":
+            await side_effects.of_delete(database, table, rows)
+        elif "cascade" in (named := names(self.write.tokens)):
+            await side_effects.of_truncate(database, table.relation.oid, named)
 
     def begin(self, database: PredictedDatabase) -> PredictedTable:
         """Note why the statement's outcome may be in doubt, and return its table."""
@@ -113,10 +128,6 @@ class RowChange:
         hidden = clocks(self.views) or text_casts([*self.reads, *self.views], relation.columns)
         if use.in_doubt or hidden or (use.columns and write.conflict and in_a_key):
             doubt = DEPENDS_ON_TIME
-        if write.verb != "insert" and any(
-            c.target and c.target.name == relation.name and c.options for c in relation.constraints
-        ):
-            doubt = f"a foreign key carries changes on to other rows of {relation.name}"
         database.doubt = database.doubt or doubt
         return table
 
@@ -124,7 +135,8 @@ class RowChange:
 async def default_of(snapshot: Snapshot, column: Column) -> str | None:
     """SQL for the text of a column's default. None if the database chooses the value."""
     tokens = tokenize(column.default or "", "postgres")
-    if column.counter or column.generated or clocks(tokens) or text_casts(tokens, ()):
+    varies = clocks(tokens) or text_casts(tokens, ()) or names(tokens) & OF_THE_ROLE
+    if column.counter or column.generated or varies:
         return None
     return None if await purity.impurity(snapshot, tokens) else f"{column.cast(column.default or 'NULL')}::text"
 
@@ -146,10 +158,13 @@ async def new_values(snapshot: Snapshot, relation: Relation, changes: Sequence[A
     return {a.column: await value_of(snapshot, relation.column(a.column), a.value) for a in changes}
 
 
-def updated(table: PredictedTable, row_id: str, cells: Sequence[str | None], new: dict[str, str | None]) -> Values:
-    """A row after an update. `cells` are its old values, then those of `new`."""
+def updated(
+    table: PredictedTable, row_id: str, cells: Sequence[str | None], new: dict[str, str | None]
+) -> tuple[Values, Values]:
+    """A row before and after an update. `cells` are its old values, then those of `new`."""
     columns = table.relation.columns
-    values: Values = dict(table.added.get(row_id) or zip((c.name for c in columns), cells, strict=False))
+    old: Values = dict(table.added.get(row_id) or zip((c.name for c in columns), cells, strict=False))
+    values = dict(old)
     for (name, value), cell in zip(new.items(), cells[len(columns) :], strict=True):
         values[name] = ANY if value is None else cell
-    return values | {column.name: ANY for column in columns if column.generated}
+    return old, values | {column.name: ANY for column in columns if column.generated}

@@ -27,7 +27,7 @@ class Script:
                 self.steps += _steps(statement)
         if not self.steps:
             raise unreadable()
-        self.words = names(tokens)
+        self.tokens, self.words = tokens, names(tokens)
         self.creates_index = any(isinstance(step, CreateIndex) for step in self.steps)
         self.from_query = [step.names[0] for step in self.steps if isinstance(step, CreateTable) and step.query]
         """The tables that CREATE TABLE ... AS fills."""

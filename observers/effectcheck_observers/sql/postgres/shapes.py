@@ -4,7 +4,7 @@ from effectcheck import Undecidable
 from effectcheck.compare.tables import DEPENDS_ON_TIME
 from effectcheck_observers.sql.database import Rejected
 from effectcheck_observers.sql.parse import Name, TokenReader, order_doubt
-from effectcheck_observers.sql.postgres import purity
+from effectcheck_observers.sql.postgres import purity, side_effects
 from effectcheck_observers.sql.postgres.catalog import Column, Relation, Snapshot, literal
 from effectcheck_observers.sql.postgres.clock import clocks, text_casts
 from effectcheck_observers.sql.postgres.constraints import Constraint, read_constraint, read_index
@@ -95,9 +95,13 @@ class Drop:
     def __init__(self, reader: TokenReader) -> None:
         reader.takes("concurrently")
         reader.takes("if exists")
-        self.names = [TokenReader(part).name() for part in split(reader.until())]
+        self.names = [TokenReader(part).name() for part in split(reader.until("cascade"))]
+        self._cascades = bool(reader)
 
     async def apply(self, database: PredictedDatabase) -> None:
+        if self._cascades:
+            tables = (database.tables[database.snapshot.label(name)] for name in self.names)
+            await side_effects.of_drop(database, [table for table in tables if table])
         for name in self.names:
             label = database.snapshot.label(name)
             database.matches |= (dropped := database.tables[label]) is not None

@@ -7,14 +7,15 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from effectcheck import Undecidable
 from effectcheck.compare.tables import Prediction, Tables
 from effectcheck.core.observer import Subject
-from effectcheck_observers.sql.database import MAX_BYTES, CannotLook, ResultLimit, check_columns, seconds_left
+from effectcheck_observers.file.traits import traits_at
+from effectcheck_observers.sql.database import MAX_BYTES, CannotLook, ResultLimit, check_columns
+from effectcheck_observers.sql.sqlite.opening import code, read
 
 T = TypeVar("T")
 
@@ -63,40 +64,24 @@ class Sqlite:
     async def close(self) -> None:
         pass
 
+    def traits(self) -> Any:
+        return traits_at(self.path)
+
     def _run(self, work: Callable[[sqlite3.Connection], T], deadline: float, cancelled: threading.Event) -> T:
-        if not self.path.is_file():
-            raise CannotLook("the database file does not exist")
-        log = Path(f"{os.path.realpath(self.path)}-wal")
-        had_log = log.exists()
+        def is_over() -> bool:
+            return cancelled.is_set() or time.monotonic() > deadline
+
+        def within_limits(connection: sqlite3.Connection) -> T:
+            connection.text_factory = lambda data: data.decode(errors="surrogateescape")
+            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_BYTES)
+            connection.set_progress_handler(is_over, _STEPS_BETWEEN_CHECKS)
+            return work(connection)
+
         try:
-            with self._open("ro", seconds_left(deadline)) as connection:
-                connection.text_factory = lambda data: data.decode(errors="surrogateescape")
-                connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_BYTES)
-                connection.set_progress_handler(
-                    lambda: cancelled.is_set() or time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS
-                )
-                return work(connection)
+            return read(self.path, within_limits, deadline)
         except sqlite3.Error as error:
             # SQLite's own text can quote a stored value.
             raise CannotLook(_CAUSES.get(code(error), "the query failed on the stored data")) from None
-        finally:
-            if log.exists() and not had_log:
-                self._tidy()
-
-    def _open(self, mode: str, patience: float) -> closing[sqlite3.Connection]:
-        """Neither mode creates the file."""
-        uri = f"{self.path.absolute().as_uri()}?mode={mode}"
-        return closing(sqlite3.connect(uri, patience, isolation_level=None, uri=True))
-
-    def _tidy(self) -> None:
-        """Reading a WAL database makes -wal and -shm files, and only a connection that may write removes them."""
-        with suppress(sqlite3.Error), self._open("rw", 0) as connection:
-            connection.execute("PRAGMA schema_version").fetchall()
-
-
-def code(error: sqlite3.Error) -> int:
-    """The primary result code. An error that Python's module raises has none, and counts as SQLITE_ERROR."""
-    return int(getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)) & 0xFF
 
 
 def _select(connection: sqlite3.Connection, query: str, params: Mapping[str, Any]) -> list[dict[str, Any]]:

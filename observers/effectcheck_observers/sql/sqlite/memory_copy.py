@@ -4,13 +4,16 @@ The file is open read-only. The copy is a TEMP table of the same name, which SQL
 statement runs as it was written, with SQLite's own coercion, collations and conflict rules.
 """
 
+import itertools
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from effectcheck import Undecidable
 from effectcheck_observers.sql.database import Rejected
 from effectcheck_observers.sql.parse import Name
-from effectcheck_observers.sql.sqlite import code
 from effectcheck_observers.sql.sqlite.clock import ClockWatcher
+from effectcheck_observers.sql.sqlite.opening import code
 from effectcheck_observers.sql.sqlite.schema import Definition, Schema
 from effectcheck_observers.sql.tokens import Token, Tokens, calls, names, quote, text
 
@@ -23,23 +26,19 @@ class MemoryCopy:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         connection.execute("PRAGMA foreign_keys = OFF")  # the copy has no parent tables
+        connection.execute("PRAGMA recursive_triggers = ON")  # so that the rows that REPLACE deletes can be logged
         connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute(f"PRAGMA temp.max_page_count = {_MAX_PAGES}")
         connection.execute("BEGIN")  # one snapshot for the whole look
         self.real = Schema(connection, "main")
         self.clock = ClockWatcher(connection)
+        self._numbers = itertools.count()
 
     def run(self, statement: str) -> int:
         """Run SQL that holds the caller's own text, and return how many rows it wrote. Raises `Rejected`."""
-        try:
+        with _as_rejected():
             for _ in self.connection.execute(statement):
                 pass
-        except sqlite3.Error as error:
-            if code(error) == sqlite3.SQLITE_FULL:
-                raise Undecidable("the statement concerns too much data to be tried on a copy") from None
-            if code(error) in _FAULTS_OF_THE_STATEMENT:
-                raise Rejected from None
-            raise
         return int(self.connection.execute("SELECT changes()").fetchone()[0])
 
     def accepts(self, statement: str) -> bool:
@@ -50,7 +49,13 @@ class MemoryCopy:
         return True
 
     def count(self, rows: str) -> int:
-        return int(self.connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
+        """Raises `Rejected`."""
+        with _as_rejected():
+            return int(self.connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0])
+
+    def trigger(self, table: Definition, event: str, body: str) -> None:
+        name = f"effectcheck_{next(self._numbers)}"
+        self.run(f"CREATE TEMP TRIGGER {name} {event} ON temp.{quote(table.name)} BEGIN {body} END")
 
     def scratch_table(self, name: str, columns: str) -> None:
         self.run(f"DROP TABLE IF EXISTS temp.{name}")
@@ -85,6 +90,18 @@ class MemoryCopy:
             views += tokens
         self.clock.watch([*statement, *views])
         return views
+
+
+@contextmanager
+def _as_rejected() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        if code(error) == sqlite3.SQLITE_FULL:
+            raise Undecidable("the statement concerns too much data to be tried on a copy") from None
+        if code(error) in _FAULTS_OF_THE_STATEMENT:
+            raise Rejected from None
+        raise
 
 
 def in_main(name: Name) -> str:

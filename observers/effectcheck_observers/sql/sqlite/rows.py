@@ -9,8 +9,9 @@ from effectcheck.compare.tables import DEPENDS_ON_ORDER, DEPENDS_ON_TIME, Predic
 from effectcheck.compare.timestamps import are_times, latest
 from effectcheck_observers.sql.affected import affected_condition
 from effectcheck_observers.sql.clock import ClockUse
-from effectcheck_observers.sql.database import ALL_ROWS_CONFLICT, MAX_ROWS, Rejected
+from effectcheck_observers.sql.database import ALL_ROWS_CONFLICT, MAX_ROWS, SAMPLE_ROWS, Rejected, count_of
 from effectcheck_observers.sql.parse import TokenReader, Write, order_doubt, reads_table, sql
+from effectcheck_observers.sql.sqlite import side_effects
 from effectcheck_observers.sql.sqlite.clock import clocks, names_a_zone, time_functions
 from effectcheck_observers.sql.sqlite.memory_copy import MemoryCopy, in_main, on_the_copy, volatile
 from effectcheck_observers.sql.sqlite.schema import read_rows
@@ -19,7 +20,6 @@ from effectcheck_observers.sql.tokens import Tokens, listed, names, quote, text
 _NEWEST_SPARE = 100
 """How many rows other writers may add before an INSERT's own are no longer among the newest."""
 _UNSET_ROWID = -1  # what a BEFORE trigger sees of an id that SQLite is yet to choose
-_IGNORES_INVALID = "OR IGNORE skips a row of the statement that is no duplicate, but breaks NOT NULL or a CHECK"
 
 
 class RowChange:
@@ -56,6 +56,10 @@ class RowChange:
             if not self._needs_all_rows():
                 self._condition = self._insert_condition() if write.verb == "insert" else self._change_condition()
             table.affected = self._read_affected("main")
+            if table.rows is None and table.affected is not None and self._condition != "true":
+                others = self._affected("main", ", ".join(["0", *self._selected]), "IS NOT TRUE")
+                first = self._table.rowid or ", ".join(map(quote, self._table.primary_key))
+                table.sample = read_rows(self._copy.connection, f"{others} ORDER BY {first} LIMIT {SAMPLE_ROWS}")
         self._condition_reads_clock = write.verb != "insert" and self._copy.clock.was_read
         table.timestamps = latest(table, self._timestamps())
         return {self._name: table}
@@ -64,7 +68,7 @@ class RowChange:
         """Raises `Rejected`."""
         copy, now, name = self._copy, tables[self._name], quote(self._name)
         assert now is not None
-        table = replace(now, rows=None, affected=None, timestamps=self._timestamps())
+        table = replace(now, rows=None, affected=None, sample=None, timestamps=self._timestamps())
         if now.rows is not None:
             written = self._run_on_copy("")
             columns = [*map(quote, now.columns)]
@@ -76,13 +80,17 @@ class RowChange:
             written = self._run_on_copy(self._affected("main", self._table.stored))
             if copy.count(f"({self._affected('temp', '1')})") == copy.count(f"temp.{name}"):
                 table.affected = self._read_affected("temp")
-        offered = self._write.verb == "insert" and not written and copy.count("effectcheck_offered")
+        sentences, doubt = side_effects.of_write(copy, self._table, self._write)
+        attempts = copy.count("effectcheck_offered" if self._write.verb == "insert" else side_effects.logged("attempt"))
+        if (skipped := attempts - written) > 0:
+            sentences.append(f"It skips {count_of(skipped)} of {attempts:,}.")
         return Prediction(
             tables={self._name: table},
             written=[self._name],
-            matches=bool(written or offered),
-            doubt=self._doubt(table.timestamps),
-            unknown=_IGNORES_INVALID if self._ignores_invalid_rows() else ALL_ROWS_CONFLICT if offered else "",
+            matches=bool(written or attempts),
+            doubt=self._doubt(table.timestamps) or doubt,
+            unknown=self._why_skipped(written) if skipped > 0 else "",
+            side_effects=sentences,
         )
 
     def _timestamps(self) -> list[Timestamp]:
@@ -124,14 +132,16 @@ class RowChange:
             or (time_defaults & in_keys and self._resolves_conflicts())
         )
 
-    def _ignores_invalid_rows(self) -> bool:
-        """OR IGNORE is written for duplicates, but also skips a row that breaks NOT NULL or a CHECK."""
+    def _why_skipped(self, written: int) -> str:
+        """Empty where an INSERT asked to skip duplicates, and skips only some of its rows, and only for that."""
         write = self._write
-        if (write.verb, write.resolution) != ("insert", "ignore") or TokenReader(write.sources).sees("default"):
-            return False
+        if write.verb != "insert" or not (write.resolution == "ignore" or write.conflict):
+            return "a conflict clause makes SQLite skip a row that breaks a constraint, so not all is written"
         columns = listed(map(quote, write.columns)) if write.columns else ""
         rows = f"SELECT * FROM ({text(write.sources)}) WHERE true ON CONFLICT DO NOTHING"
-        return not self._copy.accepts(sql(write.ctes, f"INSERT INTO temp.{quote(self._name)}", columns, rows))
+        if self._copy.accepts(sql(write.ctes, f"INSERT OR ABORT INTO temp.{quote(self._name)}", columns, rows)):
+            return "" if written else ALL_ROWS_CONFLICT
+        return "a row of the statement is skipped that is no duplicate, but breaks NOT NULL or a CHECK"
 
     def _needs_all_rows(self) -> bool:
         """Whether the outcome can depend on rows that the statement does not write, and that no key picks out."""
@@ -146,9 +156,9 @@ class RowChange:
     def _resolves_conflicts(self) -> bool:
         return bool(self._write.resolution or self._write.conflict or "conflict" in names(self._table.tokens))
 
-    def _affected(self, schema: str, select: str) -> str:
+    def _affected(self, schema: str, select: str, test: str = "") -> str:
         rows = f"{schema}.{quote(self._name)} AS {quote(self._write.alias)}"
-        return sql(self._write.ctes, f"SELECT {select} FROM {rows} WHERE {self._condition}")
+        return sql(self._write.ctes, f"SELECT {select} FROM {rows} WHERE ({self._condition}) {test}")
 
     def _read_affected(self, schema: str) -> list[Row] | None:
         wildcards = self._wildcards(self._selected) if schema == "temp" else "0"
@@ -197,9 +207,9 @@ class RowChange:
             self._log_offered_rows()
             copy.scratch_table("effectcheck_added", "new_id, row_key")
             new_id = f"(SELECT effectcheck_id IS {_UNSET_ROWID} FROM effectcheck_offered ORDER BY _rowid_ DESC LIMIT 1)"
-            self._trigger(
-                "AFTER", "INSERT", f"INSERT INTO effectcheck_added VALUES ({new_id}, {self._row_key('NEW.')});"
-            )
+            added = f"INSERT INTO effectcheck_added VALUES ({new_id}, {self._row_key('NEW.')});"
+            copy.trigger(self._table, "AFTER INSERT", added)
+        side_effects.log_changes(copy, self._table)
         return copy.run(self._statement)
 
     def _log_offered_rows(self, then: str = "") -> None:
@@ -207,7 +217,9 @@ class RowChange:
         columns = [*map(quote, self._table.names)]
         self._copy.scratch_table("effectcheck_offered", ", ".join(["effectcheck_id", *columns]))
         values = [f"NEW.{self._table.rowid}" if self._table.rowid else "NULL", *(f"NEW.{name}" for name in columns)]
-        self._trigger("BEFORE", "INSERT", f"INSERT INTO effectcheck_offered VALUES {listed(values)}; {then}")
+        self._copy.trigger(
+            self._table, "BEFORE INSERT", f"INSERT INTO effectcheck_offered VALUES {listed(values)}; {then}"
+        )
 
     def _wildcards(self, selected: list[str]) -> str:
         """SQL that lists, for a row of the copy, the positions of the values that the database chooses."""
@@ -228,10 +240,6 @@ class RowChange:
         """SQL for one value that identifies a row."""
         parts = [self._table.rowid] if self._table.rowid else map(quote, self._table.primary_key)
         return " || ',' || ".join(f"quote({prefix}{part})" for part in parts)
-
-    def _trigger(self, moment: str, event: str, body: str) -> None:
-        name = f"effectcheck_{moment}_{event}"
-        self._copy.run(f"CREATE TEMP TRIGGER {name} {moment} {event} ON temp.{quote(self._name)} BEGIN {body} END")
 
 
 def _varies(default: Tokens) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 import sqlite3
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from msgspec import Struct
@@ -9,7 +11,7 @@ from msgspec import Struct
 from effectcheck import Undecidable
 from effectcheck.compare.tables import ANY, Cell, Row, Table, ordered, shorten
 from effectcheck_observers.sql.database import MAX_AFFECTED_ROWS, MAX_ROWS, Rejected, ResultLimit, TooLarge
-from effectcheck_observers.sql.sqlite import code
+from effectcheck_observers.sql.sqlite.opening import code
 from effectcheck_observers.sql.tokens import Tokens, fold, listed, normalised, quote, tokenize, walk
 
 _AFFINITIES = {"INTEGER": "int", "TEXT": "char|clob|text", "BLOB": "blob|^$", "REAL": "real|floa|doub", "NUMERIC": ""}
@@ -44,6 +46,15 @@ class UniqueKey(Struct, frozen=True):
     """By column. Empty if a part of the key is an expression."""
     primary: bool
     partial: bool
+
+
+class ForeignKey(Struct, frozen=True):
+    child: str
+    columns: list[str]
+    parent: str
+    parent_columns: list[str]
+    acts: bool
+    """Whether it has an action such as CASCADE or SET NULL."""
 
 
 class Definition(Struct, frozen=True):
@@ -130,6 +141,17 @@ class Schema:
         rows = read_rows(self._connection, query, max_rows)
         return Table(shape=self._shape(table), details=details, columns=table.names, rows=rows)
 
+    def foreign_keys(self) -> Iterator[ForeignKey]:
+        """Of all tables."""
+        for child in (e.name for e in self.entries if e.kind == "table" and "references" in fold(e.sql)):
+            for _, group in groupby(self.pragma("foreign_key_list", child), key=lambda row: row[0]):
+                _, _, [parent, *_], columns, referred, on_update, on_delete, _ = zip(*group, strict=True)
+                if None in referred:
+                    info = self.pragma("table_info", parent)
+                    referred = tuple(name for _, name in sorted((row[5], row[1]) for row in info if row[5]))
+                acts = not {*on_update, *on_delete} <= {"NO ACTION", "RESTRICT"}
+                yield ForeignKey(child, [*map(fold, columns)], fold(parent), [*map(fold, referred)], acts)
+
     def pragma(self, pragma: str, name: str) -> list[Any]:
         return self._connection.execute(f"PRAGMA {self._name}.{pragma}({quote(name)})").fetchall()
 
@@ -171,9 +193,6 @@ def read_rows(connection: sqlite3.Connection, query: str, max_rows: int = MAX_AF
 def _cell(value: object) -> Cell:
     if value is None:
         return None
-    if isinstance(value, float):
-        # The server may have another version of SQLite, whose arithmetic differs in the last bit.
-        return repr(float(f"{value:.15g}"))
     return shorten(f"x'{value.hex()}'" if isinstance(value, bytes) else repr(value))
 
 

@@ -4,6 +4,7 @@ from effectcheck import Undecidable
 from effectcheck.compare.tables import DEPENDS_ON_TIME, Prediction, Tables
 from effectcheck_observers.sql.database import MAX_AFFECTED_ROWS, MAX_ROWS
 from effectcheck_observers.sql.parse import TokenReader, order_doubt, sql
+from effectcheck_observers.sql.sqlite import side_effects
 from effectcheck_observers.sql.sqlite.clock import clocks
 from effectcheck_observers.sql.sqlite.memory_copy import MemoryCopy, in_main, on_the_copy, volatile
 from effectcheck_observers.sql.sqlite.schema import Schema
@@ -36,8 +37,9 @@ class ShapeChange:
             return self._create(exists=tables[self._name] is not None)
         if self._verb == "drop":
             entry = self._copy.real.find(self._name)
-            matches = entry is not None and entry.kind == self._kind
-            return Prediction(tables={self._name: None} if matches else {}, matches=matches)
+            if entry is None or entry.kind != self._kind:
+                return Prediction(matches=False)
+            return Prediction(tables={self._name: None}, side_effects=side_effects.of_drop(self._copy, self._name))
         definition, now = self._copy.real.definition(self._name), tables[self._name]
         has_rows = now is not None and now.rows is not None and not volatile(self._rest) and not clocks(self._rest)
         self._copy.create(definition)
