@@ -37,7 +37,7 @@ _HAS_MORE = re.compile(r"(has )?more( (pages|items|results|data|records))?|has n
 _CUT_SHORT = re.compile(r"(is )?truncated|incomplete results")
 _TOTAL = re.compile(r"total( (count|size|items|entries|elements|records|results|rows))?|count")
 _PAGE_COUNT = re.compile(r"total ?pages|(page|pages) count|num pages|last page|pages")
-_POSITION = re.compile(r"(current )?page( number)?|offset|skip|start( at| index)?|cursor|page token|continue")
+_LATER_PAGE = re.compile(r"(page( number)?|offset|skip|start (at|index))=([2-9]|[1-9][0-9]+)|(cursor|page token)=.+")
 _PAGE_SIZE = re.compile(r"per page|page size|limit|offset|max results")
 _ABOUT_PAGES = re.compile(r"(response )?meta(data)?|pagination|paging|page|(page |result )?info|links?|cursors?|next")
 _ONLY_OF_PAGES = re.compile(r"\bpage\b|total ?pages|token|cursor|continuation|more|truncated")
@@ -72,7 +72,7 @@ async def read_on(
     seen: Observation, look: Look, next_page: NextPage | None = None, asked: Mapping[str, Any] | None = None
 ) -> Observation:
     """`seen`, with as much of the rest as the rules need. `asked` are the parameters of the request."""
-    if not isinstance(seen, Found) or _names_a_later_page(asked or {}):
+    if not isinstance(seen, Found) or any(map(_asks_for_a_later_page, (asked or {}).items())):
         return seen
     fields, size = seen.fields, 0
     for count in range(1, MAX_PAGES + 1):
@@ -93,18 +93,19 @@ def has_next(message: Any) -> bool:
     return any(_NEXT.fullmatch(name) or _HAS_MORE.fullmatch(name) for name in names)
 
 
-def _names_a_later_page(asked: Mapping[str, Any]) -> bool:
-    return any(
-        _POSITION.fullmatch(_words(key)) and value not in (None, "", 0, "0", 1, "1") for key, value in asked.items()
-    )
+def _asks_for_a_later_page(parameter: tuple[str, Any]) -> bool:
+    name, value = parameter
+    return value not in (None, 0, "0") and bool(_LATER_PAGE.fullmatch(f"{_words(name)}={value}"))
 
 
 def _rest_is_needed(page: _Page, look: Look) -> bool:
     paths = paths_read(look)
     if any(path[: len(sign.at)] == sign.at for path in paths for sign in page.signs):
         return False
+    # What is truncated may be a text beside the lists.
+    only_lists = page.lists and not any(_CUT_SHORT.fullmatch(_words(sign.at[-1])) for sign in page.signs)
     for path in paths:
-        for at, items in (page.lists or {page.at: []}).items():
+        for at, items in (page.lists if only_lists else {page.at: []}).items():
             index = path[len(at)] if len(path) > len(at) else None
             is_on_this_page = isinstance(index, int) and index < len(items)
             if path == ("text",) or (path[: len(at)] == at[: len(path)] and not is_on_this_page):

@@ -89,6 +89,16 @@ async def test_only_a_rule_that_needs_the_rest_goes_without(paths, needs_the_res
     assert isinstance(seen.fields["json"], Unavailable) == needs_the_rest
 
 
+async def test_a_truncated_text_is_a_part_and_a_filter_is_no_page_number():
+    file = Found({"json": {"name": "a", "tags": [], "content": "ab", "truncated": True}})
+    events = Found({"json": {"events": [1], "has_more": True}})
+
+    assert (await read_on(file, reading(("json", "content")))).fields["json"] == INCOMPLETE
+    for asked in ({"start": "2024-01-01"}, {"page": "Home"}, {"page": 1, "cursor": ""}):
+        assert (await read_on(events, reading(("json",)), asked=asked)).fields["json"] == INCOMPLETE
+    assert await read_on(events, reading(("json",)), asked={"page": "2"}) == events
+
+
 class Server:
     def __init__(self, answer):
         self.tools = {"list": {"inputSchema": {"properties": {"cursor": {}}}}}
