@@ -22,7 +22,7 @@ rules:
 
   - name: resources_delete
     match: {tool: resources_delete}
-    receipt: &no-deletion-claim {drop_text: ['^(Resource|Pod) deleted successfully$']}
+    receipt: &no-deletion-claim {drop_text: ['(?<=^(Resource|Pod) deleted) successfully$']}
     observe:
       deleted: &named
         from: cluster
