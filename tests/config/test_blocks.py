@@ -94,7 +94,9 @@ def test_another_observer_offers_blocks_as_the_manual_shows(tmp_path, monkeypatc
         return load(tmp_path / "c.yaml")
 
     blocks = re.search(r"```yaml\n(.*?)```", page, re.S)[1]
-    (witness,) = load_with("good.yaml", blocks).rules[0].postcondition.witnesses
+    postcondition = load_with("good.yaml", blocks).rules[0].postcondition
+    (witness,), ((_, warning),) = postcondition.witnesses, postcondition.warnings
+    assert warning.text({}) == "k held another value."
     assert [each.that.text for each in witness.expectations] == ["after.entry.text == args.v"]
     assert witness.expectations[0].otherwise.text({}) == "k does not hold your value."
     with pytest.raises(ConfigError, match=r"bad\.yaml cannot be read"):

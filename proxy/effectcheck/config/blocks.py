@@ -32,6 +32,11 @@ class BlockCheck(ExpectationKeys, kw_only=True):
     """Takes the place of `else` where the source does not reveal. It may not use `before` or `after`."""
 
 
+class BlockWarning(WarningKeys, kw_only=True):
+    say_if_hidden: str = ""
+    """The same for `say`."""
+
+
 class Block(Keys, kw_only=True):
     describe: str
     required: list[str]
@@ -44,7 +49,7 @@ class Block(Keys, kw_only=True):
     target: str = ""
     expect: list[BlockCheck]
     preserve: list[BlockCheck] = []
-    warn: list[WarningKeys] = []
+    warn: list[BlockWarning] = []
 
 
 def blocks_of(plugin: type[Observer]) -> Mapping[str, Block]:
@@ -85,9 +90,11 @@ def expand(reader: Reader, compiler: ExpressionCompiler, source: Source, rule: R
     def fill(text: str) -> str:
         return string.Template(text).safe_substitute(names)  # a name that is left is a syntax error at this rule
 
+    def sentence(usual: str, if_hidden: str) -> str:
+        return fill(usual if source.reveal else if_hidden or usual)
+
     def check(item: BlockCheck) -> ExpectationKeys:
-        sentence = item.otherwise if source.reveal else item.else_if_hidden or item.otherwise
-        return ExpectationKeys(that=fill(item.that), otherwise=fill(sentence))
+        return ExpectationKeys(that=fill(item.that), otherwise=sentence(item.otherwise, item.else_if_hidden))
 
     return RuleKeys(
         name=rule.name,
@@ -96,7 +103,7 @@ def expand(reader: Reader, compiler: ExpressionCompiler, source: Source, rule: R
         target=fill(block.target),
         expect=[check(item) for item in block.expect],
         preserve=[check(item) for item in block.preserve],
-        warn=[WarningKeys(when=fill(item.when), say=fill(item.say)) for item in block.warn],
+        warn=[WarningKeys(when=fill(item.when), say=sentence(item.say, item.say_if_hidden)) for item in block.warn],
     )
 
 
