@@ -36,6 +36,7 @@ def home(tmp_path, monkeypatch):
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".local/state"))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
     return tmp_path
@@ -150,7 +151,7 @@ def test_an_edit_that_is_made_while_the_question_is_open_is_not_lost(file, monke
     monkeypatch.setattr("builtins.input", lambda _: file.write_text("{}") and "y")
     assert (run("wrap", file), file.read_text()) == (2, "{}")
     assert "changed meanwhile" in capsys.readouterr().err
-    assert sorted(path.name for path in file.parent.iterdir()) == ["mcp.json", "project"]
+    assert sorted(path.name for path in file.parent.iterdir()) == [".local", "mcp.json", "project"]
 
 
 @pytest.mark.parametrize(
@@ -217,3 +218,42 @@ def test_a_config_that_would_keep_every_server_from_starting_gets_a_warning(file
     warning = capsys.readouterr().err
     assert "c.yaml:2: budget: the variable SET_BY_THE_CLIENT is not set" in warning and "does not load" in warning
     assert wrapped(file) == 1
+
+
+def options_of(file):
+    args = json.loads(file.read_text())["mcpServers"]["files"]["args"]
+    return args[1 : args.index("--")]
+
+
+@pytest.mark.parametrize(
+    "variable, ledger", [("XDG_STATE_HOME", "mine/effectcheck/ledger.db"), ("EFFECTCHECK_LEDGER", "mine")]
+)
+def test_a_wrapped_server_gets_the_ledger_that_the_shell_s_variables_choose(file, home, monkeypatch, variable, ledger):
+    original = file.read_bytes()
+    monkeypatch.setenv(variable, str(home / "mine"))
+    run("wrap", "-y", file)
+    assert options_of(file) == [f"--ledger={home / ledger}"]
+    run("unwrap", "-y", file)
+    assert file.read_bytes() == original
+
+
+def test_the_shell_s_ledger_gives_way_to_one_that_the_user_chose(file, home, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / "mine"))
+    (config := home / "effectcheck.yaml").write_text("version: 1\nledger: team.db\n")
+    run("wrap", "-y", file)
+    run("wrap", "-y", file, "-c", config)
+    assert options_of(file) == [f"--config={config}"]
+
+    put(file, {"mcpServers": {"files": SERVER}})
+    run("wrap", "-y", file, "--ledger", home / "chosen.db")
+    run("wrap", "-y", file)
+    assert options_of(file) == [f"--ledger={home / 'chosen.db'}"]
+
+    run("wrap", "-y", put(file, {"mcpServers": {"files": {**SERVER, "env": {"EFFECTCHECK_LEDGER": "own.db"}}}}))
+    assert options_of(file) == []
+
+
+def test_a_ledger_s_url_is_not_copied_from_the_shell_into_a_client_s_file(file, monkeypatch, capsys):
+    monkeypatch.setenv("EFFECTCHECK_LEDGER", "postgresql://me:hunter2@db/app")
+    run("wrap", "-y", file)
+    assert options_of(file) == [] and "a client will not pass them on" in capsys.readouterr().err

@@ -36,7 +36,7 @@ class Change:
 class Proxy:
     command: str
     options: Mapping[str, str]
-    """Values by flag."""
+    """Values by flag. An empty one takes its flag away."""
     replaces_command: bool = False
     """Whether `command` also replaces that of a wrapped entry which still works."""
 
@@ -185,9 +185,9 @@ def _with(words: list[str], options: Mapping[str, str]) -> list[str]:
             continue
         if not equals:
             next(rest, None)
-        if flag in missing:
-            kept.append(f"{flag}={missing.pop(flag)}")
-    return kept + [f"{flag}={value}" for flag, value in missing.items()]
+        if value := missing.pop(flag, ""):
+            kept.append(f"{flag}={value}")
+    return kept + [f"{flag}={value}" for flag, value in missing.items() if value]
 
 
 def _replacing(text: str, start: int, end: int, new: str) -> Splice:

@@ -10,7 +10,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from effectcheck.cli import wrapping
+from effectcheck.cli import shell_ledger, wrapping
 from effectcheck.cli.client_configs import servers
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings
@@ -33,7 +33,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("--command must name a program called effectcheck, since `unwrap` knows it by that")
     command = arguments.program or _own_path()
     proxy = servers.Proxy(command, _options(arguments), replaces_command=bool(arguments.program))
-    return wrapping.run(arguments, partial(servers.wrap, proxy))
+    ledger = "" if arguments.ledger else shell_ledger.from_variables()
+    # A URL may hold a password, and a bare command is for a file that a team shares.
+    if "://" in ledger or (ledger and not os.path.isabs(command)):
+        note("Warning: this shell's variables choose its ledger, and a client will not pass them on. See --ledger.")
+        ledger = ""
+    return wrapping.run(
+        arguments, partial(shell_ledger.wrap, ledger, proxy) if ledger else partial(servers.wrap, proxy)
+    )
 
 
 def _options(arguments: argparse.Namespace) -> dict[str, str]:
