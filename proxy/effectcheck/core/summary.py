@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import UNSET
 
+from effectcheck.core import malformed
 from effectcheck.core.call import Reply
 from effectcheck.core.claims import defuse
 from effectcheck.core.judge import Decision, Facts, Finding
@@ -79,6 +80,8 @@ def standing_summary(finding: Finding) -> str:
         Status.FAILED: "Not met.",
         Status.CONFLICT: "Its witnesses disagree.",
     }[finding.status]
+    if finding.status.is_failure:
+        state = " ".join([state, *_malformed(finding)])
     return one_line(f"{state} Required: {required}." if required else state)
 
 
@@ -86,7 +89,8 @@ def why_unknown(findings: list[Finding]) -> str:
     for finding in findings:
         for check in (check for witness in finding.evidence for check in witness.checks if check.cause):
             if finding.obligation and check.outcome is Outcome.UNDECIDABLE:
-                return f"the obligation {finding.name} cannot be evaluated"  # the cause may quote the answer
+                words = f"the obligation {finding.name} cannot be evaluated"  # the cause may quote the answer
+                return ": ".join([words, *_malformed(finding)[:1]]).rstrip(".")
             return check.cause.rstrip(".")
     return "there is no evidence"
 
@@ -131,7 +135,7 @@ def _faults(finding: Finding) -> list[str]:
     if finding.obligation:
         state = "has witnesses that disagree" if finding.status is Status.CONFLICT else "is not met"
         required = f" Required: {finding.describe.rstrip('.')}." if finding.describe else ""
-        return [f"The obligation {finding.name} {state}.{required}"]
+        return [" ".join([f"The obligation {finding.name} {state}.", *_malformed(finding)]) + required]
     failed = finding.failed_checks(preserves=False) or finding.failed_checks(preserves=True)
     faults = [_fault(witness, check) for witness, check in failed]
     if finding.status is Status.CONFLICT:
@@ -141,6 +145,11 @@ def _faults(finding: Finding) -> list[str]:
             one, other = f"One witness in {one}", "another"
         faults.insert(0, f"{one} shows the effect, but {other} does not.")
     return faults
+
+
+def _malformed(finding: Finding) -> list[str]:
+    causes = " ".join(check.cause for witness in finding.evidence for check in witness.checks)
+    return list(dict.fromkeys(malformed.sentences_in(causes)))
 
 
 def _fault(witness: Evidence, check: Check) -> str:

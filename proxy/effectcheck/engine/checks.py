@@ -12,6 +12,7 @@ from effectcheck.config.cel.reads import Trie
 from effectcheck.config.cel.values import Unseen
 from effectcheck.config.rules import Expectation
 from effectcheck.config.template import Template, expressions_in
+from effectcheck.core import malformed
 from effectcheck.core.observation import Absent, Found, Observation, Unavailable, Undecidable, as_data
 from effectcheck.core.redact import MAX_TEXT_CHARS, Redactor, is_secret_name
 from effectcheck.core.verdict import Check, Outcome
@@ -33,10 +34,14 @@ def check(expectation: Expectation, data: Data, redactor: Redactor) -> Check:
             if that.sides and "after" not in that.sides[0].reads.variables:
                 that.sides[0].value(data)  # if what is expected is missing too, nothing is known to be wrong
     except (Unseen, Undecidable) as error:
-        return unanswered(error, redactor, that.text, expectation.preserves)
+        cause = " ".join([str(error), *_malformed(that, data)])
+        return unanswered(type(error)(cause), redactor, that.text, expectation.preserves)
     observed_things = (seen for moment in ("before", "after") for seen in data[moment].values())
     redactor = redactor.knowing(*(as_data(seen) for seen in observed_things if isinstance(seen, Found)))
     message, cause = _in_words(expectation, data)
+    if unparsed := _malformed(that, data):
+        cause = " ".join(filter(None, [cause, *unparsed]))
+        message = message and " ".join([message, *unparsed])
     expected, observed = _sides(that, data, redactor)
     return Check(
         expression=that.text,
@@ -85,6 +90,17 @@ def warning(when: Expression, say: Template, data: Data, *, reveal: bool) -> str
         if (reveal or not _shows_observations(say)) and when.holds(data):
             return say.text(data)
     return ""
+
+
+def _malformed(that: Expression, data: Data) -> list[str]:
+    """A sentence for each document that the expression reads, and that is there but cannot be parsed."""
+    sentences = set()
+    for moment, name, field in (path[:3] for path in that.reads.paths if len(path) > 2):
+        seen = data[moment].get(name) if moment in ("before", "after") else None
+        if isinstance(seen, Found) and isinstance(value := seen.fields.get(str(field)), Absent):
+            label = str(name) if moment == "after" else f"before.{name}"
+            sentences.add(malformed.sentence(label, str(field), value.cause))
+    return sorted(sentences - {""})
 
 
 def _shows_observations(sentence: Template) -> bool:

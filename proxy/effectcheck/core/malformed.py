@@ -1,0 +1,18 @@
+"""The sentence which says that a document cannot be parsed. It quotes nothing, so the agent may always read it."""
+
+import re
+
+_FORMATS = ("json", "yaml")
+_SENTENCE = re.compile(r"\S+ is not valid (?:JSON|YAML)(?: \(line \d+\))?\.")
+
+
+def sentence(name: str, field: str, cause: str) -> str:
+    """For a field that is absent from a thing that exists. Only the line is taken from the parser's `cause`."""
+    if field not in _FORMATS:
+        return ""
+    line = re.search(r"\(line \d+", cause)
+    return f"{name} is not valid {field.upper()}{f' {line[0]})' if line else ''}."
+
+
+def sentences_in(text: str) -> list[str]:
+    return _SENTENCE.findall(text)
