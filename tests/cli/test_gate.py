@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from effectcheck.cli import asking
 from effectcheck.cli.main import main
+from effectcheck.engine import gate
 from tests.support import servers
 from tests.support.stdio import EFFECTCHECK, Proxy, effectcheck
 
@@ -151,13 +151,13 @@ def test_a_wrong_command_line_is_a_block_like_any_other_so_the_hook_still_gives_
     assert (by_hand.returncode, by_hand.stdout) == (2, "") and slip[0] in by_hand.stderr
 
 
-def test_the_user_and_not_the_agent_is_told_that_before_may_be_an_earlier_task_s(task, monkeypatch, capsys):
+def test_the_user_and_not_the_agent_is_told_how_to_start_afresh(task, monkeypatch, capsys):
     advice = "close the run: `effectcheck runs close shop`"
     with task.proxy("--run", "shop") as proxy:
         task.write(proxy, TOTAL)
     assert task.gate("--run", "shop").stderr == ""
 
-    monkeypatch.setattr(asking, "_ONE_TASK_SECONDS", 0)
+    monkeypatch.setattr(gate, "ONE_TASK_SECONDS", 0)
     assert main(["gate", "-c", task.config, "--ledger", str(task.ledger), "--run", "shop"]) == 0
     assert advice in capsys.readouterr().err
 
@@ -166,3 +166,72 @@ def test_the_user_and_not_the_agent_is_told_that_before_may_be_an_earlier_task_s
     assert next_task.returncode == 1 and advice in next_task.stderr and advice not in next_task.stdout
     blocked, gave_up = (task.stop({"session_id": "s"}, "--run", "shop", "--max-blocks", "1") for _ in range(2))
     assert advice not in json.dumps(blocked) and advice in gave_up["systemMessage"]
+
+
+def test_whoever_asks_is_told_that_a_second_task_has_the_first_one_s_before(task):
+    notice = "may have begun with an earlier task"
+    with task.proxy() as proxy:
+        task.write(proxy, TOTAL)
+        assert notice not in proxy.call("effectcheck_status").texts[0]
+    with task.proxy() as proxy:
+        task.write(proxy, TOTAL)
+        told = proxy.call("effectcheck_status").texts[0]
+
+    assert notice in told and "runs close" not in told
+    assert notice in task.gate().stdout and notice in json.loads(task.gate("--json").stdout)["summary"]
+    stopped = task.stop({"session_id": "s"})
+    assert "decision" not in stopped and notice in stopped["systemMessage"]
+
+
+def test_an_input_that_is_changed_behind_a_proxy_that_only_reads_fails_the_gate(task):
+    with task.proxy() as proxy:
+        proxy.call("read_text_file", path=str(task.data / "orders.json"))
+    (task.data / "summary.json").write_text(json.dumps({"total": TOTAL}))
+    assert task.gate("--strict").returncode == 0
+    (task.data / "orders.json").write_text(json.dumps([{"amount": TOTAL}]))
+    assert task.gate().returncode == 1
+
+
+def test_runs_open_takes_before_once_and_only_from_sources_that_are_up(task):
+    def open_run():
+        return effectcheck("runs", "open", "-c", task.config, "--ledger", task.ledger)
+
+    away = task.data.rename(task.data.with_name("away"))
+    refused = open_run()
+    assert refused.returncode == 2 and "nothing was recorded" in refused.stderr
+    away.rename(task.data)
+
+    assert open_run().stdout.endswith("with 1 obligation.\n")
+    (task.data / "summary.json").write_text(json.dumps({"total": TOTAL}))
+    assert task.gate("--strict").returncode == 0
+
+    (task.data / "orders.json").write_text(json.dumps([{"amount": TOTAL}]))
+    assert "keeps its `before`" in open_run().stdout
+    assert task.gate().returncode == 1
+
+
+def test_a_source_that_is_swapped_in_the_config_passes_no_gate_and_no_call(task):
+    with task.proxy() as proxy:
+        task.write(proxy, 1)
+    staged = shutil.copytree(task.data, task.data.with_name("staged"))
+    (staged / "summary.json").write_text(json.dumps({"total": TOTAL}))
+    Path(task.config).write_text(EXAMPLE.read_text().replace("./data", "./staged"))
+
+    asked = task.gate()
+
+    assert asked.returncode == 3 and "the source work has changed since the run recorded it" in asked.stdout
+    with task.proxy() as proxy:
+        assert task.write(proxy, 1).status == "UNKNOWN"
+
+
+def test_a_malformed_file_is_named_as_malformed_and_gives_no_answer_away(task):
+    with task.proxy() as proxy:
+        reply = proxy.call("write_file", path=str(task.data / "summary.json"), content='{"total": 1,}')
+    for words in (reply.verdict["summary"], task.gate().stdout):
+        assert "summary is not valid JSON (line 1)." in words and str(TOTAL) not in words
+
+
+def test_the_stop_hook_gives_up_under_a_client_that_never_says_it_is_active(task):
+    event = {"session_id": "s", "hook_event_name": "AfterAgent", "stop_hook_active": False}
+    answers = [task.stop(event, "--max-blocks", "1") for _ in range(3)]
+    assert [answer.get("decision") for answer in answers] == ["block", None, "block"]

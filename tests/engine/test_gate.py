@@ -12,7 +12,9 @@ from effectcheck.core.call import Caller, Receipt, Reply
 from effectcheck.core.errors import Refused
 from effectcheck.core.pack import OutOfReach
 from effectcheck.core.records import Submission
+from effectcheck.engine.ledger import LedgerError
 from tests.engine.conftest import finish
+from tests.ledger.records import eventually
 
 TOTAL = """
 obligations:
@@ -184,13 +186,12 @@ async def test_a_failed_write_is_listed_until_its_own_postcondition_holds(rig):
     assert await gate(rig, strict=True) == "VERIFIED"
 
 
-async def test_a_failed_write_with_a_secret_is_unknown_until_a_later_one_is_verified(rig):
+async def test_a_later_verified_write_does_not_clear_a_failed_one_that_cannot_be_looked_at_again(rig):
     rig.start(TOTAL + PUT)
     await put(rig, "out", 424_242)
     await rig.call(key="note", value="password=hunter2")
-    assert await gate(rig, strict=True) == "UNKNOWN"
-    await put(rig, "note", "password=hunter2")
-    assert await gate(rig, strict=True) == "VERIFIED"
+    await put(rig, "note", "something else")
+    assert (await rig.start(TOTAL + PUT).gate(strict=True)).status == "UNKNOWN"
 
 
 async def test_a_submitted_observation_counts_until_it_expires_or_the_next_write(rig):
@@ -314,14 +315,86 @@ async def test_a_failed_write_is_not_forgotten_while_its_source_is_down(rig):
     assert await gate(rig, strict=True) == "UNKNOWN"
 
 
-async def test_a_proxy_says_once_that_it_takes_up_an_earlier_before(rig, caplog):
-    caplog.set_level("INFO", "effectcheck")
-    rig.world["in"] = [1, 2]
-    rig.start(TOTAL)
-    await rig.call(key="out", writes={"out": 3})
-    assert "goes on" not in caplog.text
+async def test_a_write_that_the_gate_saw_repaired_stays_repaired(rig):
+    rig.start(TOTAL + PUT)
+    await put(rig, "out", 424_242)
+    await rig.call(key="note", value="kept")
+    rig.world["note"] = "kept"
+    assert await gate(rig, strict=True) == "VERIFIED"
+    rig.world["note"] = "later work"
+    assert await gate(rig, strict=True) == "VERIFIED"
 
-    rig.start(TOTAL)
-    await rig.call(key="out")
-    await rig.call(key="out")
-    assert caplog.text.count("goes on, with the `before` of") == 1
+
+@pytest.mark.parametrize("edited", ["", PUT.replace("after.it.json == args.value", "after.it.exists")])
+async def test_removing_or_weakening_a_rule_repairs_no_write(rig, edited):
+    rig.start(TOTAL + PUT)
+    await put(rig, "out", 424_242)
+    await rig.call(key="note", value="kept")
+    await put(rig, "note", "something else")
+    assert (await rig.start(TOTAL + edited).gate(strict=True)).status == "UNKNOWN"
+
+
+@pytest.mark.parametrize("tool, reply", [("put", Reply.ACCEPTED), ("put", Reply.NONE), ("uncovered", Reply.NONE)])
+async def test_a_write_that_was_never_seen_to_land_holds_up_only_a_strict_gate(rig, tool, reply):
+    rig.start(TOTAL + PUT, follow_up=0)
+    await put(rig, "out", 424_242)
+    await rig.call(tool, key="note", value="kept", reply=reply)
+
+    report = await rig.verifier.gate(strict=True)
+
+    assert (report.status, await gate(rig)) == ("UNKNOWN", "VERIFIED")
+    assert "1 write never seen to land" in report.summary
+
+
+async def test_a_call_that_was_not_sent_or_was_accepted_with_no_rule_holds_up_no_gate(rig):
+    rig.start(TOTAL + PUT, follow_up=0)
+    await put(rig, "out", 424_242)
+    await rig.call(key="note", value="kept", reply=Reply.UNSENT)
+    await rig.call("uncovered", reply=Reply.ACCEPTED)
+    assert await gate(rig, strict=True) == "VERIFIED"
+
+
+async def test_an_interrupted_write_holds_up_a_strict_gate(rig):
+    dying = rig.start(TOTAL + PUT)
+    await put(rig, "out", 424_242)
+    await rig.begin(key="note", value="kept")
+    await dying.ledger.close()
+
+    report = await rig.start(TOTAL + PUT).gate(strict=True)
+
+    assert (report.status, [write.reason for write in report.failed_writes]) == ("UNKNOWN", ["interrupted"])
+
+
+async def unrecorded_call(rig, monkeypatch):
+    """Start a proxy, and a call that it cannot store."""
+
+    async def refuse(work):
+        raise LedgerError("the disk is full")
+
+    troubled = rig.start(TOTAL + PUT)
+    await put(rig, "out", 424_242)
+    monkeypatch.setattr(troubled.ledger._database, "write", refuse)
+    return troubled, await rig.begin(key="note", value="kept")
+
+
+async def test_no_gate_passes_while_another_proxy_cannot_record_or_after_it_ends_so(rig, monkeypatch):
+    troubled, mutation = await unrecorded_call(rig, monkeypatch)
+    await finish(mutation, Receipt(reply=Reply.OK))
+    asker = rig.start(TOTAL + PUT)
+    assert await gate(rig) == "UNKNOWN"
+
+    await troubled.close()
+    await troubled.ledger.close()
+
+    report = await asker.gate(strict=True)
+    assert (report.status, len(report.gaps), await gate(rig)) == ("UNKNOWN", 1, "VERIFIED")
+    await asker.ledger.close_run(report.run)
+    assert (await asker.gate()).gaps == ()
+
+
+async def test_a_call_that_began_unrecorded_is_in_flight_once_the_ledger_is_back(rig, monkeypatch):
+    with monkeypatch.context() as patch:
+        troubled, _ = await unrecorded_call(rig, patch)
+    await rig.clock.skip(2)
+    await eventually(troubled.ledger.in_flight)
+    assert (await rig.start(TOTAL + PUT).gate()).unfinished_writes == 1

@@ -50,6 +50,8 @@ async def steps(store):
         "uncovered": store.uncovered(),
         "activity": store.activity("shop"),
         "failed writes": store.failed_writes("shop"),
+        "failed subjects": store.failed_subjects("shop"),
+        "write times": store.write_times("shop"),
         "last like": store.last_like("shop", "f"),
         "prune": store.prune(0),
         "write": write(),

@@ -5,8 +5,9 @@ import time
 
 from msgspec.structs import replace
 
-from effectcheck.core.records import Activity, Gap, interrupted
+from effectcheck.core.records import Activity, Gap, Milestone, interrupted
 from effectcheck.core.verdict import Status
+from tests.ledger import specimen
 from tests.ledger.records import declaration, entry, eventually, intent, reasons, standing, stored, submission
 
 A, B = ("file", "work", "a.txt"), ("file", "work", "b.txt")
@@ -167,26 +168,55 @@ async def test_a_submission_counts_until_the_next_call_begins(store):
     assert await store.submissions("shop") == [latest]
 
 
-async def test_a_failed_write_is_mended_once_each_subject_has_had_a_verified_call(store):
-    await store.finish(entry(intent(subjects=(B,))))
+async def test_a_write_that_failed_or_has_no_outcome_is_listed_until_its_repair_is_noted(store):
     await store.finish(move := entry(intent(subjects=(A, B)), "collateral"))
-    await store.finish(nameless := entry(reason="witnesses_disagree"))
+    await store.finish(lost := entry(reason="no_reply", pending_until=1.0))
     await store.finish(entry(reason="tool_error"))
-    for subject, run in ((A, "shop"), (B[:2], "shop"), (B, "other")):
-        await store.finish(entry(intent(subjects=(subject,), run=run)))
-    assert await store.failed_writes("shop") == [(move, False), (nameless, False)]
-    await store.finish(entry(intent(subjects=(B,))))
-    assert await store.failed_writes("shop") == [(move, True), (nameless, False)]
+    await store.finish(entry(intent(subjects=(A, B))))
+    assert await store.failed_writes("shop") == [move, lost]
+    assert await store.failed_subjects("shop") == {move.intent.id: (A, B), lost.intent.id: ()}
+
+    await store.note_repair("shop", move.intent.id)
+    await store.finish(replace(move, reply_lost=True))
+
+    assert (await store.failed_writes("shop"), list(await store.failed_subjects("shop"))) == ([lost], [lost.intent.id])
 
 
 async def test_failed_writes_follow_the_latest_revision(store):
     slow, healed = intent(subjects=(A,), started=1.0), intent(subjects=(B,))
-    await store.finish(entry(slow, "pending"))
-    await store.finish(entry(intent(subjects=(A,))))
+    await store.finish(entry(slow, "pending", pending_until=2.0))
+    await store.note_repair("shop", slow.id)
     await store.finish(late := entry(slow, "mismatch", 1))
     await store.finish(entry(healed, "mismatch"))
     await store.finish(entry(healed, "observed", 1))
-    assert await store.failed_writes("shop") == [(late, True)]
+    assert await store.failed_writes("shop") == [late]
+
+
+async def test_what_the_first_release_left_unsettled_or_only_superseded_is_listed(store):
+    await store.finish(superseded := entry(intent(subjects=(A,)), "mismatch"))
+    await store.finish(lost := entry(reason="no_reply", pending_until=1.0))
+    await store._database.write(lambda session: session.run("DELETE FROM failures WHERE call = ?", lost.intent.id))
+    await store._database.write(lambda session: session.run("UPDATE failures SET subject = 'a', mended = 1"))
+    assert await store.failed_writes("shop") == [superseded, lost]
+
+
+async def test_a_run_keeps_its_milestones_and_the_times_of_its_writes(store):
+    await store.set_milestone("shop", Milestone.PASSED, 1.0)
+    assert (await store.find_run("shop"), await store.write_times("shop")) == (None, None)
+    await store.finish(entry(intent(started=5.0)))
+    idle = await store.activity("shop")
+    await store.begin(intent(started=7.0))
+    for at in (8.0, 9.5):
+        await store.set_milestone("shop", Milestone.PASSED, at)
+    assert (await store.milestones("shop"), await store.write_times("shop")) == ({"passed": 9.5}, (5.0, 7.0))
+    assert await store.close_run("shop", unless=idle) is None
+
+
+async def test_of_two_proxies_that_complete_a_declaration_the_first_stands(store):
+    old = await store.declare("shop", replace(specimen.DECLARATION, incomplete=True))
+    first, second = (replace(old, incomplete=False, completed=at) for at in (1.0, 2.0))
+    assert [await store.amend("shop", old, new) for new in (first, second)] == [first, first]
+    assert (await store.find_run("shop")).declarations == (first,)
 
 
 async def test_only_another_proxys_call_on_the_same_thing_at_the_same_time_overlaps(store, connect):

@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import shlex
-import time
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,12 +12,9 @@ from effectcheck.config.load import Config
 from effectcheck.core.records import Run
 from effectcheck.core.seconds import Seconds
 from effectcheck.core.verdict import Status
-from effectcheck.engine.gate import GateReport
+from effectcheck.engine.gate_report import GateReport
 from effectcheck.engine.ledger import LedgerError
 from effectcheck.entrances.assembly import assemble
-
-_ONE_TASK_SECONDS = 3600
-"""A `before` that is older may well be an earlier task's."""
 
 
 class Answer(NamedTuple):
@@ -53,7 +49,7 @@ def _advice(config: Config, report: GateReport, run: Run | None) -> str:
     if config.path is None:
         return "" if report.status is Status.VERIFIED else "No config was given. Give the proxy's, with -c FILE."
     taken = min((d.declared for d in run.declarations if d.baseline), default=None) if run else None
-    if taken is None or (report.status is Status.VERIFIED and time.time() - taken < _ONE_TASK_SECONDS):
+    if taken is None or (report.status is Status.VERIFIED and not report.carried_over):
         return ""
     return (
         f"`before` is how things stood at {local_time(taken)}. "

@@ -16,6 +16,7 @@ from effectcheck.config.obligations import compile_obligations
 from effectcheck.config.reader import INVALID, ConfigError, Problem, Reader, choose
 from effectcheck.config.rules import Obligation, Rule, Source
 from effectcheck.config.settings import Settings
+from effectcheck.config.source_digests import source_digests
 from effectcheck.core import documents
 from effectcheck.core.documents import Place
 from effectcheck.core.pack import Pack
@@ -35,6 +36,7 @@ class Config(Struct, frozen=True, kw_only=True):
     """The real path of the file when it was read, to notice a link that is swapped later."""
     packs: bool | Mapping[str, bool] = True
     redactor: Redactor = Redactor()
+    source_digests: Mapping[str, str] = {}
 
     def uses(self, pack_or_rule: str) -> bool:
         return self.packs if isinstance(self.packs, bool) else self.packs.get(pack_or_rule, True)
@@ -48,7 +50,8 @@ def load(
     if path is None:
         return Config(settings=_settings(Settings(), overrides, Path.cwd(), environ), redactor=Redactor(secrets))
     target = os.path.realpath(path)
-    reader, keys = _read(path, environ)
+    reader, written = read_document(path, environ)
+    keys = _keys(reader, written)
     sources = {name: _source(reader, name, entry) for name, entry in keys.sources.items()}
     if keys.rules or keys.obligations:
         sources.setdefault(UPSTREAM, _source(reader, UPSTREAM, {"kind": "tool"}))
@@ -67,6 +70,7 @@ def load(
         target=target,
         packs=keys.packs,
         redactor=Redactor(secrets),
+        source_digests=source_digests(written.get("sources") or {}, reader.folder, environ),
     )
 
 
@@ -75,7 +79,8 @@ def state_folder(environ: Mapping[str, str] = os.environ) -> Path:
 
 
 def load_pack(name: str, pack: Pack) -> tuple[Rule, ...]:
-    reader, keys = _read(pack.rules, {})
+    reader, written = read_document(pack.rules, {})
+    keys = _keys(reader, written)
     sources = {
         source: Source(name=source, kind=kind, plugin=plugins.observer(kind), reveal=True)
         if isinstance(kind, str)
@@ -114,11 +119,12 @@ def read_document(path: Path, environ: Mapping[str, str] | None) -> tuple[Reader
     return Reader(str(path), path.absolute().parent.resolve(), lines, environ), data
 
 
-def _read(path: Path, environ: Mapping[str, str]) -> tuple[Reader, ConfigKeys]:
-    reader, data = read_document(path, environ)
+def _keys(reader: Reader, written: dict[str, Any]) -> ConfigKeys:
+    data = dict(written)
     for key in data.keys() & {*Settings.__struct_fields__, "sources"}:
         data[key] = reader.expand(data[key], (key,))
-    return reader, reader.read(data, ConfigKeys, ())
+    keys: ConfigKeys = reader.read(data, ConfigKeys, ())
+    return keys
 
 
 def _source(reader: Reader, name: str, entry: dict[str, Any]) -> Any:

@@ -41,6 +41,10 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
         str, doc("The name of this task's calls. Default: made from the config's folder, or the working folder.", "ID")
     ] = ""
     caller_runs: Annotated[bool, doc("Let a caller name its run, which then belongs to its credential.")] = False
+    close_idle_after: Annotated[
+        Seconds | None,
+        doc("Close a run that has had no call for this long, if a strict gate passes it. Default: never.", "TIME"),
+    ] = None
 
     budget: Annotated[Seconds, doc("The time for all the looks of one call. Default: 2s.", "TIME")] = Seconds(2)
     turn_wait: Annotated[
@@ -62,7 +66,11 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
     ] = "values"
     durable: Annotated[bool, doc("Sync each record to disk, so that a power cut loses none.")] = False
     retention: Annotated[
-        Seconds | None, doc("Drop a run's records this long after it was closed. Default: never.", "TIME")
+        Seconds | None,
+        doc(
+            "Drop a run's records this long after it was closed, as in 30d. A bare 30 is seconds. Default: never.",
+            "TIME",
+        ),
     ] = None
 
     listen: Annotated[Address | None, doc("Where callers reach the proxy.", "HOST:PORT")] = None
@@ -92,3 +100,14 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
         Literal["debug", "info", "warning", "error"], doc("The least that is logged. Default: info.")
     ] = "info"
     trace_values: Annotated[bool, doc("Put arguments, observed values and summaries in traces and logs.")] = False
+
+
+def retention_warning(settings: Settings) -> str:
+    """Most people who write a bare number mean days, and what is pruned is gone."""
+    if not settings.retention or not getattr(settings.retention, "bare", False):
+        return ""
+    number = f"{settings.retention:.10g}"
+    return (
+        f"retention {number} has no unit, so it means {number} seconds, after which a closed run is deleted for good; "
+        f"write {number}d for days, or {number}s for seconds"
+    )

@@ -1,5 +1,6 @@
 """What the ledger keeps. Values in these records are already redacted and bounded. Times are Unix seconds."""
 
+from enum import StrEnum
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -31,7 +32,7 @@ class Intent(Struct, frozen=True, kw_only=True):
     fingerprint: str = ""
     """Under a retry guard, the same for a call and its repeats."""
     snapshot: bytes | None = None
-    """Under a retry guard, what is needed to judge the call again."""
+    """What is needed to judge the call again: under a retry guard, and while in flight in a run with obligations."""
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -47,7 +48,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     observations: Any = None
     """Per rule, a list with one mapping per witness: `before` and `after`, each from names to fields."""
     snapshot: bytes | None = None
-    """Of a failed write, what the gate needs to judge it again."""
+    """Of a write that failed or was not seen to land, what the gate needs to judge it again."""
     pending_until: float | None = None
     """The write may still land, and is being looked at again, until then."""
     reply_lost: bool = False
@@ -71,6 +72,28 @@ def interrupted(intent: Intent) -> Entry:
     return Entry(intent=intent, verdict=verdict, ended=intent.started, reply_lost=True)
 
 
+def is_failed(entry: Entry) -> bool:
+    """Whether the write was seen to leave something wrong."""
+    return entry.verdict.reason in (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
+
+
+def needs_recheck(entry: Entry) -> bool:
+    """Whether the write failed, or ended with no outcome. A 202 that no rule covers has all the outcome it can get."""
+    reason = entry.verdict.reason
+    may_land = entry.pending_until is not None and reason is not Reason.NO_RULE
+    return is_failed(entry) or may_land or reason is Reason.INTERRUPTED or _lost_sight(entry.verdict)
+
+
+def _lost_sight(verdict: Verdict) -> bool:
+    """Whether a rule's source answered before the write, and not after it."""
+    return verdict.reason is Reason.UNAVAILABLE and any(
+        look.before in ("found", "absent") and look.after == "unavailable"
+        for witness in verdict.evidence
+        if witness.rule
+        for look in witness.looks
+    )
+
+
 class Declaration(Struct, frozen=True, kw_only=True):
     """An obligation, as it was recorded for a run. It binds the run until the run is closed."""
 
@@ -84,6 +107,12 @@ class Declaration(Struct, frozen=True, kw_only=True):
     declared: float
     baseline: bytes | None = None
     """What it reads of `before`."""
+    sources: dict[str, str] = {}
+    """A digest of each source that it looks at. The first release recorded none."""
+    incomplete: bool = False
+    """A source was down, so the baseline lacks a part. That may still be taken, ahead of the run's first write."""
+    completed: float | None = None
+    """When such a part was taken."""
 
 
 class Standing(Struct, frozen=True, kw_only=True):
@@ -131,6 +160,15 @@ class Run(Struct, frozen=True, kw_only=True):
     declarations: tuple[Declaration, ...] = ()
 
 
+class Milestone(StrEnum):
+    """A moment in a run's life, by which one task is told from the next."""
+
+    CHECKED = "checked"  # the gate was first asked
+    PASSED = "passed"  # the gate was first VERIFIED
+    RESUMED = "resumed"  # a proxy started when the run had had a write or a check
+    LEFT_DONE = "left_done"  # a proxy ended, and nothing was open
+
+
 class Activity(Struct, frozen=True, kw_only=True):
     """What the gate must know of a run's calls."""
 
@@ -139,3 +177,5 @@ class Activity(Struct, frozen=True, kw_only=True):
     unfinished: int = 0
     """The calls that are in flight in a live proxy, or whose `pending_until` is still to come."""
     gaps: tuple[Gap, ...] = ()
+    unrecorded: bool = False
+    """A live proxy has calls of the run that it cannot store."""

@@ -23,8 +23,8 @@ from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair, look_at
+from effectcheck.engine.obligations import RunObligation
 from effectcheck.engine.plan import Plan, concerns
-from effectcheck.engine.runs import RunObligation
 from effectcheck.engine.snapshot import SnapshotWriter
 
 log = logging.getLogger(__name__)

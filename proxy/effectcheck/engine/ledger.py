@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from effectcheck.core.observer import Subject
-from effectcheck.core.records import Activity, Declaration, Entry, Gap, Intent, Run, Standing, Submission
+from effectcheck.core.records import Activity, Declaration, Entry, Gap, Intent, Milestone, Run, Standing, Submission
+from effectcheck.core.verdict import Status
 
 
 class LedgerError(Exception):
@@ -21,6 +22,17 @@ class Ledger(Protocol):
         """The run, with its declarations. One that has no owner yet gets this one."""
 
     async def find_run(self, name: str) -> Run | None: ...
+
+    async def close_run(self, name: str, *, unless: Activity | None = None) -> Run | None:
+        """Close the run, if one is open. With `unless`, not if it has had a call since that was read."""
+
+    async def milestones(self, run: str) -> dict[Milestone, float]: ...
+
+    async def set_milestone(self, run: str, milestone: Milestone, at: float) -> None:
+        """It opens no run."""
+
+    async def write_times(self, run: str) -> tuple[float, float] | None:
+        """When the run's first write and its last one started, as far as calls and gaps show. None with no write."""
 
     async def take_turn(self, call: str, subjects: Sequence[Subject], seconds: float) -> bool:
         """Wait until no other proxy holds one of the subjects, or a prefix or an extension of one, and hold them.
@@ -52,8 +64,22 @@ class Ledger(Protocol):
 
     async def note_gap(self, gap: Gap) -> None: ...
 
+    def flag_unrecorded(self, run: str) -> None:
+        """Show other processes that this proxy has calls that it cannot store. It needs no write, and never raises.
+
+        If the proxy ends with the flag up, the run has a gap.
+        """
+
+    def clear_unrecorded(self) -> None: ...
+
     async def declare(self, run: str, declaration: Declaration) -> Declaration:
         """Record it, and return the one that stands: of those with one name and digest, the first."""
+
+    async def amend(self, run: str, old: Declaration, new: Declaration) -> Declaration:
+        """Replace an incomplete declaration, unless another proxy has done so first. Returns the one that stands."""
+
+    async def obligation_statuses(self, run: Run) -> list[Status]:
+        """How each of the run's declarations stood at its last look."""
 
     async def mark(self, run: str, standing: Standing) -> None:
         """Add to an obligation's history, unless its last entry has the same status and neither is from a call."""
@@ -66,10 +92,16 @@ class Ledger(Protocol):
     async def activity(self, run: str) -> Activity:
         """Raises `LedgerError` also when the ledger can be read but not written."""
 
-    async def failed_writes(self, run: str) -> list[tuple[Entry, bool]]:
-        """The calls whose latest verdict is mismatch, collateral or CONFLICT, oldest first.
+    async def failed_writes(self, run: str) -> list[Entry]:
+        """The calls that failed or ended with no outcome, and have not been seen repaired. Oldest first."""
 
-        With each, whether every one of its subjects has had a VERIFIED call since.
-        """
+    async def failed_subjects(self, run: str) -> dict[str, tuple[Subject, ...]]:
+        """The subjects of the latest of those, by id, newest first. It is quick enough to ask at each write."""
+
+    async def revisions(self, call: str) -> list[Entry]:
+        """Every verdict on a call, oldest first."""
+
+    async def note_repair(self, run: str, call: str) -> None:
+        """The call's conditions were seen to hold, so it is no longer a failed write."""
 
     async def close(self) -> None: ...

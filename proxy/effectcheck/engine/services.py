@@ -10,6 +10,7 @@ from effectcheck.engine.clock import Clock
 from effectcheck.engine.ledger import Ledger
 from effectcheck.engine.listener import Listener
 from effectcheck.engine.recorder import Recorder
+from effectcheck.engine.repairs import Repairs
 from effectcheck.engine.runs import Runs
 from effectcheck.engine.turns import Turns
 
@@ -24,6 +25,7 @@ class Services:
         self.launch = launch
         self.recorder = Recorder(ledger, listener, clock)
         self.runs = Runs(self.recorder, listener, clock)
+        self.repairs = Repairs(self.recorder, clock)
         self.turns = Turns()
         self.mutations: dict[State, set[Mutation]] = {state: set() for state in State}
         """Those that are in flight or pending, by their state."""

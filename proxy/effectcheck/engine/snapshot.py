@@ -4,6 +4,7 @@ Unlike the rest of a record, a value here is kept whole or not at all. One that 
 unavailable, so a snapshot can cost a verdict and cannot falsify one.
 """
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ MAX_VALUE_BYTES = 4 * 2**20
 _ALWAYS_KEPT = frozenset({"sha256"})
 
 
-class _Kept(Struct, omit_defaults=True):
+class _KeptLook(Struct, omit_defaults=True):
     found: bool | None
     """None for a look that failed."""
     cause: str = ""
@@ -35,12 +36,16 @@ class _Kept(Struct, omit_defaults=True):
 
 class Snapshot(Struct, omit_defaults=True):
     name: str
-    before: list[dict[str, _Kept]]
+    before: list[dict[str, _KeptLook]]
     """Per witness."""
-    args: _Kept | None = None
-    result: _Kept | None = None
+    args: _KeptLook | None = None
+    result: _KeptLook | None = None
     sources: dict[str, tuple[Any, str]] = {}
     """The settings and the folder of each source that a pack located."""
+    digest: str = ""
+    """For a rule of the config: of its sources and queries, to notice that they were edited since."""
+    conditions: list[str] = []
+    """For a rule of the config: its expressions."""
 
     def arguments(self) -> Mapping[str, Any] | Unavailable:
         return _fields(self.args) if self.args and self.args.found else Unavailable("the arguments were not kept")
@@ -49,7 +54,7 @@ class Snapshot(Struct, omit_defaults=True):
         return _fields(self.result) if self.result else {}
 
     def restore(self, evaluation: Evaluation) -> None:
-        """Give the inspection the look before."""
+        """Give the evaluation its look before."""
         for kept, (_, pairs) in zip(self.before, evaluation.witnesses, strict=False):
             for pair in pairs:
                 if pair.probe.name in kept:
@@ -76,10 +81,24 @@ def read(data: bytes | None) -> list[Snapshot]:
     return msgspec.msgpack.decode(data, type=list[Snapshot]) if data else []
 
 
+def digest_of_looks(evaluation: Evaluation, source_digests: Mapping[str, str]) -> str:
+    """Of where a rule looks for one call."""
+    looks = [
+        (
+            pair.probe.name,
+            source_digests.get(pair.probe.source.name, pair.probe.source.kind),
+            Redactor().value(msgspec.to_builtins(pair.query, enc_hook=str)),
+        )
+        for pair in evaluation.pairs
+    ]
+    return hashlib.sha256(ascii(looks).encode()).hexdigest()[:16]
+
+
 class SnapshotWriter:
     """Takes snapshots, leaving out secrets, and with `record: digests` all values."""
 
-    def __init__(self, redactor: Redactor, *, values: bool) -> None:
+    def __init__(self, redactor: Redactor, *, values: bool, source_digests: Mapping[str, str] | None = None) -> None:
+        self._source_digests = source_digests
         self._redactor = redactor
         self._values = values
 
@@ -107,29 +126,34 @@ class SnapshotWriter:
             for pair in evaluation.pairs
             if pair.probe.source.observer is None and type(observer := pair.observer) is pair.probe.source.plugin
         }
-        return Snapshot(
+        snapshot = Snapshot(
             name=evaluation.postcondition.name,
-            before=[{s.probe.name: self._keep(s.before) for s in pairs} for _, pairs in evaluation.witnesses],
+            before=[{p.probe.name: self._keep(p.before) for p in pairs} for _, pairs in evaluation.witnesses],
             args=self._keep(args if isinstance(args, Unavailable) else Found(args)),
             result=self._keep(Found(evaluation.result)),
-            sources={name: source for name, source in located.items() if not self._objection(name, source)},
+            sources={name: source for name, source in located.items() if not self._why_not_kept(name, source)},
         )
+        # Only a pack's sources have no observer of their own.
+        if self._source_digests is not None and all(pair.probe.source.observer for pair in evaluation.pairs):
+            snapshot.digest = digest_of_looks(evaluation, self._source_digests)
+            snapshot.conditions = [e.that.text for witness, _ in evaluation.witnesses for e in witness.expectations]
+        return snapshot
 
-    def _keep(self, seen: Seen | None, read: Trie | None = None) -> _Kept:
+    def _keep(self, seen: Seen | None, read: Trie | None = None) -> _KeptLook:
         if not isinstance(seen, Found | Absent):
             cause = seen.cause if isinstance(seen, Unavailable) else str(seen or "it was not looked at")
-            return _Kept(None, self._redactor.text(cause))
-        kept = _Kept(isinstance(seen, Found), seen.cause if isinstance(seen, Absent) else "")
+            return _KeptLook(None, self._redactor.text(cause))
+        kept = _KeptLook(isinstance(seen, Found), seen.cause if isinstance(seen, Absent) else "")
         for name, value in _pruned(seen.fields, read).items():
             if isinstance(value, Absent):
                 kept.absent[name] = self._redactor.text(value.cause)
-            elif objection := value.cause if isinstance(value, Unavailable) else self._objection(name, value):
-                kept.unavailable[name] = self._redactor.text(objection)
+            elif cause := value.cause if isinstance(value, Unavailable) else self._why_not_kept(name, value):
+                kept.unavailable[name] = self._redactor.text(cause)
             else:
                 kept.values[name] = value
         return kept
 
-    def _objection(self, name: str, value: Any) -> str:
+    def _why_not_kept(self, name: str, value: Any) -> str:
         if not self._values and name not in _ALWAYS_KEPT:
             return f"the earlier {name} was not kept, since the ledger records only digests"
         try:
@@ -154,7 +178,7 @@ def _pruned(value: Any, read: Trie | None) -> Any:
     return {key: _pruned(value[key], below) for key, below in read.items() if key in value}
 
 
-def _fields(kept: _Kept) -> dict[str, Any]:
+def _fields(kept: _KeptLook) -> dict[str, Any]:
     return {
         **kept.values,
         **{name: Absent(cause) for name, cause in kept.absent.items()},
@@ -162,7 +186,7 @@ def _fields(kept: _Kept) -> dict[str, Any]:
     }
 
 
-def _observation(kept: _Kept) -> Seen:
+def _observation(kept: _KeptLook) -> Seen:
     if kept.found is None:
         return Unavailable(kept.cause)
     return Found(_fields(kept)) if kept.found else Absent(kept.cause, _fields(kept))

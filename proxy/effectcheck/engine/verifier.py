@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,16 +15,18 @@ from effectcheck.config.rules import Rule
 from effectcheck.core.call import Call, WireName
 from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.pack import Launch
-from effectcheck.core.records import Declaration
+from effectcheck.core.records import OPERATOR, Declaration, Run
 from effectcheck.engine.clock import Clock
-from effectcheck.engine.gate import LOOK_SECONDS, Gate, GateReport
+from effectcheck.engine.gate import LOOK_SECONDS, Gate
+from effectcheck.engine.gate_report import GateReport
 from effectcheck.engine.ledger import Ledger
-from effectcheck.engine.listener import CallListener, Listener, Read
-from effectcheck.engine.looks import LookContext
+from effectcheck.engine.listener import Listener, Read
 from effectcheck.engine.mutation import Mutation
+from effectcheck.engine.obligations import undeclared
 from effectcheck.engine.packs import MatchedPack, Tools, fits_of
 from effectcheck.engine.plan import Plan, candidates, make_plan
-from effectcheck.engine.runs import declaration_of
+from effectcheck.engine.run_keeper import RunKeeper
+from effectcheck.engine.runs import asked_for
 from effectcheck.engine.services import Services
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,7 @@ MAX_MUTATIONS = 4096
 MAX_OPEN_CALLS = 8192
 """Of an entrance that listens, with its reads and streams."""
 
+_START_SECONDS = 0.3  # ample for a file, and too little to be felt
 _MAX_SERVERS = 256
 _MAX_NAMES = 4096
 _RETIRE_SECONDS = 300  # calls keep the config and the sources that they began with
@@ -55,12 +59,21 @@ class Verifier:
         self._services = Services(ledger, self.listener, clock, launch)
         self._recorder = self._services.recorder
         self._runs = self._services.runs
+        self._keeper = RunKeeper(self._services, lambda: self.config)
         self._fits: OrderedDict[int, tuple[Tools, list[MatchedPack]]] = OrderedDict()
         self._named: dict[tuple[WireName, str, int], list[tuple[Rule, MatchedPack | None]]] = {}
 
+    async def start(self) -> None:
+        """Open the proxy's own run, and take its `before`. A slow look goes on meanwhile, ahead of any write."""
+        await asyncio.wait([self._keeper.start()], timeout=_START_SECONDS)
+
     def has_rules_for(self, wire: WireName, tool: str, tools: Tools | None = None) -> bool:
         """If not, and the protocol calls it a read, an entrance may relay the call without reading its arguments."""
-        return bool(self.rules_for(wire, tool, tools))
+        settings = self.config.settings
+        self._keeper.note_call(settings.run, OPERATOR)
+        # A read may be the first call of a run that its caller names.
+        may_begin_run = wire == "mcp" and settings.caller_runs and bool(self.config.obligations)
+        return may_begin_run or bool(self.rules_for(wire, tool, tools))
 
     def rules_for(
         self, wire: WireName, tool: str, tools: Tools | None = None
@@ -89,6 +102,7 @@ class Verifier:
     def plan(self, call: Call) -> Plan | None:
         """None for a read."""
         server = call.caller.server
+        self._note_call(call)
         try:
             return make_plan(self.config, self.rules_for(call.wire, call.tool, server.tools if server else None), call)
         except Exception as error:
@@ -109,11 +123,26 @@ class Verifier:
 
     async def gate(self, run: str = "", *, strict: bool = False, wait: float = 0) -> GateReport:
         gate = Gate(self.config, self._services, run or self.config.settings.run)
-        return await gate.check(strict=strict, wait=wait, trouble=self._recorder.trouble)
+        return await gate.check(strict=strict, wait=wait)
 
     async def run_of(self, call: Call) -> str:
         """The run that a caller may ask about. Raises `Refused`."""
+        self._note_call(call)
         return await self._runs.visible(call, self.config)
+
+    async def open_run(self, name: str) -> Run:
+        """Record the config's obligations for a task that has no proxy yet. Raises `LedgerError` or `OutOfReach`."""
+        config, baselines = self.config, self._runs.baselines
+        found = await self.ledger.find_run(name)
+        recorded = found.declarations if found else ()
+        missing = undeclared(config, recorded)
+        taken = await asyncio.gather(*(baselines.take_or_fail(o, "config", config, LOOK_SECONDS) for o in missing))
+        written = await self.ledger.write_times(name)
+        for declaration in taken:
+            await self.ledger.declare(name, replace(declaration, baseline=None) if written else declaration)
+        for declaration in recorded:
+            await baselines.complete(name, declaration, config, last_try=False)
+        return await self.ledger.open_run(name, None)
 
     async def has_obligations(self, run: str) -> bool:
         if self.config.obligations:
@@ -129,13 +158,12 @@ class Verifier:
         config, run = self.config, run or self.config.settings.run
         obligation = compile_definition(definition, config.sources)
         found = await self.ledger.find_run(run)
-        for other in self._runs.obligations(found.declarations if found else (), config):
+        for other in self._runs.obligations.of(found.declarations if found else (), config):
             if other.name == obligation.name and other.digest != obligation.digest:
                 raise Refused(f"the run {run} already has another obligation named {other.name}")
-        context = LookContext(config.redactor, CallListener(), self._services.clock)
-        declaration = await declaration_of(obligation, "control", config, context, LOOK_SECONDS)
+        declaration = await self._runs.baselines.take_or_fail(obligation, "control", config, LOOK_SECONDS)
         declaration = await self.ledger.declare(run, declaration)
-        self._runs.announce(run, declaration)
+        self._runs.baselines.announce(run, declaration)
         return declaration
 
     def reload(self, config: Config) -> None:
@@ -145,12 +173,20 @@ class Verifier:
         self.config = config
         self._fits.clear()
         self._named.clear()
+        self._services.repairs.forget()
+        self._keeper.reloaded()
 
     async def close(self, seconds: float = 5) -> None:
         """Judge what is still open as having no reply, and release the sources. The ledger stays open."""
+        self._keeper.stop()
         await self._services.close(seconds)
         await _close([source.observer for source in self.config.sources.values() if source.observer])
         await _close([fit for _, fits in self._fits.values() for fit in fits])
+
+    def _note_call(self, call: Call) -> None:
+        if self.config.obligations or self.config.settings.close_idle_after:
+            with suppress(Refused):
+                self._keeper.note_call(*asked_for(call, self.config))
 
     def _retire(self, holders: Sequence[Any]) -> None:
         async def later() -> None:

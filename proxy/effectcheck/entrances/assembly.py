@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from effectcheck import telemetry
 from effectcheck.config.load import Config
+from effectcheck.config.settings import retention_warning
 from effectcheck.core.pack import Launch
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.ledger import LedgerError
@@ -26,16 +27,21 @@ class Assembly(NamedTuple):
 
 
 @asynccontextmanager
-async def assemble(config: Config, launch: Launch | None = None, *, lasting: bool = True) -> AsyncIterator[Assembly]:
-    """A command that only asks the gate is not `lasting`: it makes no ledger, prunes none, and has no metrics."""
+async def assemble(
+    config: Config, launch: Launch | None = None, *, lasting: bool = True, create_ledger: bool = False
+) -> AsyncIterator[Assembly]:
+    """A command is not `lasting`: it opens no run, prunes nothing, has no metrics, and as a rule makes no ledger."""
     settings = config.settings
     async with AsyncExitStack() as stack:
-        ledger = open_ledger(settings, create=lasting)
+        ledger = open_ledger(settings, create=lasting or create_ledger)
         stack.push_async_callback(ledger.close)
         signals = await stack.enter_async_context(telemetry.start(config, ledger, metrics=lasting))
         verifier = Verifier(config, ledger, Clock(), signals, launch)
         stack.push_async_callback(verifier.close)
         if lasting:
+            if warning := retention_warning(settings):
+                log.warning("%s", warning)
+            await verifier.start()
             stack.callback(asyncio.create_task(_try_ledger(ledger, settings.run)).cancel)
         if lasting and settings.retention is not None:
             stack.callback(asyncio.create_task(keep_pruning(ledger, settings.retention, settings.run)).cancel)

@@ -7,6 +7,7 @@ turns, and knowing which proxies are alive.
 import os
 from pathlib import Path
 
+from effectcheck.config.load import state_folder
 from effectcheck.config.settings import Settings
 from effectcheck.ledger.retention import keep_pruning
 from effectcheck.ledger.sqlite import Sqlite
@@ -24,5 +25,6 @@ def open_ledger(settings: Settings, *, create: bool = True) -> Store:
     if "://" in settings.ledger:
         from effectcheck.ledger.postgres import Postgres
 
-        return Store(Postgres(settings.ledger, create=create))
-    return Store(Sqlite(Path(os.path.expanduser(settings.ledger)), create=create, durable=settings.durable))
+        return Store(Postgres(settings.ledger, create=create), state_folder() / "unrecorded")
+    path = Path(os.path.expanduser(settings.ledger))
+    return Store(Sqlite(path, create=create, durable=settings.durable), Path(f"{os.path.realpath(path)}.live"))

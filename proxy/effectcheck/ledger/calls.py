@@ -2,7 +2,7 @@
 
 from effectcheck.core.records import Entry, Intent
 from effectcheck.core.verdict import Reason, Status
-from effectcheck.ledger import codec
+from effectcheck.ledger import codec, failures
 from effectcheck.ledger.database import Session
 from effectcheck.ledger.reader import HOUR
 
@@ -12,7 +12,6 @@ _COUNT_HOUR = """INSERT INTO hourly VALUES (?, ?, ?, ?)
     ON CONFLICT (run, hour, status) DO UPDATE SET calls = hourly.calls + excluded.calls"""
 _COUNT_TOTAL = """INSERT INTO totals VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (run, tool, status, reason) DO UPDATE SET calls = totals.calls + excluded.calls"""
-_MEND = "UPDATE failures SET mended = 1 WHERE run = ? AND subject = ? AND mended = 0 AND started <= ?"
 
 
 async def _count(session: Session, run: int, intent: Intent, status: Status, reason: Reason, step: int) -> None:
@@ -31,7 +30,7 @@ async def revise(session: Session, run: int, proxy: str, entry: Entry) -> None:
         if revision > latest:
             await session.run(_KEEP_REVISION, call, latest, judgement)
         await session.run("DELETE FROM calls WHERE id = ?", call)
-        await session.run("DELETE FROM failures WHERE call = ?", call)
+        await failures.remove(session, entry, is_new=revision > latest)
         await _count(session, run, codec.load(intent, Intent), Status(status), Reason(reason), -1)
     await add(session, run, proxy, entry)
 
@@ -57,19 +56,4 @@ async def add(session: Session, run: int, proxy: str, entry: Entry) -> None:
         codec.dump_judgement(entry),
     )
     await _count(session, run, intent, verdict.status, verdict.reason, 1)
-    if verdict.status is Status.VERIFIED:
-        for subject in intent.subjects:
-            await session.run(_MEND, run, codec.subject_key(subject), intent.started)
-    elif verdict.status is Status.CONFLICT or verdict.reason in (Reason.MISMATCH, Reason.COLLATERAL):
-        await _note_failure(session, run, intent)
-
-
-async def _note_failure(session: Session, run: int, intent: Intent) -> None:
-    # A failure that is found late may have been mended already.
-    sql = "SELECT subjects FROM calls WHERE run = ? AND started > ? AND status || '' = 'VERIFIED'"
-    since = await session.run(sql, run, intent.started)
-    mended = {subject for (subjects,) in since for subject in codec.load_subjects(subjects)}
-    # A call with no subject gets a row that nothing mends.
-    marks = {codec.subject_key(subject): int(subject in mended) for subject in intent.subjects} or {"": 0}
-    for key, mark in marks.items():
-        await session.run("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", intent.id, key, run, intent.started, mark)
+    await failures.add(session, run, entry)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -66,11 +65,6 @@ def key(name: str) -> str:
 def name_of(stored: str) -> str:
     """The name that `key` was given, cut short if it was very long."""
     return load(stored[33:], str) if stored.startswith("\x01") else stored
-
-
-@lru_cache(maxsize=1024)
-def subject_key(subject: Subject) -> str:
-    return _digest(dump(subject))
 
 
 def _digest(text: str) -> str:

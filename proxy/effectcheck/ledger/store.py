@@ -2,14 +2,27 @@
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from effectcheck.core.observer import Subject
-from effectcheck.core.records import Activity, Declaration, Entry, Gap, Intent, Run, Standing, Submission, interrupted
-from effectcheck.ledger import calls, codec, retention, rows
+from effectcheck.core.records import (
+    Activity,
+    Declaration,
+    Entry,
+    Gap,
+    Intent,
+    Milestone,
+    Run,
+    Standing,
+    Submission,
+    interrupted,
+)
+from effectcheck.ledger import calls, codec, failures, retention, rows
 from effectcheck.ledger.database import Database, Session
 from effectcheck.ledger.reader import Reader
+from effectcheck.ledger.unrecorded import UnrecordedFlags
 
 _MAX_CACHED_RUNS = 1000
 
@@ -17,8 +30,9 @@ _MAX_CACHED_RUNS = 1000
 class Store(Reader):
     """Whatever changes a run holds that run's row first, so two writers cannot deadlock."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, flag_folder: Path) -> None:
         super().__init__(database)
+        self._flags = UnrecordedFlags(flag_folder, database.proxy)
         self._runs: dict[str, tuple[object, Run]] = {}
 
     async def open_run(self, name: str, owner: str | None) -> Run:
@@ -47,18 +61,51 @@ class Store(Reader):
 
         return await self._database.read(work)
 
-    async def close_run(self, name: str) -> Run | None:
+    async def close_run(self, name: str, *, unless: Activity | None = None) -> Run | None:
         """Close the open run of that name, if there is one. Its calls in flight still end in it."""
 
         async def work(session: Session) -> Run | None:
             run_id = await rows.open_run_id(session, name, session.for_update)
-            if run_id is None:
+            if run_id is None or (unless and unless.last_call != await _last_call(session, run_id)):
                 return None
             await session.run("UPDATE runs SET closed = ? WHERE id = ?", time.time(), run_id)
             self._runs.pop(name, None)
             return await _run(session, run_id, name)
 
-        return await self._database.write(work)
+        if closed := await self._database.write(work):
+            self._flags.forget(name)
+        return closed
+
+    async def milestones(self, run: str) -> dict[Milestone, float]:
+        async def work(session: Session) -> dict[Milestone, float]:
+            sql = "SELECT digest, standing FROM standings WHERE run = ? AND name = ''"
+            stored = dict(map(tuple, await session.run(sql, await rows.open_run_id(session, run))))
+            return {milestone: float(stored[milestone.value]) for milestone in Milestone if milestone.value in stored}
+
+        return await self._database.read(work)
+
+    async def set_milestone(self, run: str, milestone: Milestone, at: float) -> None:
+        """It is kept among the standings, under the one name that no obligation may have."""
+
+        async def work(session: Session) -> None:
+            if (run_id := await rows.open_run_id(session, run, session.for_update)) is not None:
+                key = run_id, milestone.value
+                await session.run("DELETE FROM standings WHERE run = ? AND name = '' AND digest = ?", *key)
+                sql = "INSERT INTO standings (run, name, digest, standing) VALUES (?, '', ?, ?)"
+                await session.run(sql, *key, repr(at))
+
+        await self._database.write(work)
+
+    async def write_times(self, run: str) -> tuple[float, float] | None:
+        sql = """SELECT min(started) FROM calls WHERE run = ? UNION ALL SELECT max(started) FROM calls WHERE run = ?
+            UNION ALL SELECT started FROM flights WHERE run = ? UNION ALL SELECT since FROM gaps WHERE run = ?"""
+
+        async def work(session: Session) -> list[float]:
+            run_id = await rows.open_run_id(session, run)
+            return [at for (at,) in await session.run(sql, *[run_id] * 4) if at is not None]
+
+        times = await self._database.read(work) + [gap.since for gap in self._flags.gaps(run)]
+        return (min(times), max(times)) if times else None
 
     async def prune(self, seconds: float, *, dry_run: bool = False) -> retention.Pruned:
         """Drop the runs that were closed at least that long ago."""
@@ -137,6 +184,12 @@ class Store(Reader):
 
         await self._database.write(work)
 
+    def flag_unrecorded(self, run: str) -> None:
+        self._flags.raise_for(run)
+
+    def clear_unrecorded(self) -> None:
+        self._flags.lower()
+
     async def declare(self, run: str, declaration: Declaration) -> Declaration:
         async def work(session: Session) -> Declaration:
             key = await _hold(session, run), codec.key(declaration.name), declaration.digest
@@ -147,6 +200,20 @@ class Store(Reader):
             await session.run(sql, *key, codec.dump(declaration))
             self._runs.pop(run, None)
             return declaration
+
+        return await self._database.write(work)
+
+    async def amend(self, run: str, old: Declaration, new: Declaration) -> Declaration:
+        async def work(session: Session) -> Declaration:
+            key = await rows.open_run_id(session, run, session.for_update), codec.key(old.name), old.digest
+            where = "WHERE run = ? AND name = ? AND digest = ?"
+            for (text,) in await session.run(f"SELECT declaration FROM declarations {where}", *key):
+                stored = codec.load(text, Declaration)
+                if (stored.declared, stored.completed, stored.incomplete) != (old.declared, old.completed, True):
+                    return stored
+            await session.run(f"UPDATE declarations SET declaration = ? {where}", codec.dump(new), *key)
+            self._runs.pop(run, None)
+            return new
 
         return await self._database.write(work)
 
@@ -194,20 +261,32 @@ class Store(Reader):
                 gaps=tuple(await rows.gaps(session, run_id)),
             )
 
-        return await self._database.write(work)
+        # Ahead of the ledger, since a proxy that catches up lowers its flag only once all is stored.
+        unrecorded, lost = self._flags.is_raised(run), self._flags.gaps(run)
+        activity = await self._database.write(work)
+        return replace(activity, unrecorded=unrecorded, gaps=(*activity.gaps, *lost))
 
-    async def failed_writes(self, run: str) -> list[tuple[Entry, bool]]:
-        sql = """SELECT intent, judgement, mended
-            FROM (SELECT call, min(mended) AS mended FROM failures WHERE run = ? GROUP BY call) AS failed
-            JOIN calls ON calls.id = call ORDER BY started, id"""
-
-        async def work(session: Session) -> list[tuple[Entry, bool]]:
-            stored = await session.run(sql, await rows.open_run_id(session, run))
-            return [(rows.entry(intent, judgement), bool(mended)) for intent, judgement, mended in stored]
+    async def failed_writes(self, run: str) -> list[Entry]:
+        async def work(session: Session) -> list[Entry]:
+            return await failures.entries(session, await rows.open_run_id(session, run))
 
         return await self._database.read(work)
 
+    async def failed_subjects(self, run: str) -> dict[str, tuple[Subject, ...]]:
+        async def work(session: Session) -> dict[str, tuple[Subject, ...]]:
+            return await failures.subjects(session, await rows.open_run_id(session, run))
+
+        return await self._database.read(work)
+
+    async def note_repair(self, run: str, call: str) -> None:
+        async def work(session: Session) -> None:
+            if (run_id := await rows.open_run_id(session, run, session.for_update)) is not None:
+                await failures.note_repair(session, run_id, call)
+
+        await self._database.write(work)
+
     async def close(self) -> None:
+        self._flags.close()
         await self._database.close()
 
     aclose = close  # for `contextlib.aclosing`

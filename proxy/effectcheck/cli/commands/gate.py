@@ -11,7 +11,7 @@ from effectcheck.cli import asking
 from effectcheck.cli.tables import note, print_json, safe
 from effectcheck.core.summary import describe_check
 from effectcheck.core.verdict import Outcome, Status
-from effectcheck.engine.gate import GateReport
+from effectcheck.engine.gate_report import GateReport
 
 _EXIT_CODES = {Status.VERIFIED: 0, Status.FAILED: 1, Status.CONFLICT: 1, Status.UNKNOWN: 3}
 

@@ -38,7 +38,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    _answer(_event(), _objection(arguments), arguments.max_blocks)
+    event = _event()
+    objection, notice = _ask(arguments)
+    _answer(event, objection, arguments.max_blocks)
+    if notice:
+        print_json({"systemMessage": notice})
     return 0
 
 
@@ -67,23 +71,28 @@ def _event() -> dict[str, Any]:
     return {}
 
 
-def _objection(arguments: argparse.Namespace) -> _Objection | None:
+def _ask(arguments: argparse.Namespace) -> tuple[_Objection | None, str]:
+    """Why the agent may not stop, or else what the user should know all the same."""
     try:
         report, advice = asking.ask(arguments)
     except Exception as error:
         # The agent reads the reason, and a config's errors may quote what it must not see.
         print(f"effectcheck: {error}", file=sys.stderr)
         cause = type(error).__name__
-        return _Objection(f"UNKNOWN: The gate could not run ({cause}). Tell the user to run `effectcheck gate`.")
-    return None if report.status is Status.VERIFIED else _Objection("\n".join(report.lines()), advice)
+        return _Objection(f"UNKNOWN: The gate could not run ({cause}). Tell the user to run `effectcheck gate`."), ""
+    if report.status is not Status.VERIFIED:
+        return _Objection("\n".join(report.lines()), advice), ""
+    return None, f"effectcheck: {report.lines()[0]}\n{advice}" if report.carried_over else ""
 
 
 def _count(event: dict[str, Any], *, blocking: bool, limit: int) -> int:
     """Which block in a row this would be. Each stop is a new process, so the count is kept in a file."""
     session = ascii((event.get("session_id"), event.get("agent_id"))).encode()
     path = state_folder() / "blocks" / hashlib.sha256(session).hexdigest()[:32]
+    # Gemini CLI, whose event this is, says false again whenever the agent has called a tool since the last block.
+    active = True if event.get("hook_event_name") == "AfterAgent" else event.get("stop_hook_active")
     blocks = 1
-    if event.get("stop_hook_active") is not False:
+    if active is not False:
         with suppress(OSError, ValueError):
             blocks += int(path.read_text())
     try:
@@ -93,5 +102,5 @@ def _count(event: dict[str, Any], *, blocking: bool, limit: int) -> int:
         else:
             path.unlink(missing_ok=True)
     except OSError:
-        return limit + 1 if event.get("stop_hook_active") else 1  # with no way to count, block once
+        return limit + 1 if active else 1  # with no way to count, block once at most
     return blocks

@@ -11,7 +11,8 @@ from contextlib import aclosing
 
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
-from effectcheck.cli.tables import counted
+from effectcheck.cli.tables import counted, note
+from effectcheck.config.settings import retention_warning
 from effectcheck.ledger import Store, open_ledger
 
 
@@ -24,6 +25,8 @@ def run(arguments: argparse.Namespace) -> int:
     settings = config_from(arguments).settings
     if settings.retention is None:
         raise UsageError("say how long a closed run is kept, as in --retention 30d; 0s drops every closed run")
+    if warning := retention_warning(settings):
+        note(f"Warning: {warning}.")
     asyncio.run(_prune(open_ledger(settings, create=False), settings.retention, dry_run=arguments.dry_run))
     return 0
 

@@ -1,11 +1,13 @@
-"""List the runs in the ledger, or close one.
+"""List the runs in the ledger, or open or close one.
 
 effectcheck runs            each run, with its calls by status and its obligations as they were last seen
+effectcheck runs open [ID]  record the config's obligations and their `before` now, for a task that has no proxy yet
 effectcheck runs close ID   end the run, so that its name starts afresh; its records stay until they are pruned
 """
 
 import argparse
 import asyncio
+import shlex
 from contextlib import aclosing
 from typing import Any
 
@@ -13,7 +15,9 @@ from effectcheck.cli import tables
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import counted, iso_time, local_time, note, print_json, safe
-from effectcheck.core.records import Gap
+from effectcheck.config.load import Config
+from effectcheck.core.pack import OutOfReach
+from effectcheck.core.records import Gap, Run
 from effectcheck.core.verdict import Status
 from effectcheck.ledger import RunSummary, Store, open_ledger
 
@@ -22,9 +26,11 @@ _ALL_ROWS = 10**9
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", nargs="?", choices=["close"], metavar="close", help="Close the open run ID.")
-    parser.add_argument("id", nargs="?", metavar="ID", help="The run's name.")
-    add_settings(parser, "ledger")
+    parser.add_argument(
+        "action", nargs="?", choices=["open", "close"], metavar="open|close", help="What to do with the run."
+    )
+    parser.add_argument("id", nargs="?", metavar="ID", help="The run's name. For `open`, the default is a proxy's.")
+    add_settings(parser, "ledger", "run")
     parser.add_argument(
         "--limit", type=tables.limit, metavar="N", help=f"Only the latest N. Default: {_TABLE_ROWS}, or all in JSON."
     )
@@ -32,6 +38,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.run and (not arguments.action or arguments.id not in (None, arguments.run)):
+        raise UsageError("--run stands for the ID of `runs open` or `runs close`")
+    arguments.id = arguments.id or arguments.run
+    if arguments.action == "open":
+        asyncio.run(_open(config_from(arguments), arguments.id, as_json=arguments.json))
+        return 0
     if arguments.action and not arguments.id:
         raise UsageError("say which run to close: `effectcheck runs close ID`")
     asyncio.run(_run(open_ledger(config_from(arguments).settings, create=False), arguments))
@@ -49,13 +61,39 @@ async def _run(store: Store, arguments: argparse.Namespace) -> None:
             await _show_table(store, arguments.limit or _TABLE_ROWS)
 
 
+async def _open(config: Config, name: str | None, *, as_json: bool) -> None:
+    from effectcheck.entrances.assembly import assemble
+
+    name = name or config.settings.run
+    async with assemble(config, lasting=False, create_ledger=True) as (verifier, store, _):
+        earlier = await store.find_run(name)
+        try:
+            opened = await verifier.open_run(name)
+        except OutOfReach as error:
+            raise UsageError(f"{error}; nothing was recorded, so try again when it is up") from None
+        if as_json:
+            await _print_one(store, opened)
+        elif earlier:
+            print(f"{safe(name)} has been open since {local_time(opened.opened)}, and keeps its `before`.")
+        else:
+            print(f"Opened {safe(name)}, with {counted(len(opened.declarations), 'obligation')}.")
+    if config.path is None:
+        note("No config was given, so no obligation was recorded. Give the proxy's, with -c FILE.")
+    elif earlier:
+        note(f"For a new task, first close it: `effectcheck runs close {shlex.quote(name)}`.")
+
+
+async def _print_one(store: Store, run: Run) -> None:
+    for summary in await store.runs(run.name, limit=1, before=run.id + 1):
+        print_json(await _as_json(store, summary))
+
+
 async def _close(store: Store, name: str, *, as_json: bool) -> None:
     closed = await store.close_run(name)
     if closed is None:
         raise UsageError(f"no run {safe(name)} is open in {store.location}; `effectcheck runs` lists them")
     if as_json:
-        for summary in await store.runs(name, limit=1, before=closed.id + 1):
-            print_json(await _as_json(store, summary))
+        await _print_one(store, closed)
     else:
         print(f"Closed {safe(name)}. The next call under that name starts a new run.")
 

@@ -1,0 +1,67 @@
+"""The gate's answer, as data and in words."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from effectcheck.core.records import Gap, Standing
+from effectcheck.core.summary import one_line
+from effectcheck.core.verdict import Reason, Status
+
+
+class FailedWrite(Struct, frozen=True, kw_only=True):
+    id: str
+    tool: str
+    reason: Reason
+    summary: str
+    """What the agent was told at the time."""
+    status: Status
+    """Of its postcondition now. UNKNOWN if that cannot be evaluated again, or the write may yet land."""
+
+
+class GateReport(Struct, frozen=True, kw_only=True):
+    """All but the evidence in `obligations` may be shown to the agent."""
+
+    run: str
+    status: Status
+    summary: str
+    obligations: list[Standing]
+    failed_writes: list[FailedWrite]
+    unfinished_writes: int
+    gaps: tuple[Gap, ...]
+    carried_over: bool = False
+    """Whether `before` may be that of an earlier task. The summary then says so."""
+
+    def as_data(self) -> dict[str, Any]:
+        """Plain data, with no expected value in it."""
+        return {
+            "run": self.run,
+            "status": self.status.value,
+            "summary": self.summary,
+            "obligations": [{"name": o.name, "status": o.status.value, "summary": o.summary} for o in self.obligations],
+            "failed_writes": [
+                {"id": w.id, "tool": w.tool, "status": w.status.value, "reason": w.reason.value, "summary": w.summary}
+                for w in self.failed_writes
+            ],
+            "unfinished_writes": self.unfinished_writes,
+            "gaps": [{"since": g.since, "until": g.until, "calls": g.calls, "cause": g.cause} for g in self.gaps],
+        }
+
+    def lines(self) -> list[str]:
+        """The same in words."""
+        lines = [
+            f"{self.status}: {self.summary}",
+            *(f"- {o.status} {o.name}: {o.summary}" for o in self.obligations),
+            *(f"- {w.status} write {w.id} ({w.tool}). At the time: {w.summary}" for w in self.failed_writes),
+            *map(_gap_line, self.gaps),
+        ]
+        return list(map(one_line, lines))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _gap_line(gap: Gap) -> str:
+    calls = f"{counted(gap.calls, 'call')} not stored in time, as " if gap.calls else ""
+    return f"- A gap in the record: {calls}{gap.cause}"

@@ -1,0 +1,122 @@
+"""Evaluates the rules of a write that failed, or was never seen to land, against the world as it is now.
+
+Only the conditions that the write was judged by can show that it is repaired. Where they cannot be evaluated, or the
+config has changed them, the answer is UNKNOWN.
+"""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from effectcheck.config.load import Config
+from effectcheck.config.rules import Postcondition
+from effectcheck.core.observer import Observer
+from effectcheck.core.records import Entry, is_failed
+from effectcheck.core.verdict import Check, Outcome, Status, worst
+from effectcheck.engine import snapshot
+from effectcheck.engine.evaluation import Evaluation
+from effectcheck.engine.listener import CallListener
+from effectcheck.engine.looks import LookContext
+from effectcheck.engine.packs import installed_packs, pack_rules
+
+UNHEARD = CallListener()
+"""For looks that belong to no call's trace."""
+
+
+async def from_record(entry: Entry, config: Config, context: LookContext, seconds: float) -> Status:
+    kept = {each.name: each for each in snapshot.read(entry.snapshot or entry.intent.snapshot)}
+    opened: list[Observer] = []
+
+    def evaluation(name: str) -> Evaluation | None:
+        return _restored(kept[name], entry, config, context, opened) if name in kept else None
+
+    try:
+        return await _status(entry, list(kept), evaluation, context, seconds)
+    finally:
+        for observer in opened:
+            await observer.close()
+
+
+async def from_memory(entry: Entry, originals: Sequence[Evaluation], context: LookContext, seconds: float) -> Status:
+    """The proxy that judged the write still has what its record leaves out, such as secrets and the caller."""
+    by_name = {original.postcondition.name: original for original in originals}
+
+    def evaluation(name: str) -> Evaluation | None:
+        original = by_name[name]
+        observers = {pair.probe.source.name: pair.observer for pair in original.pairs}
+        postcondition = _still_owed(original.postcondition, entry)
+        copy = Evaluation(postcondition, original.args, context, lambda source: observers[source.name])
+        copy.doubt = original.doubt
+        for pair, earlier in zip(copy.pairs, original.pairs, strict=True):
+            pair.before = earlier.before
+        copy.receive(original.result)
+        return copy
+
+    return await _status(entry, list(by_name), evaluation, context, seconds)
+
+
+async def _status(
+    entry: Entry, rules: list[str], evaluation: Callable[[str], Evaluation | None], context: LookContext, seconds: float
+) -> Status:
+    evidence = entry.verdict.evidence
+    if is_failed(entry):
+        rules = list({witness.rule for witness in evidence if witness.rule and witness.outcome is Outcome.VIOLATED})
+    if not rules:
+        # With an answer from the tool, only an obligation was in doubt, and that has a line of its own at the gate.
+        answered = entry.verdict.layers.operation == "OK" and not any(witness.rule for witness in evidence)
+        return Status.VERIFIED if answered or is_failed(entry) else Status.UNKNOWN
+    statuses = []
+    for each in map(evaluation, rules):
+        if each is None:
+            statuses.append(Status.UNKNOWN)
+        else:
+            budget = max(each.postcondition.budget or 0, seconds)
+            statuses.append((await each.look_after(context.clock.monotonic() + budget)).status)
+    return worst(statuses)
+
+
+def _restored(
+    kept: snapshot.Snapshot, entry: Entry, config: Config, context: LookContext, opened: list[Observer]
+) -> Evaluation | None:
+    pack = kept.name.partition("/")[0]
+    of_pack = not kept.digest and "/" in kept.name and pack in installed_packs()
+    rules = (*(pack_rules(pack) if of_pack else ()), *config.rules)
+    rule = next((rule for rule in rules if rule.name == kept.name), None)
+    if rule is None or rule.postcondition is None:
+        return None
+    whole = Evaluation(rule.postcondition, kept.arguments(), context)
+    whole.receive(kept.receipt())
+    if not rule.pack and not _is_unchanged(whole, kept, entry, config):
+        return None
+    evaluation = Evaluation(_still_owed(rule.postcondition, entry), kept.arguments(), context, kept.observers(opened))
+    kept.restore(evaluation)
+    evaluation.receive(kept.receipt())
+    return evaluation
+
+
+def _is_unchanged(evaluation: Evaluation, kept: snapshot.Snapshot, entry: Entry, config: Config) -> bool:
+    """Whether a rule of the config still looks where it did, and still has each condition that was not met."""
+    conditions = {each.that.text for witness, _ in evaluation.witnesses for each in witness.expectations}
+    owed = {check.expression for check in _checks(entry, kept.name) if check.outcome is Outcome.VIOLATED}
+    if not is_failed(entry):
+        owed.update(kept.conditions)
+    same_looks = not kept.digest or kept.digest == snapshot.digest_of_looks(evaluation, config.source_digests)
+    return owed <= conditions and same_looks and len(kept.before) == len(evaluation.witnesses)
+
+
+def _still_owed(postcondition: Postcondition, entry: Entry) -> Postcondition:
+    """Without what held when the write failed, since later honest work may change that."""
+    if not is_failed(entry):
+        return postcondition  # it had not landed, so what held then says nothing
+    checks = _checks(entry, postcondition.name)
+    held = {check.expression for check in checks if check.outcome is Outcome.HOLDS}
+    held -= {check.expression for check in checks if check.outcome is not Outcome.HOLDS}
+    witnesses = []
+    for witness in postcondition.witnesses:
+        left = [each for each in witness.expectations if each.that.text not in held]
+        witnesses.append(replace(witness, expectations=tuple(left) or witness.expectations))
+    return replace(postcondition, witnesses=tuple(witnesses))
+
+
+def _checks(entry: Entry, rule: str) -> list[Check]:
+    return [check for witness in entry.verdict.evidence if witness.rule == rule for check in witness.checks]

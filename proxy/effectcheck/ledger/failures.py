@@ -1,0 +1,50 @@
+"""The writes that the gate looks at again: those that failed, and those that ended with no outcome.
+
+Each has a row in `failures`. The first release wrote one for each subject of a failed write, and none for the others.
+"""
+
+from effectcheck.core.observer import Subject
+from effectcheck.core.records import Entry, interrupted, is_failed, needs_recheck
+from effectcheck.ledger import codec, rows
+from effectcheck.ledger.database import Session
+
+_REPAIRED = 2
+"""In the column `mended`. The first release set 1 after any VERIFIED call on the subject, which proves nothing."""
+_LATEST = 32
+
+_OPEN = f"SELECT call FROM failures WHERE run = ? AND mended < {_REPAIRED}"
+# `+ 0` keeps the planner to the index of reasons, since these calls are rare and a run's are many.
+_WITHOUT_ROW = """SELECT id FROM calls WHERE reason IN ('pending', 'no_reply', 'overlapped', 'interrupted')
+    AND run + 0 = ? AND NOT EXISTS (SELECT 1 FROM failures WHERE call = calls.id)"""
+
+
+async def add(session: Session, run: int, entry: Entry) -> None:
+    if needs_recheck(entry):
+        sql = "INSERT INTO failures VALUES (?, '', ?, ?, 0) ON CONFLICT DO NOTHING"
+        await session.run(sql, entry.intent.id, run, entry.intent.started)
+
+
+async def remove(session: Session, entry: Entry, *, is_new: bool) -> None:
+    """Ahead of storing a call's verdict again. A repair stands, unless the new verdict is a failure found since."""
+    keeps_repair = needs_recheck(entry) and not (is_new and is_failed(entry))
+    only_open = f" AND mended < {_REPAIRED}" if keeps_repair else ""
+    await session.run(f"DELETE FROM failures WHERE call = ?{only_open}", entry.intent.id)
+
+
+async def note_repair(session: Session, run: int, call: str) -> None:
+    await session.run("DELETE FROM failures WHERE call = ?", call)
+    await session.run("INSERT INTO failures VALUES (?, '', ?, 0, ?)", call, run, _REPAIRED)
+
+
+async def entries(session: Session, run: int | None) -> list[Entry]:
+    sql = f"SELECT intent, judgement FROM calls WHERE id IN ({_OPEN} UNION {_WITHOUT_ROW})"
+    found = [rows.entry(*row) for row in await session.run(sql, run, run)]
+    for flight in await rows.flights(session, alive=False):
+        if flight.run == run and not await session.run("SELECT 1 FROM failures WHERE call = ?", flight.intent.id):
+            found.append(interrupted(flight.intent))
+    return sorted(filter(needs_recheck, found), key=lambda entry: (entry.intent.started, entry.intent.id))
+
+
+async def subjects(session: Session, run: int | None) -> dict[str, tuple[Subject, ...]]:
+    sql = f"SELECT id, subjects FROM calls WHERE id IN ({_OPEN}) ORDER BY id DESC LIMIT ?"
+    return {call: codec.load_subjects(text) for call, text in await session.run(sql, run, _LATEST)}
