@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from effectcheck import Unavailable
+from effectcheck import Absent, Found, Unavailable
 from effectcheck.config.reader import ConfigError
 from effectcheck.core.call import Caller, Receipt, Reply
 from effectcheck.core.errors import Refused
@@ -398,3 +398,12 @@ async def test_a_call_that_began_unrecorded_is_in_flight_once_the_ledger_is_back
     await rig.clock.skip(2)
     await eventually(troubled.ledger.in_flight)
     assert (await rig.start(TOTAL + PUT).gate()).unfinished_writes == 1
+
+
+@pytest.mark.parametrize("source", ["shelf", "hidden"])
+@pytest.mark.parametrize("condition", ["after.it.json.n == 1", "has(after.it.json) && after.it.json.n == 1"])
+async def test_a_rule_names_a_malformed_document_and_quotes_it_only_where_it_may(rig, source, condition):
+    rig.start(PUT.replace("shelf", source).replace("after.it.json == args.value", f"'{condition}'"))
+    unparsed = Found({"json": Absent("it is not JSON (line 3: no place for s3cr3t)")})
+    summary = (await rig.call(key="note", writes={"note": unparsed})).summary
+    assert "JSON (line 3" in summary and (source == "shelf" or "s3cr3t" not in summary)

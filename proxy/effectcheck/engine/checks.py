@@ -41,7 +41,8 @@ def check(expectation: Expectation, data: Data, redactor: Redactor) -> Check:
     message, cause = _in_words(expectation, data)
     if unparsed := _malformed(that, data):
         cause = " ".join(filter(None, [cause, *unparsed]))
-        message = message and " ".join([message, *unparsed])
+        if message or not lacking:  # `lacking` says it already
+            message = " ".join(filter(None, [message, *unparsed]))
     expected, observed = _sides(that, data, redactor)
     return Check(
         expression=that.text,

@@ -75,6 +75,7 @@ class RunKeeper:
         name, idle_seconds = config.settings.run, config.settings.close_idle_after
         if resumes and idle_seconds:
             await self._close_if_idle(name, idle_seconds, unattended=True)
+            self._last_call[name] = self._clock.now()  # a start is a sign of life
         if not config.obligations:
             return
         run = await self._runs.open(name, OPERATOR)
@@ -139,7 +140,7 @@ class RunKeeper:
             return
         try:
             run, times = await self._ledger.find_run(name), await self._ledger.write_times(name)
-            if run is None:
+            if run is None or self._has_other_obligations(run):
                 self._last_call[name] = self._clock.now()
                 return
             last_write, milestones = times[1] if times else 0, await self._ledger.milestones(name)
@@ -170,12 +171,13 @@ class RunKeeper:
             if await self._is_done(run):
                 await self._set(name, Milestone.LEFT_DONE, began)
 
+    def _has_other_obligations(self, run: Run) -> bool:
+        """After a close the gate knows only the config's obligations, so it would no longer fail on any other."""
+        in_config = {obligation.digest for obligation in self._config().obligations}
+        return any(declaration.digest not in in_config for declaration in run.declarations)
+
     async def _is_done(self, run: Run) -> bool:
-        # A closed run's gate knows only the config's obligations, so one with any other is left for its owner to close.
-        config = self._config()
-        if {each.digest for each in run.declarations} - {obligation.digest for obligation in config.obligations}:
-            return False
-        report = await Gate(config, self._services, run.name).look(strict=True)
+        report = await Gate(self._config(), self._services, run.name).look(strict=True)
         if report.obligations:
             return report.status is Status.VERIFIED
         return not (report.failed_writes or report.unfinished_writes or report.gaps or self._recorder.trouble)
