@@ -13,7 +13,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from effectcheck.core.watcher import CannotWatch
+from effectcheck.core.watcher import CannotWatch, Watchable
+from effectcheck_observers.file import FileObserver, FileSource
 from effectcheck_observers.watch.folder import FolderWatcher, disk, walk
 
 NOBODY = 65534
@@ -84,6 +85,17 @@ async def test_a_change_is_plain_data_with_a_path_from_the_root(work, root):
         {"kind": "changed", "path": "src/app.py"},
         {"kind": "added", "path": "src/new/b.py"},
     ]
+
+
+async def test_a_file_source_is_watched_from_its_root_with_its_ignore_list(work, root):
+    observer = FileObserver(FileSource(root.name, ignore=["*.log"]), root.parent)
+    assert isinstance(observer, Watchable)
+    work.watcher = observer.watcher([root / "ledger.db"])
+    await work.look()
+    work.write("a", "a.log", "ledger.db", "../beside")
+    assert await work.changes() == ["added a"]
+    with pytest.raises(ValueError, match="a pattern in ignore has a line break"):
+        FileObserver(FileSource(".", ignore=["a\nb"]), root)
 
 
 async def test_a_touch_or_the_same_bytes_are_no_change(work, root):

@@ -7,7 +7,7 @@ import stat
 import sys
 import time
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from effectcheck import Look, Observation, Observer, Unavailable
 from effectcheck.core.observer import Blocks, Subject
+from effectcheck.core.watcher import Watcher
 from effectcheck_observers.file.fields import FIELDS, read
 from effectcheck_observers.file.places import Place, resolve
 
@@ -25,6 +26,8 @@ _PLAIN_NAMES = re.compile(r"\w[^/\0]*(/\w[^/\0]*)*")
 class FileSource(Struct):
     root: str
     """The folder that no look leaves."""
+    ignore: list[str] = []
+    """What `watch` leaves out, beside what .gitignore files do. Each is a line of a .gitignore in the root."""
 
 
 class FileQuery(Struct):
@@ -50,6 +53,9 @@ class FileObserver(Observer):
         super().__init__(source, folder)
         if not source.root or "\0" in source.root:
             raise ValueError("root is not a path; name a folder, such as ./data")
+        if any("\n" in pattern for pattern in source.ignore):
+            raise ValueError("a pattern in ignore has a line break; give each pattern as an item of the list")
+        self._ignore = source.ignore
         root = folder.absolute() / os.path.expanduser(source.root)
         # A root is resolved at each look, since it may be a link that is swapped. Only `..` needs that done now.
         self._root = os.path.realpath(root) if ".." in root.parts else str(root)
@@ -70,6 +76,11 @@ class FileObserver(Observer):
             if not isinstance(seen, Unavailable):
                 return seen
         return await look_at(self.place(query), look)
+
+    def watcher(self, own_files: Collection[Path]) -> Watcher[Any]:
+        from effectcheck_observers.watch.folder import FolderWatcher
+
+        return FolderWatcher(self._root, self._ignore, own_files)
 
 
 async def look_at(place: Place, look: Look) -> Observation:
