@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from effectcheck.config.cel.expression import Data, Expression, Lacking
 from effectcheck.config.cel.reads import Trie
@@ -34,8 +35,9 @@ def check(expectation: Expectation, data: Data, redactor: Redactor) -> Check:
             if that.sides and "after" not in that.sides[0].reads.variables:
                 that.sides[0].value(data)  # if what is expected is missing too, nothing is known to be wrong
     except (Unseen, Undecidable) as error:
-        cause = " ".join([str(error), *_malformed(that, data)])
-        return unanswered(type(error)(cause), redactor, that.text, expectation.preserves)
+        undecided = unanswered(error, redactor, that.text, expectation.preserves)
+        unparsed = _malformed(that, data)
+        return replace(undecided, cause=" ".join([f"{undecided.cause}.", *unparsed])) if unparsed else undecided
     observed_things = (seen for moment in ("before", "after") for seen in data[moment].values())
     redactor = redactor.knowing(*(as_data(seen) for seen in observed_things if isinstance(seen, Found)))
     message, cause = _in_words(expectation, data)
@@ -95,8 +97,10 @@ def warning(when: Expression, say: Template, data: Data, *, reveal: bool) -> str
 
 def _malformed(that: Expression, data: Data) -> list[str]:
     """A sentence for each document that the expression reads, and that is there but cannot be parsed."""
-    sentences = set()
-    for moment, name, field in (path[:3] for path in that.reads.paths if len(path) > 2):
+    sentences, read = set(), {path[:3] for path in that.reads.paths if len(path) > 2}
+    for moment, name, field in read:
+        if (moment, name, "text") in read:
+            continue  # the expression allows for a thing that is only text
         seen = data[moment].get(name) if moment in ("before", "after") else None
         if isinstance(seen, Found) and isinstance(value := seen.fields.get(str(field)), Absent):
             label = str(name) if moment == "after" else f"before.{name}"
