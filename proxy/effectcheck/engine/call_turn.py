@@ -1,9 +1,13 @@
 """One call's turn on its subjects: among this proxy's calls, and through the ledger among other proxies'."""
 
+import math
+
 from effectcheck.core.judge import Facts, depends_on_other_calls, is_overlapped
 from effectcheck.engine.call_record import CallRecord
 from effectcheck.engine.services import Services
 from effectcheck.engine.turns import Turn
+
+_REPLY_MARGIN_SECONDS = 0.05
 
 
 class CallTurn:
@@ -21,18 +25,16 @@ class CallTurn:
         return self._turn.follows_unfinished
 
     async def take(self, seconds: float) -> None:
-        """Wait for it, for `seconds` at most. A call that was put down takes it again."""
+        """Wait for it, giving each earlier call `seconds` to finish. A call that was put down takes it again."""
         record, services, earlier = self._record, self._services, self._turn
         if not record.subjects:
             return
-        recorder, until = services.recorder, services.clock.monotonic() + seconds
+        recorder, limit = services.recorder, self._limit()
+        until = services.clock.monotonic() + limit
         services.turns.leave(earlier)
         self._turn = turn = Turn(record.subjects)
         turn.overlapped, turn.follows_unfinished = earlier.overlapped, earlier.follows_unfinished
-        await services.turns.take(turn, seconds)
-        left = max(0, until - services.clock.monotonic())
-        taking = recorder.ledger.take_turn(record.id, record.recorded_subjects, left)
-        turn.overlapped |= not await recorder.attempt(record.run, taking, True)
+        await services.turns.take(turn, seconds, limit, lambda: self._wait_for_other_proxies(seconds, until))
         if earlier.subjects:
             asking = recorder.ledger.overlapped(record.intent, ours_too=True)
             turn.overlapped |= await recorder.attempt(record.run, asking, True)
@@ -60,3 +62,20 @@ class CallTurn:
         ours_too, recorder = self._turn.state == "done", self._services.recorder
         asking = recorder.ledger.overlapped(self._record.intent, follow_up if at_risk else 0, ours_too=ours_too)
         return await recorder.attempt(self._record.run, asking, False)
+
+    def _limit(self) -> float:
+        """However well the line moves, a call waits only for half of the time that its caller has left."""
+        deadline, now = self._record._plan.call.deadline, self._services.clock.monotonic()
+        if deadline is None or deadline <= now:
+            return math.inf
+        return max(0, (deadline - now) / 2 - _REPLY_MARGIN_SECONDS)
+
+    async def _wait_for_other_proxies(self, seconds: float, until: float) -> None:
+        record, recorder, turn = self._record, self._services.recorder, self._turn
+        # The calls behind one that gave up have waited as long, so they only try once.
+        left = 0 if turn.passed_other_proxy else max(0, min(seconds, until - self._services.clock.monotonic()))
+        taken = await recorder.attempt(
+            record.run, recorder.ledger.take_turn(record.id, record.recorded_subjects, left), True
+        )
+        turn.overlapped |= not taken
+        turn.passed_other_proxy = not taken and (turn.passed_other_proxy or left == seconds)
