@@ -2,10 +2,23 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_LINE_SEPARATORS = {character.encode(): b"\\u%04x" % ord(character) for character in "\x85\u2028\u2029"}
+_HTML_ESCAPES = (
+    (b"<", b"\\u003c"),
+    (b"<", b"\\u003C"),
+    (b">", b"\\u003e"),
+    (b">", b"\\u003E"),
+    (b"&", b"\\u0026"),
+    (b"'", b"\\u0027"),
+    (b"</", b"<\\/"),
+)
 
 
 class _Literal(float):
@@ -23,6 +36,10 @@ def _literal(text: str) -> float:
 def _number(text: str) -> float:
     number = float(text)
     return number if repr(number) == text and "e" not in text else _literal(text)
+
+
+def _integer(text: str) -> float:
+    return _literal(text) if text == "-0" else int(text)
 
 
 class Parsed:
@@ -49,8 +66,11 @@ class Parsed:
         except UnicodeDecodeError:
             text, self.ambiguity = raw.decode("utf-8-sig", "replace"), "it is not valid UTF-8"
         number, constant = (_number, _literal) if exact else (None, None)
+        integer = _integer if exact and "-0" in text else None
         try:
-            self.value = json.loads(text, object_pairs_hook=self._object, parse_float=number, parse_constant=constant)
+            self.value = json.loads(
+                text, object_pairs_hook=self._object, parse_float=number, parse_int=integer, parse_constant=constant
+            )
         except RecursionError:
             raise ValueError("it is nested too deeply") from None
 
@@ -99,11 +119,27 @@ _ENCODER = msgspec.json.Encoder(enc_hook=_raw)
 
 
 def dump(value: Any) -> bytes:
-    """Compact JSON, on one line."""
+    """Compact JSON, on one line even for a reader that also ends lines at Unicode's separators."""
     try:
-        return _ENCODER.encode(value)
+        data = _ENCODER.encode(value)
     except UnicodeEncodeError:
         return _escaped(value).encode()
+    if not data.isascii():
+        for separator, escape in _LINE_SEPARATORS.items():
+            data = data.replace(separator, escape)
+    return data
+
+
+def escaped_like(original: bytes, edited: bytes) -> bytes:
+    """Escape in edited JSON what its writer had escaped, since the reader may not cope with it raw."""
+    if edited is original or b"\\" not in original:
+        return edited
+    if original.isascii() and not edited.isascii():
+        edited = _NOT_ASCII.sub(lambda run: json.dumps(run[0])[1:-1], edited.decode(errors="replace")).encode()
+    for raw, escape in _HTML_ESCAPES:
+        if raw not in original and escape in original:
+            edited = edited.replace(raw, escape)
+    return edited
 
 
 def _escaped(value: Any) -> str:

@@ -43,7 +43,7 @@ def test_repeated_headers_and_challenges_come_back_and_cookies_are_not_kept(prox
 
     response = proxy.request("GET", "/echo/", headers=[("X-Status", "401"), *(("X-Answer", a) for a in answers)])
 
-    assert (response.status, response.headers["WWW-Authenticate"]) == (401, challenge)
+    assert (response.status, response.headers["WWW-Authenticate"]) == (401, challenge.replace(api.url, proxy.url))
     assert response.headers.get_all("Set-Cookie") == ["a=1", "b=2"]
     assert "cookie" not in dict(proxy.request("GET", "/echo/").json["headers"])
 
@@ -62,6 +62,43 @@ def test_a_redirect_is_not_followed_and_leads_back_through_the_proxy(proxy, api)
 
     assert (response.status, response.headers["Location"]) == (302, f"{proxy.url}/next?a=1")
     assert response.headers["Link"] == f"<{proxy.url}/2>; rel=next, <{api.url}0/other>; rel=help"
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "received"),
+    [
+        ("Location", "//127.0.0.1:PORT/next", "PROXY/next"),
+        ("Location", "HTTP://localhost:PORT", "PROXY"),
+        ("Location", "/login?next=http://127.0.0.1:PORT/", "/login?next=http://127.0.0.1:PORT/"),
+        ("Refresh", "0; url=http://127.0.0.1:PORT/next", "0; url=PROXY/next"),
+        ("Set-Cookie", "a=1; Domain=127.0.0.1; Path=/", "a=1; Path=/"),
+        ("Set-Cookie", "a=1; Domain=other.test", "a=1; Domain=other.test"),
+    ],
+)
+def test_each_way_to_name_the_upstream_in_a_header_fits_the_proxy(proxy, api, name, sent, received):
+    port, host = api.url.rpartition(":")[2], "proxy.example.test"
+
+    response = proxy.request(
+        "GET", "/echo/", headers={"Host": host, "X-Answer": f"{name}: {sent}".replace("PORT", port)}
+    )
+
+    assert response.headers[name] == received.replace("PORT", port).replace("PROXY", f"http://{host}")
+
+
+def test_a_request_that_names_the_proxy_names_the_upstream_and_a_foreign_origin_stays(proxy, api):
+    sent = {"Origin": proxy.url, "Destination": f"{proxy.url}/b", "Referer": f"{proxy.url}0/"}
+
+    seen = dict(proxy.request("POST", "/echo/", headers=sent).json["headers"])
+
+    assert (seen["origin"], seen["destination"], seen["referer"]) == (api.url, f"{api.url}/b", sent["Referer"])
+
+
+def test_an_edited_body_keeps_its_escapes(proxy):
+    kept = rb'"a":"\u003c/script\u003e \u00e9\ud83d\ude00\u2028","b":-0,"c":1.10'
+
+    response = proxy.request("GET", "/echo/", headers={"X-Body": b'{%s,"effectcheck":{}}' % kept})
+
+    assert response.body == b"{%s}" % kept
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])

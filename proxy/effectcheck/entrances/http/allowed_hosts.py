@@ -35,6 +35,12 @@ def host_is_allowed(host: str, settings: Settings) -> bool:
     assert settings.listen
     if not settings.allow_host and not _is_loopback(settings.listen.host):
         return True  # it is open to the network, under names that only the operator knows
+    return host_is_known(host, settings)
+
+
+def host_is_known(host: str, settings: Settings) -> bool:
+    """Whether it is certainly the proxy's own name."""
+    assert settings.listen
     name = _name_in(host)
     if name is None:
         return False

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import ssl
 
 import aiohttp
@@ -15,7 +14,8 @@ from effectcheck.core.errors import CannotServe
 from effectcheck.entrances.http.bodies import Body
 from effectcheck.entrances.http.incoming import Incoming
 from effectcheck.network import tls
-from effectcheck.protocols.http.headers import end_to_end, is_only_chunked, writable
+from effectcheck.protocols.http.headers import end_to_end, is_only_chunked
+from effectcheck.protocols.http.links import Links
 
 MAX_HEADER_BYTES = 2**16
 MAX_HEADERS = 512
@@ -44,7 +44,7 @@ class Client:
             "url.scheme": self.url.scheme,
         }
         self._authority = self.url.host_port_subcomponent or ""
-        self._own_links = re.compile(rf"(?:^|(?<=<))https?://{re.escape(self._authority)}(?=[/?#>]|$)")
+        self.links = Links(self.url)
         context = tls.for_upstream(settings)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=context or False),
@@ -101,14 +101,13 @@ class Client:
     def headers_for_caller(self, response: ClientResponse, incoming: Incoming) -> CIMultiDict[str]:
         """Without the proxy's own headers, and with links to the upstream turned into links to the proxy."""
         passed = end_to_end(response.headers)
-        if "effectcheck" not in "".join(passed).lower() and self._authority not in "".join(passed.values()):
+        if "effectcheck" not in "".join(passed).lower() and not self.links.may_need_translating(passed):
             return passed
-        headers = CIMultiDict[str]()
+        self.links.warn_of_loop(passed.get("Location", ""), incoming.target)
+        headers, origin = CIMultiDict[str](), incoming.origin
         for name, value in passed.items():
-            if (lower := name.lower()) != "access-control-allow-origin":
-                value = self._own_links.sub(lambda _: writable(incoming.origin), value)
-            if not lower.startswith(("effectcheck-", "effectcheck_")):
-                headers.add(name, value)
+            if not (lower := name.lower()).startswith(("effectcheck-", "effectcheck_")):
+                headers.add(name, self.links.header_for_caller(lower, value, origin))
         return headers
 
 

@@ -10,7 +10,7 @@ from effectcheck.core.observation import Unavailable
 from effectcheck.entrances.http.bodies import Body
 from effectcheck.protocols.http.bodies import READABLE_CODINGS, Unreadable, coding_of
 from effectcheck.protocols.http.calls import Request
-from effectcheck.protocols.http.headers import HOP_BY_HOP, drop_framing, end_to_end
+from effectcheck.protocols.http.headers import HOP_BY_HOP, drop_framing, end_to_end, writable
 
 _VIA_1_0, _VIA_1_1 = "1.0 effectcheck", "1.1 effectcheck"
 _NOT_FORWARDED = HOP_BY_HOP | {"expect", "host"}
@@ -43,7 +43,7 @@ class Incoming(Request):
     def origin(self) -> str:
         """The proxy, as the caller names it."""
         scheme = "https" if self.headers["X-Forwarded-Proto"].startswith("https") else self.request.scheme
-        return f"{scheme}://{self.request.host}"
+        return writable(f"{scheme}://{self.request.host}")
 
     def replace_body(self, data: bytes) -> None:
         self.body = Body(data)

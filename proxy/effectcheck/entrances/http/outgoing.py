@@ -1,6 +1,6 @@
 """A response on its way to the caller."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 from aiohttp import ClientError, ClientResponse, web
@@ -10,6 +10,7 @@ from effectcheck.core.observation import Unavailable
 from effectcheck.entrances.http.bodies import Body, events_in
 from effectcheck.entrances.http.client import Client, NoReply
 from effectcheck.entrances.http.incoming import Incoming
+from effectcheck.protocols.exact_json import escaped_like
 from effectcheck.protocols.http.bodies import (
     MAX_BODY_BYTES,
     READABLE_CODINGS,
@@ -74,7 +75,7 @@ class Outgoing:
     async def read(self, limit: int, seconds: float | None = None) -> None:
         """Take in the body, unless it is too long, or is of unknown length and too slow. Raises one of `BROKEN`."""
         length = self.upstream.content_length
-        if (length or 0) <= limit:
+        if (length or 0) <= limit and self.body.rest and not self.body.start:
             self.body = await Body.read(self.upstream.content, limit, seconds if length is None else None)
 
     def change(self, answer: Answer) -> None:
@@ -84,7 +85,8 @@ class Outgoing:
             self.replace_body(answer.body)
 
     def replace_body(self, data: bytes) -> None:
-        self.body = Body(data)
+        original = self.content()
+        self.body = Body(escaped_like(original, data) if isinstance(original, bytes) else data)
         drop_framing(self.headers)
         # A strong tag would let a client join these bytes to a range of the upstream's. That of a write stays, as
         # the next write's If-Match needs it.
@@ -103,16 +105,21 @@ class Outgoing:
             return self.broken_off()
         return stream
 
+    async def edit(self, change: Callable[[bytes], bytes | None], seconds: float | None = None) -> None:
+        """Replace the body with what `change` makes of it, if it can be read whole. Raises `NoReply`."""
+        try:
+            await self.read(MAX_BODY_BYTES, seconds)
+        except BROKEN:
+            raise NoReply("the upstream's reply broke off") from None
+        if isinstance(content := self.content(), bytes) and (edited := change(content)) is not None:
+            self.replace_body(edited)
+
     async def send_unjudged(self) -> web.StreamResponse:
         """Send it with no verdict. One that the upstream forged in a JSON object is removed. Raises `NoReply`."""
-        json = is_json(media_type(self.headers))
-        if json or self.upstream.content.is_eof():
-            try:
-                await self.read(MAX_BODY_BYTES, STREAM_SECONDS)
-            except BROKEN:
-                raise NoReply("the upstream's reply broke off") from None
-        if json and (body := without_forged_verdict(self.content())) is not None:
-            self.replace_body(body)
+        if is_json(media_type(self.headers)):
+            await self.edit(without_forged_verdict, STREAM_SECONDS)
+        elif self.upstream.content.is_eof() and not self.upstream.content.exception():
+            await self.read(MAX_BODY_BYTES)  # it then goes out in one write with its headers
         return await self.send()
 
     async def open_events(self) -> AsyncIterator[Event]:

@@ -5,7 +5,7 @@ from aiohttp import web
 from effectcheck.core.call import Receipt
 from effectcheck.core.errors import Busy, Refused
 from effectcheck.engine.verifier import MAX_OPEN_CALLS
-from effectcheck.entrances.http.allowed_hosts import UNKNOWN_HOST, host_is_allowed, mcp_refusal
+from effectcheck.entrances.http.allowed_hosts import UNKNOWN_HOST, host_is_allowed, host_is_known, mcp_refusal
 from effectcheck.entrances.http.bodies import Body
 from effectcheck.entrances.http.client import NoReply
 from effectcheck.entrances.http.incoming import Incoming
@@ -26,6 +26,7 @@ from effectcheck.protocols.http.bodies import (
     media_type,
 )
 from effectcheck.protocols.http.headers import is_only_chunked, writable
+from effectcheck.protocols.http.links import OAUTH_METADATA, has_links
 from effectcheck.protocols.http.recognition import SESSION_ID, has_mcp_headers, is_mcp
 
 _SMALL_BYTES = 2**20
@@ -40,6 +41,8 @@ async def respond(proxy: HttpProxy, request: web.BaseRequest) -> web.StreamRespo
         incoming.headers["Host"] = writable(request.host)  # the upstream decides, as it did with no proxy
     elif settings.keep_host and "Host" in request.headers:
         incoming.headers["Host"] = writable(request.host)
+    elif has_links(incoming.headers) and host_is_known(request.host, settings):
+        proxy.client.links.translate_request(incoming.headers, incoming.origin)
     if proxy.in_flight.requests > MAX_OPEN_CALLS:
         return own_response(replies.refusal(Busy(MAX_OPEN_CALLS)))
     if (request.method in _HOP_METHODS or "Transfer-Encoding" in request.headers) and (
@@ -139,7 +142,8 @@ async def _read(proxy: HttpProxy, incoming: Incoming, conversation: Conversation
 
 async def _relay(proxy: HttpProxy, incoming: Incoming, conversation: Conversation | None) -> web.StreamResponse:
     """Raises `NoReply`."""
-    if conversation or "text/event-stream" in incoming.headers.get("Accept", ""):
+    is_metadata = OAUTH_METADATA in incoming.target and incoming.method == "GET"
+    if conversation or is_metadata or "text/event-stream" in incoming.headers.get("Accept", ""):
         incoming.ask_for_readable()
     if conversation:
         await conversation.close_dropped_streams()
@@ -150,4 +154,6 @@ async def _relay(proxy: HttpProxy, incoming: Incoming, conversation: Conversatio
     async with response:
         if conversation and response.ok and "event-stream" in outgoing.headers.get("Content-Type", "").lower():
             raise NoReply("the upstream's event stream is in a form that cannot be read")
+        if is_metadata and response.status == 200:
+            await outgoing.edit(lambda data: proxy.client.links.oauth_metadata(data, incoming.origin))
         return await outgoing.send_unjudged()

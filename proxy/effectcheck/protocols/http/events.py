@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from effectcheck.protocols.exact_json import escaped_like
 from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES, Unreadable
 
 EVENT_STREAM = "text/event-stream"
@@ -44,7 +45,7 @@ class Event:
         """Its bytes with other data, and all else kept."""
         if data == self.data:
             return self.raw
-        lines = self.raw.splitlines()
+        lines, data = self.raw.splitlines(), escaped_like(self.data, data)
         kept = [line for line in lines if line and line.partition(b":")[0] != b"data"]
         return b"\n".join([*kept, *(b"data: " + line for line in data.splitlines())]) + b"\n\n"
 

@@ -16,7 +16,7 @@ from effectcheck.entrances.http.mcp.oversize import TOO_LONG, ScreenedBody, open
 from effectcheck.entrances.http.outgoing import BROKEN, Outgoing, json_response
 from effectcheck.entrances.http.proxy import HttpProxy
 from effectcheck.entrances.mcp.session import Step
-from effectcheck.protocols.exact_json import dump, parse_object
+from effectcheck.protocols.exact_json import dump, escaped_like, parse_object
 from effectcheck.protocols.http.bodies import MAX_MESSAGE_BYTES, Unreadable, coding_of, is_json, media_type
 from effectcheck.protocols.http.events import TooLong
 from effectcheck.protocols.http.recognition import SESSION_ID, VERSION, heads_in
@@ -53,7 +53,7 @@ class PostRelay:
                 return json_response(400, self._answers[0])  # not JSON, so not a batch either
             return await self._own_response(200)
         if step.forward is not self._data:
-            self._incoming.replace_body(step.forward)
+            self._incoming.replace_body(escaped_like(self._data, step.forward))
         self._incoming.replace_trace(step.trace)
         self._incoming.headers["Accept-Encoding"] = "identity"
         self._unanswered = self._conversation.expect(step.forward)
