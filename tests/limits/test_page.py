@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 CONSTANTS = {
-    "A line on stdio": "effectcheck.entrances.stdio.pipes:MAX_LINE_BYTES",
+    "A line on stdio": "effectcheck.entrances.stdio.framing:MAX_LINE_BYTES",
     "An MCP message over HTTP": "effectcheck.protocols.http.bodies:MAX_MESSAGE_BYTES",
     "Another HTTP body": "effectcheck.protocols.http.bodies:MAX_BODY_BYTES",
     "Fields of a form or a query": "effectcheck.protocols.http.calls:_MAX_FIELDS",

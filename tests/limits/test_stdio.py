@@ -10,7 +10,7 @@ import pytest
 
 from effectcheck.engine.verifier import MAX_MUTATIONS
 from effectcheck.entrances.mcp.session import MAX_OPEN_REQUESTS
-from effectcheck.entrances.stdio.pipes import MAX_LINE_BYTES
+from effectcheck.entrances.stdio.framing import MAX_LINE_BYTES
 from tests.limits.caps import capped
 from tests.support.processes import PATIENCE_SECONDS, end, wait_until
 from tests.support.puppet import staged, text

@@ -7,7 +7,7 @@ from decimal import Decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from effectcheck.entrances.stdio.pipes import Lines, Overlong
+from effectcheck.entrances.stdio.framing import Lines, Overlong
 from effectcheck.protocols.exact_json import Parsed, dump
 from effectcheck.protocols.mcp import forgery, outlines
 from effectcheck.protocols.mcp.messages import NotJson, peek

@@ -13,7 +13,8 @@ from effectcheck.core.observation import Undecidable
 from effectcheck.core.pack import Launch
 from effectcheck.entrances.mcp.catalog import pages, tools_in
 from effectcheck.entrances.stdio.child import CannotStart, Child
-from effectcheck.entrances.stdio.pipes import Overlong, Reader, Writer
+from effectcheck.entrances.stdio.framing import Overlong
+from effectcheck.entrances.stdio.pipes import Reader, Writer
 from effectcheck.protocols.exact_json import Parsed, dump
 from effectcheck.protocols.mcp.calls import may_mutate
 from effectcheck.protocols.mcp.messages import PROTOCOL_VERSION, declining, section

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -21,9 +20,7 @@ RELOADED = frozenset({"mode", "budget", "turn_wait", "follow_up", "grace", "reco
 _POLL_SECONDS = 1
 
 
-async def keep_reloading(verifier: Verifier, load_again: Callable[[], Config]) -> None:
-    asked = asyncio.Event()
-    asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, asked.set)
+async def keep_reloading(verifier: Verifier, load_again: Callable[[], Config], asked: asyncio.Event) -> None:
     path = verifier.config.path
     if path is None:
         return

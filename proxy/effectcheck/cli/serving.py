@@ -1,15 +1,15 @@
-"""The process of a running proxy: its signals, its limits, its side ports and one entrance."""
+"""The process of a running proxy: its limits, its side ports and one entrance."""
 
 import asyncio
 import gc
 import os
 import resource
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 
 from effectcheck.cli.reloading import keep_reloading
+from effectcheck.cli.signals import handle_signals
 from effectcheck.config.load import Config
 from effectcheck.engine.verifier import MAX_OPEN_CALLS
 from effectcheck.entrances.assembly import assemble
@@ -28,18 +28,16 @@ def serve(config: Config, child: Child | None, load_again: Callable[[], Config])
 
 
 async def _serve(config: Config, child: Child | None, load_again: Callable[[], Config]) -> int:
-    settings, loop = config.settings, asyncio.get_running_loop()
-    stop, ready = asyncio.Event(), asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
+    settings, ready, reload = config.settings, asyncio.Event(), asyncio.Event()
+    stop = handle_signals(child, reload if config.path else None)
     async with AsyncExitStack() as stack:
         verifier, ledger, listener = await stack.enter_async_context(assemble(config, child.launch if child else None))
-        stack.callback(asyncio.create_task(keep_reloading(verifier, load_again)).cancel)
+        stack.callback(asyncio.create_task(keep_reloading(verifier, load_again, reload)).cancel)
         if settings.health:
             from effectcheck.telemetry import health
 
             await stack.enter_async_context(
-                health.serve(settings.health, listener, lambda: ready.is_set() and not stop.is_set())
+                health.serve(settings.health, listener, lambda: ready.is_set() and not stop.done())
             )
         if settings.control:
             from effectcheck.control import server as control
@@ -54,7 +52,7 @@ async def _serve(config: Config, child: Child | None, load_again: Callable[[], C
             from effectcheck.entrances.http.server import serve as listen
         await stack.enter_async_context(listen(verifier))
         _started(ready)
-        await stop.wait()
+        await stop
         return 0
 
 

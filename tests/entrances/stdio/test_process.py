@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from effectcheck.entrances.stdio.pipes import Lines, Overlong
+from effectcheck.entrances.stdio.framing import Lines, Overlong
 from tests.support import servers
 from tests.support.processes import is_alive, wait_until
 from tests.support.puppet import staged, text
@@ -54,7 +54,7 @@ def test_a_bad_command_line_names_the_cause(argv, code, message):
 
 @pytest.mark.parametrize("ending", ["stdin", signal.SIGTERM, signal.SIGKILL], ids=str)
 def test_no_process_of_the_server_outlives_the_proxy(tmp_path, ending):
-    with Proxy(STUBBORN, ledger=tmp_path / "ledger.db") as proxy:
+    with Proxy(STUBBORN, ledger=tmp_path / "ledger.db", options=["--grace", "0"]) as proxy:
         pid = proxy.receive().get("pid")
         if ending == "stdin":
             proxy.close()
@@ -64,7 +64,7 @@ def test_no_process_of_the_server_outlives_the_proxy(tmp_path, ending):
 
 
 def test_the_proxy_does_not_outlive_its_launcher(tmp_path):
-    launcher = ["sh", "-c", '"$@"; :', "sh", *proxy_argv(STUBBORN, tmp_path / "ledger.db")]
+    launcher = ["sh", "-c", '"$@"; :', "sh", *proxy_argv(STUBBORN, tmp_path / "ledger.db", "--grace", "0")]
     with Client(launcher) as client:
         pid = client.receive().get("pid")
         client.process.kill()

@@ -28,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from effectcheck.cli.signals import defer_signals
     from effectcheck.entrances.stdio.child import CannotStart, Child
 
     gc.disable()  # until it serves: what a start makes is kept, so searching it for cycles is time lost
@@ -36,6 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         _check(config.settings, arguments)
         # Ahead of the remaining imports, so that the server starts while the proxy does.
         child = Child(arguments.server, config.settings.control_token) if arguments.server else None
+        defer_signals()
         if child and os.isatty(0):
             print(_IN_A_TERMINAL, file=sys.stderr)
         from effectcheck.cli.serving import serve

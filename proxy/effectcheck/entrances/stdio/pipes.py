@@ -1,67 +1,30 @@
-"""Lines in and out of file descriptors, with backpressure. A descriptor may be a pipe, a terminal or a file."""
+"""Messages in and out of file descriptors, with backpressure. A descriptor may be a pipe, a terminal or a file."""
 
 import asyncio
 import os
 import stat
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
-MAX_LINE_BYTES = 256 * 2**20
+from effectcheck.entrances.stdio.framing import Messages, Overlong
 
 _CHUNK_BYTES = 2**16
 _HIGH_WATER_BYTES = 4 * 2**20
-_EDGE_BYTES = 1024
-
-
-class Overlong(NamedTuple):
-    """The two ends of a line that is over the limit. Its id is at one of them."""
-
-    start: bytes
-    end: bytes
-
-
-class Lines:
-    """Cuts a stream of bytes into lines."""
-
-    def __init__(self, limit: int = MAX_LINE_BYTES) -> None:
-        self._limit = limit
-        self._unfinished = bytearray()
-        self._dropped_bytes = 0
-
-    def feed(self, chunk: bytes) -> list[bytes | Overlong]:
-        *whole, rest = chunk.split(b"\n")
-        lines = [self._finish(whole.pop(0))] if whole and self._unfinished else []
-        lines += [line if len(line) <= self._limit else self._finish(line) for line in whole]
-        self._unfinished += rest
-        if (middle := len(self._unfinished) - 2 * _EDGE_BYTES) > 0 and self._is_overlong():
-            del self._unfinished[_EDGE_BYTES:-_EDGE_BYTES]
-            self._dropped_bytes += middle
-        return lines
-
-    def end(self) -> list[bytes | Overlong]:
-        """A last line that has no line end."""
-        return [self._finish(b"")] if self._unfinished else []
-
-    def _is_overlong(self) -> bool:
-        return self._dropped_bytes + len(self._unfinished) > self._limit
-
-    def _finish(self, piece: bytes) -> bytes | Overlong:
-        self._unfinished += piece
-        line, overlong = bytes(self._unfinished), self._is_overlong()
-        self._unfinished, self._dropped_bytes = bytearray(), 0
-        return Overlong(line[:_EDGE_BYTES], line[-_EDGE_BYTES:]) if overlong else line
+_LINE_END_SECONDS = 0.1
 
 
 class Reader:
-    def __init__(self, fd: int, on_lines: Callable[[list[bytes | Overlong]], None]) -> None:
+    def __init__(
+        self, fd: int, on_lines: Callable[[list[bytes | Overlong]], None], *, allow_headers: bool = False
+    ) -> None:
         self.ended = asyncio.Event()
+        self.messages = Messages(allow_headers=allow_headers)
         self._fd = fd
         self._on_lines = on_lines
-        self._lines = Lines()
         self._loop = asyncio.get_running_loop()
         self._paused_by: set[Writer] = set()
         self._next: asyncio.Handle | None = None
+        self._line_end_timer: asyncio.Handle | None = None
         self._start()
 
     def pause(self, writer: "Writer") -> None:
@@ -101,9 +64,18 @@ class Reader:
             return
         except OSError:
             chunk = b""
-        self._on_lines(self._lines.feed(chunk) if chunk else self._lines.end())
+        if self._line_end_timer:
+            self._line_end_timer.cancel()
+        self._on_lines(self.messages.feed(chunk) if chunk else self.messages.lines.end())
         if not chunk:
             self.close()
+        elif chunk.endswith((b"}", b"}]")):
+            self._line_end_timer = self._loop.call_later(_LINE_END_SECONDS, self._stop_waiting_for_line_end)
+
+    def _stop_waiting_for_line_end(self) -> None:
+        """Some programs write none, and work with a peer that parses a stream of JSON values."""
+        if not self.ended.is_set():
+            self._on_lines(self.messages.lines.end_if_json())
 
 
 class Writer:
@@ -117,6 +89,8 @@ class Writer:
         """It is paused while too much is waiting here."""
         self.also_fed_by: Reader | None = None
         """The same, but only until there is room again: a reader whose requests the proxy itself has answered."""
+        self.has_headers = False
+        """Whether each line goes behind a Content-Length header."""
         self._fd = fd
         self._buffer = bytearray()
         self._loop = asyncio.get_running_loop()
@@ -126,6 +100,8 @@ class Writer:
 
     def write(self, line: bytes) -> None:
         if not self.broken.is_set():
+            if self.has_headers:
+                self._buffer += b"Content-Length: %d\r\n\r\n" % (len(line) + 1)
             self._buffer += line
             self._buffer += b"\n"
 
