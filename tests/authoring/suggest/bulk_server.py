@@ -1,7 +1,6 @@
 """An MCP server with batches and upserts. A batch loses what is named `stuck`."""
 
 import base64
-import hashlib
 import itertools
 
 from mcp.server import MCPServer
@@ -26,12 +25,6 @@ class Note(BaseModel):
     id: int
     title: str | None
     body: str | None
-
-
-class File(BaseModel):
-    path: str
-    content: str
-    sha: str
 
 
 server, ids = MCPServer("bulk"), itertools.count(1)
@@ -111,18 +104,6 @@ def add_or_update_note(id: int | None = None, title: str | None = None, body: st
     elif body != "stuck":
         notes[id] = Note(id=id, title=title or notes[id].title, body=body or notes[id].body)
     return f"Saved note {id}"
-
-
-@server.tool()
-def get_file(path: str, ref: str = "main") -> File:
-    return found(files, (ref, path))
-
-
-@server.tool()
-def create_or_update_file(path: str, content: str, message: str, branch: str = "main", sha: str = "") -> str:
-    if content != "stuck":
-        files[branch, path] = File(path=path, content=content, sha=hashlib.sha256(content.encode()).hexdigest()[:40])
-    return "Done"
 
 
 @server.tool()

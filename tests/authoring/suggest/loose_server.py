@@ -101,18 +101,6 @@ def update_ticket(ticket_id: int, status: str) -> str:
     world["tickets"][ticket_id]["status"] = status
 
 
-@write
-def close_ticket(ticket_id: int) -> str:
-    world["tickets"][ticket_id]["status"] = "closed"
-
-
-@write
-def add_tags(ticket_id: int, tags: str) -> str:
-    """Takes them with commas between, in any case. Not every ticket shows its tags."""
-    held = world["tickets"][ticket_id].get("tags", [])
-    held += [tag for tag in tags.split(",") if tag.lower() not in map(str.lower, held)]
-
-
 @server.tool(structured_output=False)
 def get_ticket(ticket_id: int) -> str:
     return json.dumps({"status": "success", "data": find("tickets", ticket_id)})

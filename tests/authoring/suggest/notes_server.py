@@ -54,12 +54,6 @@ def delete_note(note_id: int) -> str:
 
 
 @server.tool()
-def add_tag(note_id: int, tag: str) -> str:
-    notes[note_id].tags += [] if tag == LOST else [tag]
-    return "Done"
-
-
-@server.tool()
 def create_comment(note_id: int, text: str) -> str:
     earlier = comments.setdefault(note_id, [])
     earlier += [] if text == LOST else [Todo(id=len(earlier), text=text)]

@@ -64,23 +64,5 @@ def test_an_upsert_may_choose_the_id_of_a_new_thing(client, key):
     assert client.call("add_or_update_note", title="Tea", **key).status == "UNKNOWN"
 
 
-def test_a_write_to_a_branch_is_looked_for_there(client):
-    write = {"path": "a", "message": "m", "branch": "dev"}
-    statuses = [client.call("create_or_update_file", **write, content=text).status for text in ("stuck", "x")]
-    assert statuses == ["FAILED", "VERIFIED"]
-
-
-def test_the_hash_of_what_is_to_be_replaced_is_not_compared(client):
-    write = {"path": "b", "message": "m"}
-    assert client.call("create_or_update_file", **write, content="one").status == "VERIFIED"
-    sha = client.call("get_file", path="b").result["structuredContent"]["sha"]
-    assert client.call("create_or_update_file", **write, content="stuck", sha=sha).status == "FAILED"
-    assert client.call("create_or_update_file", **write, content="two", sha=sha).status == "VERIFIED"
-
-
 def test_a_branch_that_the_read_cannot_be_given_is_not_covered(client):
     assert client.call("create_or_update_page", path="a", content="Hello there", branch="dev").reason == "no_rule"
-
-
-def test_content_that_is_read_back_in_base64_raises_no_alarm(client):
-    assert client.call("create_or_update_page", path="b", content="Hello there").reason == "undecidable"

@@ -20,8 +20,6 @@ class Library(grpc.GenericRpcHandler):
 
     def __init__(self, methods):
         self.methods, self.books, self.reviews, self.signs = methods, {}, {}, {}
-        self.lamps = set()
-        self.queue = methods[f"{SERVICE}/GetQueue"].response()
 
     def service(self, details):
         method, told = self.methods[details.method[1:]], dict(details.invocation_metadata)
@@ -31,10 +29,6 @@ class Library(grpc.GenericRpcHandler):
                 parent = request.parent or next((one.parent for one in getattr(request, "requests", [])), "")
                 reviews = self.reviews.setdefault(parent, [])
                 return on_reviews(method, request, list(reviews) if "lose" in told else reviews)
-            if "Lamp" in method.name:
-                return on_lamps(method, request.name, set(self.lamps) if "lose" in told else self.lamps)
-            if "Queue" in method.name:
-                return self.queue if "Get" in method.name or "lose" in told else on_queue(self.queue, request)
             if method.name.endswith("GetSign"):
                 return method.response(**self.signs.get(request.name, {}), found=request.name in self.signs)
             if method.name.endswith("Sign"):
@@ -73,32 +67,6 @@ def on_reviews(method, request, reviews):
     names = request.names if "Batch" in method.name else [request.name]
     reviews[:] = [review for review in reviews if review.name not in names]
     return method.response()
-
-
-def on_lamps(method, name, lamps):
-    """Errors come in the reply. Nobody may read the lamp `private`."""
-    if "Get" in method.name:
-        error = "Forbidden" if name == "private" else "" if name in lamps else "Lamp not found"
-        return method.response(status={"code": 1, "message": error} if error else None)
-    if "Create" in method.name and name in lamps:
-        return method.response(code=1, message="Taken")
-    (lamps.add if "Create" in method.name else lamps.discard)(name)
-    return method.response()
-
-
-def on_queue(queue, request):
-    command = getattr(request, name := request.WhichOneof("command"))
-    if name == "insert_reader":
-        queue.readers.insert(command.index, command.reader)
-    elif name == "replace_reader":
-        queue.readers[command.index].CopyFrom(command.reader)
-    elif name == "remove_reader":
-        queue.readers.remove(next(one for one in queue.readers if one.card == command.card))
-    elif name == "add_one_tag":
-        queue.tags.append(command)
-    elif name == "pause":
-        queue.paused = command
-    return queue
 
 
 @pytest.fixture(scope="module")
@@ -174,37 +142,6 @@ def test_create_or_update_may_do_either(call):
     assert reasons == ["mismatch", "observed"] * 2
 
 
-def test_each_command_of_an_update_is_checked_in_its_list(call):
-    def lost_then_made(**command):
-        return [call("UpdateQueue", name="desk", **command, lose=lose) for lose in (True, False)]
-
-    caught, unsure = ["mismatch", "observed"], ["undecidable", "observed"]
-    assert lost_then_made(insert_reader={"index": 5, "reader": {"card": "a", "town": "Ayr"}}) == caught
-    assert lost_then_made(insert_reader={"reader": {"card": "b"}}) == caught
-    assert lost_then_made(insert_reader={"reader": {"card": "b"}}) == unsure
-    assert lost_then_made(replace_reader={"index": 2, "reader": {"card": "b"}}) == caught
-    assert lost_then_made(replace_reader={"reader": {"card": "c", "town": "Ayr"}}) == caught
-    assert lost_then_made(replace_reader={"reader": {"card": "c"}}) == unsure
-    assert lost_then_made(remove_reader={"card": "c"}) == caught
-    assert lost_then_made(add_one_tag="slow") == caught
-    assert lost_then_made(shuffle=True) == ["no_rule"] * 2
-
-
-def test_an_item_that_was_never_seen_is_not_taken_for_removed(call):
-    assert call("UpdateQueue", name="desk", insert_reader={"reader": {"card": "z", "town": "Ayr"}}) == "observed"
-    assert call("UpdateQueue", name="desk", remove_reader={"card": "z"}, lose=True) == "undecidable"
-
-
-def test_a_position_from_the_end_raises_no_alarm(call):
-    for command in ("insert_reader", "replace_reader", "replace_reader"):
-        assert call("UpdateQueue", name="desk", **{command: {"index": -1, "reader": {"card": "y"}}}) == "undecidable"
-
-
-def test_a_flag_that_is_false_is_no_command(call):
-    assert call("UpdateQueue", name="desk", pause=True) == "observed"
-    assert [call("UpdateQueue", name="desk", pause=False, lose=lose) for lose in (True, False)] == ["no_rule"] * 2
-
-
 def test_a_batch_that_leaves_the_parent_to_its_items_is_not_covered(call, book):
     assert call("BatchCreateReviews", requests=[{"parent": book, "review": {"text": "Good"}}]) == "no_rule"
 
@@ -222,17 +159,6 @@ def test_a_field_that_a_part_of_the_thing_shows_otherwise_is_not_verified(call):
     assert reasons == {"mono": "observed", "": "observed", "gothic": "undecidable"}
 
 
-def test_a_status_in_the_reply_says_whether_the_thing_was_found(call):
-    def lost_then_made(method, name):
-        return [call(method, name=name, lose=lose) for lose in (True, False)]
-
-    assert lost_then_made("CreateLamp", "desk") == ["mismatch", "observed"]
-    assert call("CreateLamp", name="desk") == "undecidable"
-    assert lost_then_made("DeleteLamp", "desk") == ["mismatch", "observed"]
-    assert call("DeleteLamp", name="desk") == "undecidable"
-    assert lost_then_made("CreateLamp", "private") == lost_then_made("DeleteLamp", "private") == ["undecidable"] * 2
-
-
 def test_a_call_that_only_validates_is_not_covered(call):
     assert call("CreateBook", book={"title": "Maybe"}, validate_only=True) == "no_rule"
 
@@ -241,6 +167,7 @@ def test_a_write_whose_read_could_miss_has_no_rule(call):
     assert "DeleteShelf: GetShelf needs building, which it does not give" in call.draft
     assert "BatchCreateLoans: no read is named after the same thing" in call.draft
     assert "CreateHall: the name of the new thing is neither" in call.draft
+    assert "CreateLamp: it reports its errors inside its reply" in call.draft
     assert "CreateRoom: it starts a long-running operation" in call.draft
 
 

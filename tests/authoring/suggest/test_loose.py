@@ -35,11 +35,6 @@ def client(tmp_path_factory):
             "create_story", {"title": "high load", "priority": "high"}, "FAILED", "UNKNOWN", id="a value in another"
         ),
         pytest.param("update_ticket", {"ticket_id": 1, "status": "done"}, "FAILED", "VERIFIED", id="an envelope"),
-        pytest.param("close_ticket", {"ticket_id": 2}, "FAILED", "VERIFIED", id="a status with no schema"),
-        pytest.param("add_tags", {"ticket_id": 1, "tags": "c"}, "FAILED", "VERIFIED", id="a tag"),
-        pytest.param("add_tags", {"ticket_id": 1, "tags": "a,c"}, "UNKNOWN", "UNKNOWN", id="tags in one text"),
-        pytest.param("add_tags", {"ticket_id": 1, "tags": "b"}, "UNKNOWN", "UNKNOWN", id="a tag in another case"),
-        pytest.param("add_tags", {"ticket_id": 2, "tags": "c"}, "UNKNOWN", "UNKNOWN", id="tags not shown"),
         pytest.param("update_page", {"title": "Old", "new_title": "New"}, "FAILED", "UNKNOWN", id="a new name"),
         pytest.param("save_page", PLAN | {"body": "Buy oats"}, "FAILED", "VERIFIED", id="a replacement"),
         pytest.param("save_page", PLAN | {"body": "Go", "mode": "append"}, "UNKNOWN", "UNKNOWN", id="an append"),

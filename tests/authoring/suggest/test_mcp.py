@@ -39,7 +39,6 @@ def note(client, title):
 def test_honest_writes_are_verified(client):
     key = note(client, "Milk")
     assert client.call("update_note", note_id=key, body="new").status == "VERIFIED"
-    assert client.call("add_tag", note_id=key, tag="shop").status == "VERIFIED"
     assert client.call("delete_note", note_id=key).status == "VERIFIED"
 
 
@@ -54,7 +53,6 @@ def test_lost_writes_fail(client):
     key = note(client, LOST)
     assert client.call("create_note", title="Milk", body=LOST).reason == "mismatch"
     assert client.call("update_note", note_id=key, body="new").reason == "mismatch"
-    assert client.call("add_tag", note_id=key, tag=LOST).reason == "mismatch"
     assert client.call("delete_note", note_id=key).reason == "mismatch"
 
 

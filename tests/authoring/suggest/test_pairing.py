@@ -77,13 +77,6 @@ def test_a_list_under_a_collection_is_not_one_of_its_things(draft):
     assert not draft(record(id=NUMBER, age=NUMBER), paths).config.rules
 
 
-def test_a_thing_made_under_its_parent_is_read_apart_unless_it_may_only_be_put_in(draft):
-    pet, making = record(id=NUMBER, age=NUMBER), {"post": operation(record(age=NUMBER), THING)}
-    paths = {"/homes/{home}/pets": making, "/pets/{id}": {"get": operation(reply=THING)}}
-    assert draft(pet, paths).look({"id": 7}, home="1") == "/pets/7"
-    assert not draft(pet, paths | {"/homes/{home}/pets/{id}": {"delete": operation()}}).config.rules
-
-
 def test_a_post_to_a_thing_s_own_path_is_a_create_only_if_it_was_not_there(draft):
     post = operation(record(text=TEXT, notify=FLAG), status="201")
     notes = draft(record(text=TEXT), {"/notes/{key}": {"post": post, "get": operation(reply=THING)}})
@@ -160,17 +153,6 @@ def test_a_list_that_links_to_its_next_page_raises_no_alarm(draft):
     assert pets.verdict(*call, reply={"id": 7}, headers={"link": '</pets?p=2>; rel="next"'}) == "undecidable"
 
 
-@pytest.mark.parametrize(("method", "name"), [("PUT", "age"), ("POST", "set_age"), ("POST", "age")])
-def test_a_write_sets_the_field_that_it_is_named_after_unless_it_may_add_to_it(draft, method, name):
-    write = {method.lower(): operation(record(age=NUMBER, why=TEXT))}
-    pets = draft(record(age=NUMBER), {"/pets/{id}": {"get": operation(reply=THING)}, f"/pets/{{id}}/{name}": write})
-    if (method, name) == ("POST", "age"):
-        assert not pets.config.rules
-        return
-    call = (f"{method} /pets/1/{name}", {"age": 2, "why": "A birthday"}, {"age": 1})
-    assert (pets.verdict(*call, {"age": 2}), pets.verdict(*call, {"age": 1})) == ("VERIFIED", "FAILED")
-
-
 def test_a_second_delete_of_what_is_marked_as_deleted_raises_no_alarm(draft):
     pets = draft(record(deleted_at=TEXT), {"/pets/{id}": {"delete": operation(), "get": operation(reply=THING)}})
     for mark, verdict in (("2030-01-01", "undecidable"), (None, "FAILED")):
@@ -211,14 +193,6 @@ def test_a_replacement_may_change_an_id_that_is_made_from_a_name(draft):
     assert pets.verdict("PUT /pets/rex", {"name": "Rex"}, None, None) == "FAILED"
 
 
-@pytest.mark.parametrize(("form", "key", "value"), [(TEXT, "chip", "c7"), (TEXT, "code", "c7"), (NUMBER, "petNo", 7)])
-def test_a_thing_with_no_id_may_be_known_by_its_code_or_by_the_one_field_that_it_needs(draft, form, key, value):
-    pets = draft(record(name=TEXT, age=NUMBER, **{key: form}) | {"required": ["chip"]}, creating("id", form))
-    rex = {"name": "Rex", "age": 3, key: value}
-    assert pets.look(rex) == f"/pets/{value}"
-    assert pets.verdict("POST /pets", {"age": 3}, None, None, reply=rex) == "undecidable"
-
-
 @pytest.mark.parametrize(("required", "paired"), [(["uid"], True), ([], False)])
 def test_an_id_that_a_create_asks_for_is_the_new_thing_s(draft, required, paired):
     post = operation(record(uid=TEXT) | {"required": required}, record(task=NUMBER), status="202")
@@ -255,21 +229,17 @@ def test_a_delete_without_its_flag_to_remove_may_leave_the_thing(draft):
 @pytest.mark.parametrize(
     ("form", "old", "new"), [({"type": "object"}, {"a": 1}, {"a": 0}), (many(TEXT), ["a"], ["b"]), (TEXT, "a", "b")]
 )
-@pytest.mark.parametrize("has_a_read", [False, True])
-def test_a_body_may_be_the_very_value_of_the_field_that_its_path_names(draft, form, old, new, has_a_read):
-    part = {"put": operation(form)} | ({"get": operation(reply=form)} if has_a_read else {})
+def test_a_body_may_be_the_very_value_that_its_path_reads(draft, form, old, new):
+    part = {"put": operation(form), "get": operation(reply=form)}
     pets = draft(record(diet=form), {"/pets/{id}": {"get": operation(reply=THING)}, "/pets/{id}/diet": part})
     sent = new if isinstance(new, dict) else {"body": new}
-    old, new = (old, new) if has_a_read else ({"diet": old}, {"diet": new})
     assert pets.verdict("PUT /pets/1/diet", sent, old, new) == "VERIFIED"
     assert pets.verdict("PUT /pets/1/diet", sent, old, old) == "FAILED"
 
 
-@pytest.mark.parametrize(("others", "path"), [([], "/pet/{id}"), (["/pets/{id}"], "/pets/by-id/{id}")])
-def test_a_new_thing_may_be_read_under_a_path_like_its_collection_s(draft, others, path):
-    paths = {one: {"get": operation(reply=THING)} for one in (*others, path)}
-    pets = draft(record(id=NUMBER, age=NUMBER), paths | {"/pets": {"post": operation(THING, THING)}})
-    assert pets.look({"id": 7}) == path.format(id=7)
+def test_a_new_thing_may_be_read_under_the_singular_of_its_collection(draft):
+    paths = {"/pet/{id}": {"get": operation(reply=THING)}, "/pets": {"post": operation(THING, THING)}}
+    assert draft(record(id=NUMBER, age=NUMBER), paths).look({"id": 7}) == "/pet/7"
 
 
 def test_a_reply_that_is_not_described_has_the_id_that_the_read_has(draft):

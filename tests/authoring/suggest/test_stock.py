@@ -23,9 +23,8 @@ def client(tmp_path_factory):
 @pytest.mark.parametrize(
     ("tool", "name", "more", "lost", "honest"),
     [
-        pytest.param("add_item", "new", {}, "FAILED", "VERIFIED", id="a new thing"),
         pytest.param("add_item", "a", {}, "UNKNOWN", "UNKNOWN", id="as much again"),
-        pytest.param("add_item", "a", {"quantity": 1}, "FAILED", "UNKNOWN", id="more of a thing"),
+        pytest.param("add_item", "a", {"quantity": 1}, "UNKNOWN", "UNKNOWN", id="more of a thing"),
         pytest.param("add_bin", "new", {}, "FAILED", "VERIFIED", id="a new thing in a list"),
         pytest.param("add_bin", "a", {}, "UNKNOWN", "UNKNOWN", id="as much again in a list"),
         pytest.param("add_bin", "a", {"quantity": 1}, "FAILED", "UNKNOWN", id="more of a thing in a list"),

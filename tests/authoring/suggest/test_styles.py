@@ -1,4 +1,4 @@
-"""HTTP APIs that store by POST, repeat the method in the path, or say less in their spec than they do."""
+"""HTTP APIs that store by POST, or say less in their spec than they do."""
 
 import pytest
 
@@ -20,14 +20,6 @@ def test_a_lost_field_that_the_write_does_not_declare_is_not_verified(draft):
         assert notes.verdict("PATCH /notes/1", sent, OLD | {"pinned": False}, NEW | {"pinned": pinned}) == verdict
 
 
-def test_a_post_to_a_name_makes_or_changes_the_thing(draft):
-    roles = draft({}, {"/roles/{name}": {"get": operation(), "post": operation(SENT), "delete": operation()}})
-    old, new = ({"request_id": text, "data": {"text": text}} for text in ("Old", "New"))
-    worlds = [(None, new), (old, new), (None, None), (old, old)]
-    verdicts = [roles.verdict("POST /roles/a", {"text": "New"}, *world) for world in worlds]
-    assert verdicts == ["VERIFIED", "VERIFIED", "FAILED", "FAILED"]
-
-
 @pytest.mark.parametrize(("name", "rules"), [("updateThread", 1), ("replyToThread", 0)])
 def test_a_post_to_an_id_with_no_schema_to_go_by_must_say_that_it_updates(draft, name, rules):
     paths = {"/threads/{id}": {"get": operation(), "post": operation(SENT) | {"operationId": name}}}
@@ -40,39 +32,6 @@ def test_a_new_request_id_is_no_change_of_a_thing_that_was_to_be_deleted(draft, 
     before, after = OLD | {"request_id": "a"}, OLD | {"request_id": "b"}
     assert notes.verdict("DELETE /notes/1", {}, before, after) == "FAILED"
     assert notes.verdict("DELETE /notes/1", {}, before, after | {"gone": True}) == "undecidable"
-
-
-@pytest.mark.parametrize("read", ["/notes/{id}", "/notes/get/{id}"])
-@pytest.mark.parametrize(
-    ("method", "path", "before", "after"),
-    [
-        ("post", "/notes/create", None, NEW),
-        ("patch", "/notes/update/{id}", OLD, NEW),
-        ("put", "/notes/{id}/edit/", OLD, NEW),
-        ("delete", "/notes/delete/{id}", OLD, None),
-        ("delete", "/notes/{id}/delete", OLD, None),
-    ],
-)
-def test_a_path_may_repeat_its_method(draft, read, method, path, before, after):
-    write = operation() if method == "delete" else operation(SENT, THING)
-    notes = draft(NOTE, {read: {"get": operation(reply=THING)}, path: {method: write}})
-    call, sent = f"{method.upper()} {path.format(id=1)}", {"text": "New"} if after else {}
-    assert notes.verdict(call, sent, before, after, reply=NEW) == "VERIFIED"
-    assert notes.verdict(call, sent, before, before, reply=NEW) == "FAILED"
-
-
-def test_a_new_thing_may_be_read_under_the_word_id(draft):
-    paths = {"/notes": {"post": operation(SENT, THING)}, "/notes/id/{id}": {"get": operation(reply=THING)}}
-    assert draft(NOTE, paths).look(NEW) == "/notes/id/1"
-
-
-@pytest.mark.parametrize(
-    ("other", "verdict"), [("description", "FAILED"), ("updated_at", "FAILED"), ("isbn", "undecidable")]
-)
-def test_a_name_is_not_surely_the_id_beside_another_text(draft, other, verdict):
-    paths = {"/books": {"post": operation(THING, THING)}, "/books/{id}": {"get": operation(reply=THING)}}
-    books, book = draft(record(name=TEXT, **{other: TEXT}), paths), {"name": "Emma", other: "x"}
-    assert books.verdict("POST /books", book, None, None, reply=book) == verdict
 
 
 @pytest.mark.parametrize(("path", "call"), [("/notes", "DELETE /notes"), ("/notes/{id}", "DELETE /notes/1")])

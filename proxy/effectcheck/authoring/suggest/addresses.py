@@ -134,11 +134,10 @@ class _Filler:
         missing = []
         for name, shape in request.fields.items():
             is_key = name in request.required or (shape.is_scalar and not _OPTION.fullmatch(name.lower()))
-            is_handle = stem(name) == (*self._read.noun[-1:], "token") and name in self._write.args.fields
-            names_one = is_handle or names_the_thing(name, self._read)
+            names_one = names_the_thing(name, self._read)
             if shape.kind == "list" and names_one:
                 missing.append(name)  # it reads only the things that are named
-            if (shape.kind == "list" and name in missing) or not (is_key or is_handle or (shape.fields and names_one)):
+            if (shape.kind == "list" and name in missing) or not (is_key or (shape.fields and names_one)):
                 continue
             if found := self._take(name, shape):
                 base, path, holder = found
@@ -148,9 +147,6 @@ class _Filler:
                 else:
                     values[name] = select(base, path)
                 self.address.names_one |= names_one or name in request.required
-            elif "name" in shape.fields and (found := self._take(name, shape.fields["name"])):
-                values[name] = {"name": select(*found[:2])}  # the write has by its name what the read takes whole
-                self.address.names_one |= names_one
             elif shape.type_name and shape.fields and all(inner.is_scalar for inner in shape.fields.values()):
                 values[name], lacking = self.fill(shape)
                 # What the server chooses, as it does a run's id, is left to it again.
@@ -179,11 +175,7 @@ class _Filler:
             has_id = any(IDS.issuperset(without(stem(key), noun) or "-") for one in things for key in one.fields)
             return bool(self._read.service) and {stem(name), stem(other)} == {noun, ("name",)} and not has_id
 
-        def as_its_ref(other: str) -> bool:
-            """What is written to a branch is not found on the default one."""
-            return (name, other) == ("ref", "branch") and other not in self._read.args.fields
-
-        for fits in (same_name, same_words, by_its_name, as_its_ref):
+        for fits in (same_name, same_words, by_its_name):
             found = [
                 (base, (*path, other), holder)
                 for base, path, holder in self._places

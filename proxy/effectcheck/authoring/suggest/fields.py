@@ -49,7 +49,7 @@ class Matcher:
     def match(self, sent: dict[str, Shape], seen: Shape, noun: Words) -> Fields:
         """A read with no described fields is taken to show what was sent, as far as it does."""
         found = Fields(partial=not seen.fields)
-        places = by_likeness(holders(seen, noun), sent)
+        places = best_first(holders(seen, noun), sent)
         for name, shape in sent.items():
             if found.partial:
                 self._add(found, name, shape, (name,), shape)
@@ -74,8 +74,8 @@ class Matcher:
             found.places[".".join(path)] = ".".join(related)
         elif place and not any("." in key for key in place[0]):
             self._add(found, ".".join(path), shape, *place)
-        elif len(path) < 3 and shape.fields and not shape.one_way and (within := _homes(path[-1], places, noun)):
-            places = by_likeness(within, shape.fields)
+        elif len(path) < 3 and shape.fields and not shape.one_way and _wraps(path[-1], noun):
+            places = best_first(places, shape.fields)
             for name, inner in shape.fields.items():
                 self._place(found, (*path, name), inner, places, noun, shape.fields.keys() - {name})
         else:
@@ -139,7 +139,7 @@ def ids_within(sent: Shape, noun: Words) -> list[Path]:
     return [(*path, "id") for path, holder in holders(sent, noun) if path and "id" in holder.fields]
 
 
-def by_likeness(places: Iterable[tuple[Path, Shape]], sent: dict[str, Shape]) -> list[tuple[Path, Shape]]:
+def best_first(places: Iterable[tuple[Path, Shape]], sent: dict[str, Shape]) -> list[tuple[Path, Shape]]:
     """The holder of the thing comes first, so that an envelope's own `status` is not taken for the thing's."""
 
     def rank(place: tuple[Path, Shape]) -> tuple[int, bool, bool]:
@@ -147,17 +147,6 @@ def by_likeness(places: Iterable[tuple[Path, Shape]], sent: dict[str, Shape]) ->
         return -len(names & sent.keys()), IDS.isdisjoint(names), place[0][-1:] not in (("data",), ("result",))
 
     return sorted(places, key=rank)
-
-
-def _homes(name: str, places: list[tuple[Path, Shape]], noun: Words) -> list[tuple[Path, Shape]]:
-    """Where the fields of an object may be that is not shown as it is sent: in its namesake, or anywhere."""
-    namesakes = [
-        ((*path, other), inner)
-        for path, holder in places
-        for other, inner in holder.fields.items()
-        if inner.fields and stem(other) == without(stem(name), _HOW_TO_WRITE)
-    ]
-    return places if _wraps(name, noun) else namesakes[:1]
 
 
 def _wraps(name: str, noun: Words) -> bool:
@@ -179,7 +168,7 @@ def _find(
             return False
         if shape.kind == "object" and not shape.type_name and (shape.fields or inner.fields):
             return False
-        return short == without(stem(other), noun) or bool(shape.type_name and _overlap(stem(name), stem(other)))
+        return short == without(stem(other), noun)
 
     for fits in (same_name, same_words):
         found = [
@@ -212,11 +201,6 @@ def _related(name: str, shape: Shape, places: list[tuple[Path, Shape]]) -> Path 
         if parts == (*stem(other), "id") and "." not in other and _refers(shape, inner)
     )
     return next(found, None)
-
-
-def _overlap(one: Words, other: Words) -> bool:
-    """Long names that differ in their last word, or in one at the start."""
-    return (len(one) > 3 and one[:-1] == other[:-1]) or (len(one) > 2 and one == other[1:])
 
 
 def _fits(sent: Shape, seen: Shape) -> bool:

@@ -13,10 +13,9 @@ from effectcheck.authoring.suggest import long_running
 from effectcheck.authoring.suggest.addresses import Address, as_template
 from effectcheck.authoring.suggest.draft import BadDescription, Draft, Rule, Unpaired
 from effectcheck.authoring.suggest.fields import Fields
-from effectcheck.authoring.suggest.inner_status import minding_statuses
 from effectcheck.authoring.suggest.kinds import rule_of_any_kind
 from effectcheck.authoring.suggest.methods import Method, shared_prefix
-from effectcheck.authoring.suggest.names import stem, words
+from effectcheck.authoring.suggest.names import words
 from effectcheck.authoring.suggest.pairing import Pairing
 from effectcheck.authoring.suggest.quoting import cel, has, select
 from effectcheck.authoring.suggest.shapes import Kind, Shape
@@ -59,10 +58,9 @@ def draft_grpc(described: Mapping[str, descriptors.Method], source: dict[str, An
         return Method(own, shapes.of(described[name].request), shapes.of(described[name].response), service, prefix)
 
     methods = {name: method_of(name) for name in sorted(described)}
-    lists = [name for name, method in methods.items() if not described[name].reads and _only_lists(method)]
-    reads = {name: method for name, method in methods.items() if described[name].reads or name in lists}
-    pairing = _Pairing([method for name, method in reads.items() if name not in streams])
-    source = source | ({"reads": lists} if lists else {})
+    reads = {name: method for name, method in methods.items() if described[name].reads}
+    usable = [read for name, read in reads.items() if name not in streams and not _has_errors_inside(read.reply)]
+    pairing = _Pairing(usable)
     draft = Draft("a gRPC service", {SOURCE: {"kind": "grpc", **source}}, settings)
 
     def rule_for(name: str) -> Rule:
@@ -73,7 +71,9 @@ def draft_grpc(described: Mapping[str, descriptors.Method], source: dict[str, An
             return long_running.rule_for(write, pairing, {"grpc": name})
         if write.reply.type_name.endswith(".Operation") or {"done", "name"} <= write.reply.fields.keys():
             raise Unpaired("it starts a long-running operation of its own kind, whose end a rule cannot wait for")
-        return minding_statuses(rule_of_any_kind(write, pairing, {"grpc": name}), write, pairing.reads)
+        if _has_errors_inside(write.reply):
+            raise Unpaired("it reports its errors inside its reply")
+        return rule_of_any_kind(write, pairing, {"grpc": name})
 
     for name, method in methods.items():
         if name not in reads:
@@ -81,11 +81,10 @@ def draft_grpc(described: Mapping[str, descriptors.Method], source: dict[str, An
     return draft
 
 
-def _only_lists(method: Method) -> bool:
-    """`UserList` beside `UserGet`, with no arguments and `users` in its reply."""
-    listed = (stem(name) for name, shape in method.reply.fields.items() if shape.kind == "list")
-    is_named_so = method.prefix > 0 and words(method.name)[method.prefix :] == ("list",)
-    return is_named_so and not method.args.fields and method.noun in listed
+def _has_errors_inside(reply: Shape) -> bool:
+    """Some services answer OK to every call, with an error code in the reply. Its zeros would pass for a thing."""
+    status = reply.at(("status",)) if reply.type_name.endswith(("Response", "Reply")) else Shape()
+    return reply.type_name.endswith(".Status") or not status.fields.keys().isdisjoint(("code", "error_code"))
 
 
 def _is_plain_flag(shape: Shape) -> bool:
@@ -93,13 +92,8 @@ def _is_plain_flag(shape: Shape) -> bool:
 
 
 class _Pairing(Pairing):
-    def look(self, read: Method, values: dict[str, Any], fields: Fields | None = None) -> dict[str, Any]:
-        shown = {words(place.partition(".")[0]) for place in (fields.places.values() if fields else ())}
-        asked: dict[str, Any] = {
-            name: True
-            for name, shape in read.args.fields.items()
-            if shape.kind == "flag" and words(name)[0] in ("include", "report", "with") and words(name)[1:] in shown
-        }
+    def look(self, read: Method, values: dict[str, Any]) -> dict[str, Any]:
+        asked = {}
         for name in ("view", "response_view"):
             for choice in read.args.at((name,)).choices:
                 if words(choice)[-1:] == ("full",):  # the usual view may leave fields out
@@ -111,11 +105,11 @@ class _Pairing(Pairing):
         flags = [f"after.item.json.{name}" for name in ("found", "exists") if _is_plain_flag(read.reply.at((name,)))]
         return " && ".join([super().is_found(read, address), *flags])
 
-    def conventions(self, write: Method, fields: Fields) -> dict[str, str]:
+    def more_of_how(self, write: Method, fields: Fields) -> dict[str, str]:
         keys = {"unset": cel(sorted(fields.zeros))}
         for name in () if write.creates else write.masks[:1]:
             keys["mask"] = f"{has('args', name)} ? {select('args', [name, 'paths'])} : []"
-        return keys | super().conventions(write, fields)
+        return keys | super().more_of_how(write, fields)
 
 
 class _Shapes:

@@ -94,7 +94,7 @@ class _Pairing(Pairing):
     def _of(self, read: Method) -> _Absence:
         return self.absence.get(read, _Absence())
 
-    def look(self, read: Method, values: dict[str, Any], fields: Fields | None = None) -> dict[str, Any]:
+    def look(self, read: Method, values: dict[str, Any]) -> dict[str, Any]:
         absent = self._of(read).words if self._of(read).is_error else ""
         entry = {"from": SOURCE, "tool": read.name, "arguments": as_template(values), "absent": absent}
         return {key: value for key, value in entry.items() if value}
@@ -127,7 +127,7 @@ class _Pairing(Pairing):
         why = f"{read.name} says `{self._of(read).words}`."
         return Rule(why, [checks.ALONG], observe, [expect], target=was_there, otherwise=checks.STILL_THERE)
 
-    def conventions(self, write: Method, fields: Fields) -> dict[str, str]:
+    def more_of_how(self, write: Method, fields: Fields) -> dict[str, str]:
         """To send an empty default is to leave a field as it is."""
         defaults = {name: write.defaults.get(name, 0) for name in fields.places if write.updates}
         unsent = [
@@ -136,7 +136,7 @@ class _Pairing(Pairing):
             if (names := [name for name, value in defaults.items() if value == empty])
         ]
         how = {"skip": "\n    + ".join([cel(fields.skip)] * bool(fields.skip) + unsent)} if unsent else {}
-        return how | super().conventions(write, fields)
+        return how | super().more_of_how(write, fields)
 
     def content(self, read: Method, moment: str) -> str:
         return f"{moment}.item.json" if read.reply.fields else f"thing_in({moment}.item, {cel('_'.join(read.noun))})"

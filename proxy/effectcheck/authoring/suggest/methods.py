@@ -51,7 +51,6 @@ class Method:
         """From after its verb, or from before it, or from its service, as in `Collections/Create`."""
         own = stem(self.service.rpartition(".")[2].removesuffix("Service"))
         noun = stem(" ".join(self._action[1:])) or stem(self.name)[: self.prefix] or own
-        noun = noun[1:] if noun[:1] == own == ("admin",) and noun[1:] else noun  # that says who may call it
         return noun[: noun.index("by")] if "by" in noun else noun
 
     @property

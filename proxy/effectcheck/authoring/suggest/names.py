@@ -31,6 +31,11 @@ def without(name: Words, noun: Words) -> Words:
     return name
 
 
+def past(verb: str) -> set[str]:
+    """The ways in which its past tense may be spelt."""
+    return {verb + "d", verb + "ed", verb + verb[-1:] + "ed"}
+
+
 def is_dry_run(name: str) -> bool:
     return _DRY_RUN.fullmatch(" ".join(words(name))) is not None
 

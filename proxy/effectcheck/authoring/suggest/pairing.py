@@ -8,13 +8,11 @@ from typing import Any
 
 from effectcheck.authoring.suggest import checks, states
 from effectcheck.authoring.suggest.addresses import Address, address_of, names_the_thing, payload_of
-from effectcheck.authoring.suggest.commands import rule_for_commands
 from effectcheck.authoring.suggest.draft import Looks, Rule, Unpaired
 from effectcheck.authoring.suggest.fields import Fields, Matcher
 from effectcheck.authoring.suggest.methods import Method
-from effectcheck.authoring.suggest.names import IDS, KEYS, is_paging, stem, words
+from effectcheck.authoring.suggest.names import IDS, KEYS, is_paging, past, stem, words
 from effectcheck.authoring.suggest.quoting import cel, has, select
-from effectcheck.authoring.suggest.removals import removals, with_removals
 from effectcheck.authoring.suggest.shapes import Path, Shape
 
 _ASPECT = re.compile("config|content|data|detail|field|info|metadata|option|profile|property|setting")
@@ -29,7 +27,7 @@ class Pairing:
         self.reads = reads
         self.matcher = Matcher()
 
-    def look(self, read: Method, values: dict[str, Any], fields: Fields | None = None) -> dict[str, Any]:
+    def look(self, read: Method, values: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
 
     def exists(self, read: Method, moment: str) -> str:
@@ -47,12 +45,12 @@ class Pairing:
         return False
 
     def deletion(self, read: Method, observe: Looks) -> Rule:
-        return checks.deletion(read.name, read.reply, read.noun, observe)
+        return states.deletion(read.name, read.reply, read.noun, observe)
 
     def content(self, read: Method, moment: str) -> str:
         return f"{moment}.item.json"
 
-    def conventions(self, write: Method, fields: Fields) -> dict[str, str]:
+    def more_of_how(self, write: Method, fields: Fields) -> dict[str, str]:
         """Further keys for `differences()`. The read may show a field all the same that was given no place in it."""
         sent = write.args.fields
         unplaced = [name for name, shape in sent.items() if name in fields.skip and not shape.one_way]
@@ -100,42 +98,45 @@ class Pairing:
                 return not write.noun  # `get` beside `set`
             if partly and read.noun in (write.noun[: len(read.noun)], stem(write.name)[: write.prefix]):
                 return True
-            # ModifyPushConfig takes a `subscription` and a `push_config`, which is a field of one.
-            part, owner = "_".join(write.noun), "_".join(read.noun)
-            is_field = partly and {part, owner} <= write.args.fields.keys() and part in read.reply.fields
-            return is_field or read.noun == write.noun
+            return read.noun == write.noun
 
         return sorted(filter(fits, self.reads_beside(write)), key=lambda read: -len(read.noun))
 
     def _rule(self, write: Method, read: Method) -> Rule:
-        if write.verb in ("add", "register", "start") and (rule := self._begun(write, read)):
+        named = _thing_named_by(write, read)
+        if named and write.may_top_up and {path[0] for path in named.used} <= write.args.required:
+            raise Unpaired("it may add to the amount of a thing that is there already")
+        # StartMachine(name) changes the state of a thing, where StartJob(name, input) makes one.
+        starts = named and write.verb == "start" and not self._fields(write, read, named).places
+        if starts and (rule := self._change_of_state(write, read)):
             return rule
         address = address_of(write, read, creates=write.creates)
-        if write.stores:
+        if "branch" in write.args.fields and ("path",) in address.used and ("branch",) not in address.used:
+            raise Unpaired(f"it may name a branch, which {read.name} cannot be given")
+        if write.stores or (not write.deletes and states.takes_the_flag(write.verb, write.args)):
             rule = self._store(write, read, address)
-            rule.when += _on_the_branch_that_is_read(write, read, address)
-            rule.when += [states.is_given("args", name, write.args.fields[name]) for name in address.needs]
+            rule.when += [f'{select("args", [name])} != ""' for name in address.needs]
             return self._with_a_chosen_key(rule, write, read, address) if write.verb in _UPSERTS else rule
-        observe = {"item": self.look(read, address.values)}
-        is_kept = write.verb == "destroy" and states.mark_of(write.verb, read.reply, read.noun)  # as DESTROYED
-        if is_kept or not write.deletes:
-            if states.takes_the_flag(write):
-                return self._store(write, read, address)
-            if (address.values or not read.args.fields) and (rule := states.change_of_state(write, read, observe)):
-                return self._with_what_was_sent(rule, write, read, address)
+        # What is destroyed may stay, in the state DESTROYED.
+        if (write.verb == "destroy" or not write.deletes) and (rule := self._change_of_state(write, read)):
+            return rule
+        if not write.deletes:
             raise Unpaired(f"what {read.name} should show after `{write.verb}` is not known")
+        return self._delete(write, read, address)
+
+    def _fields(self, write: Method, read: Method, address: Address) -> Fields:
+        return self.matcher.match(payload_of(write, address)[1], read.reply, write.noun)
+
+    def _delete(self, write: Method, read: Method, address: Address) -> Rule:
         if not address.names_one:
             raise Unpaired(f"{read.name} takes no id, so it may answer though the thing is gone")
         sent = payload_of(write, address)[1]
         for name, shape in sent.items():
             if shape.kind == "list" or (shape.is_scalar and (name in write.args.required or _picks(name))):
                 raise Unpaired(f"it takes {name}, so it may delete only a part of the thing")
-        rule = self.deletion(read, observe)
-        rule.when += _on_the_branch_that_is_read(write, read, address)
+        rule = self.deletion(read, {"item": self.look(read, address.values)})
         if write.verb == "remove" and (homes := [name for name, shape in sent.items() if shape.is_scalar]):
-            named = states.any_named(homes)
-            doubt = checks.undecidable(f"by its {' or '.join(homes)}, it may only be taken out of something")
-            rule.expect = [f"({one})\n|| ({named})\n  && {doubt}" for one in rule.expect]
+            rule.when.append(f"!({checks.any_given(homes)})")  # then it may only be taken out of something
         return rule
 
     def _with_a_chosen_key(self, rule: Rule, write: Method, read: Method, address: Address) -> Rule:
@@ -151,69 +152,42 @@ class Pairing:
             rule.expect = [f"!({either})\n  ? {doubt}\n  : ({one})" for one in rule.expect]
         return rule
 
-    def _with_what_was_sent(self, rule: Rule, write: Method, read: Method, address: Address) -> Rule:
-        """The `body` that closes a ticket may be a comment, and not the ticket's. So it can only cast doubt."""
-        fields = self.matcher.match(payload_of(write, address)[1], read.reply, write.noun)
-        if fields.places:
-            same = checks.differences(fields, "create", more=self.conventions(write, fields))
+    def _change_of_state(self, write: Method, read: Method) -> Rule | None:
+        address = address_of(write, read)
+        if read.args.fields and not address.values:
+            return None
+        observe = {"item": self.look(read, address.values)}
+        rule = states.change_of_state(write.verb, read.name, read.reply, read.noun, observe)
+        # The `body` that closes a ticket may be a comment, and not the ticket's. So it can only cast doubt.
+        fields = self._fields(write, read, address)
+        if rule and fields.places:
+            same = checks.differences(fields, "create", more=self.more_of_how(write, fields))
             doubt = checks.undecidable("a field that was sent along is not shown as it was sent")
             rule.expect.append(f"{checks.EXISTS} && {same}\n|| {doubt}")
         return rule
-
-    def _begun(self, write: Method, read: Method) -> Rule | None:
-        """StartMachine and AddUser(user, group) may be about a thing that is there already, which proves nothing."""
-        try:
-            address = address_of(write, read)
-        except Unpaired:
-            return None
-        sent = payload_of(write, address)[1]
-        if write.may_top_up and address.names_one and {path[0] for path in address.used} <= write.args.required:
-            return self._topped_up(write, read, address)
-        if not address.names_one or self.matcher.match(sent, read.reply, write.noun).places:
-            return None
-        if write.verb != "start" and not sent:
-            return None
-        runs = states.mark_of("start", read.reply, read.noun) if write.verb == "start" else None
-        if not self.knows_absence(read) or not (runs or read.service):
-            raise Unpaired(f"{read.name} shows none of the fields that it sends")
-        proof = checks.undecidable("it was there before, and nothing else shows that the call took effect")
-        if runs:
-            proof = f"{runs.reached('after.item.json')}\n|| after.item.json != before.item.json && {states.ON_ITS_WAY}"
-        expect = [self.is_found(read, address), f"!({self.exists(read, 'before')})\n|| {proof}"]
-        why = f"{read.name} finds it, and did not before{', or shows that it runs' * bool(runs)}."
-        return Rule(why, checks.unchecked(Fields(skip=list(sent))), {"item": self.look(read, address.values)}, expect)
-
-    def _topped_up(self, write: Method, read: Method, address: Address) -> Rule:
-        if not self.knows_absence(read):
-            raise Unpaired(f"it may add to a thing that is there already, which {read.name} cannot tell")
-        rule = self._store(write, read, address)
-        doubt = checks.undecidable("it was there before, so the call may have added to it")
-        made = "\n  && ".join(f"({one})" for one in rule.expect)
-        was_there = f"{self.exists(read, 'before')} ? (after.item != before.item || made)\n  && {doubt}"
-        return replace(rule, expect=[f"cel.bind(made, {made},\n  {was_there} : made)"])
 
     def _store(self, write: Method, read: Method, address: Address) -> Rule:
         root, sent = payload_of(write, address)
         fields = self.matcher.match(sent, read.reply, write.noun)
         _require_the_same_thing(write, read, sent, fields)
-        observe = {"item": self.look(read, address.values, fields)}
+        observe = {"item": self.look(read, address.values)}
         by_own_key = any(names_the_thing(name, read) for name in address.values)
         if not fields.places and not (write.creates and by_own_key and self.knows_absence(read)):
-            if rule := rule_for_commands(write, sent, read, observe):
-                return rule
             raise Unpaired(f"{read.name} shows none of the fields that it sends")
         if write.creates and (address.from_reply or not self.answers_anyway(read)):
             fields.skip += sorted(".".join(path) for path in address.used if len(path) > 1)  # the server may choose it
-            expect = [self.is_found(read, address), *([self.as_created(write, read, fields)] if fields.places else [])]
+            expect = [self.is_found(read, address)]
+            if fields.places:
+                expect.append(self._as_created(write, read, fields))
+            elif not address.from_reply:
+                expect.append(f"!({self.exists(read, 'before')}) || {checks.undecidable(checks.WAS_THERE)}")
             if not self.knows_absence(read) and not write.args.required & fields.places.keys():
                 raise Unpaired(f"{read.name} may answer though there is no such thing")
             return Rule(f"{read.name} reads the new thing.", checks.unchecked(fields), observe, expect)
         by_name = any(IDS.isdisjoint(stem(path[-1])[-1:]) for path in address.used)
         if by_name and write.verb == "rename":
             raise Unpaired(f"it changes the name by which {read.name} finds the thing")
-        removed = removals(sent, read) if write.updates and not root else {}
-        unchecked = checks.unchecked(replace(fields, skip=[name for name in fields.skip if name not in removed]))
-        rule = Rule(f"{read.name} reads the same thing.", unchecked, observe, [])
+        rule = Rule(f"{read.name} reads the same thing.", checks.unchecked(fields), observe, [])
         same, exists = self._as_changed(write, read, fields, root), self.is_found(read, address)
         if write.creates:
             return replace(rule, expect=[same])
@@ -225,20 +199,20 @@ class Pairing:
             expect = [f"{self.exists(read, 'after')} ? {same}\n  : {doubt}"]
         else:
             expect = [same] if read.service else [exists, same]
-        return with_removals(replace(rule, expect=expect, target=self.exists(read, "before")), sent, removed)
+        return replace(rule, expect=expect, target=self.exists(read, "before"))
 
-    def as_created(self, write: Method, read: Method, fields: Fields, verb: str = "") -> str:
+    def _as_created(self, write: Method, read: Method, fields: Fields) -> str:
         """A reply such as `started: false` says that an older thing was kept, which need not be like the new one."""
-        more = self.conventions(write, fields)
+        more = self.more_of_how(write, fields)
         same = checks.differences(fields, "create", seen=self.content(read, "after"), more=more)
-        for name in sorted(checks.past(verb or write.verb)):
+        for name in sorted(past(write.verb)):
             if write.reply.at((name,)).kind == "flag":
                 doubt = checks.undecidable("one was there already, and it is not as this call describes it")
                 return f"{same}\n|| !{select('result.json', [name])} && {self.exists(read, 'after')} && {doubt}"
         return same
 
     def _as_changed(self, write: Method, read: Method, fields: Fields, root: Path) -> str:
-        base, more = select("args", root), self.conventions(write, fields)
+        base, more = select("args", root), self.more_of_how(write, fields)
         seen, before = self.content(read, "after"), f"{checks.EXISTED} ? {self.content(read, 'before')} : null"
         replaces = write.stores and not (write.updates or write.creates)
         # Where absence is an error like any other, the look before at a new thing fails.
@@ -250,13 +224,11 @@ class Pairing:
         return checks.differences(fields, kind, sent=base, seen=seen, before=before, more=more)
 
 
-def _on_the_branch_that_is_read(write: Method, read: Method, address: Address) -> list[str]:
-    """A read that finds a file by its path alone sees only the default branch."""
-    if "branch" not in write.args.fields or ("path",) not in address.used or ("branch",) in address.used:
-        return []
-    if "branch" in write.args.required:
-        raise Unpaired(f"it names a branch, which {read.name} cannot be given")
-    return [f"!({states.any_named(['branch'])})"]
+def _thing_named_by(write: Method, read: Method) -> Address | None:
+    """The one thing that the call's own arguments name, and that may therefore be there already."""
+    with suppress(Unpaired):
+        return address if (address := address_of(write, read)).names_one else None
+    return None
 
 
 def _require_the_same_thing(write: Method, read: Method, sent: dict[str, Shape], fields: Fields) -> None:

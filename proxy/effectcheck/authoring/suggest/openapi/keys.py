@@ -3,21 +3,17 @@
 from dataclasses import dataclass
 
 from effectcheck.authoring.suggest.draft import Unpaired
-from effectcheck.authoring.suggest.fields import by_likeness, holders
-from effectcheck.authoring.suggest.names import IDS, Words, stem, without, words
-from effectcheck.authoring.suggest.openapi.operations import Api, Operation
+from effectcheck.authoring.suggest.fields import best_first, holders
+from effectcheck.authoring.suggest.names import Words, stem, without, words
+from effectcheck.authoring.suggest.openapi.operations import Operation
 from effectcheck.authoring.suggest.openapi.routes import Route, is_id, template
 from effectcheck.authoring.suggest.quoting import cel, has, select
 from effectcheck.authoring.suggest.shapes import Path, Shape
-from effectcheck.compare.field_names import is_servers_own
 
 _OF_A_JOB = frozenset({"done", "job", "task", "operation", "progress"})
 _LINKS = ("self", "self_link", "selfLink", "href", "@id", "url", "uri")
 _NAMES = ("slug", "login", "username", "handle", "key", "name")
-_CODES = ("no", "number", "code", "key", "slug", "sku")
-_PROSE = ("description", "title", "summary", "comment", "note", "text", "body", "content")
 _SYNONYMS = {"pk": "id", "index": "number", "num": "number"}
-_CREATES = ("create", "new")
 
 
 @dataclass
@@ -43,7 +39,7 @@ def key_in(
     wanted += [(word,) for word in short] if "or" in short else []
     wanted += [("login",)] if name == ("username",) else []
     wanted += [("uuid",)] if form and form.format == "uuid" else []
-    places = by_likeness(holders(thing, noun), like.fields) if like else list(holders(thing, noun))
+    places = best_first(holders(thing, noun), like.fields) if like else list(holders(thing, noun))
     keys = [
         ((*path, key), stem(key))
         for path, holder in places
@@ -116,32 +112,11 @@ def new_address(route: Route, read: Operation, parents: list[str]) -> Address:
         return returned(key, is_sure=_is_the_name(key, reply, read))
     if link:
         return Address(by_url(select("result.json", [link])), f"the returned {link}")
-    if alone and (keys := _natural_keys(reply, read)):
-        return returned(keys[0], is_sure=_has_no_rival(keys[0], reply))
     if alone and write.body and (key := name_in(write.body, read)):
         return Address(
             [*parents, select("args", key)], f"the {key[-1]} that was sent", _is_the_name(key, read.reply, read)
         )
     raise Unpaired(f"neither its reply nor Location gives the {name} that {read} needs")
-
-
-def read_elsewhere(write: Operation, api: Api) -> tuple[Operation, int] | None:
-    """The read of what is made under its parent and read apart from it, and how many parameters the two share."""
-    noun = without(write.noun, _CREATES)
-    # One that can be taken out again, or be made on its own, may be there already and only be put in.
-    routes = {(other.method, other.form) for other in api.writes}
-    if not write.reply.fields or ("DELETE", write.form + "/{}") in routes:
-        return None
-    if write.body and key_in(write.body, "id", noun):
-        return None
-    found = []
-    for read in api.reads.values():
-        if read.reply is write.reply and read.form.endswith("{}") and read.noun == noun:
-            collection = read.form.rstrip("/{}")
-            parent = collection[: collection.rfind("{}") + 2] if "{}" in collection else ""
-            if write.form.startswith(parent) and (noun != write.noun or ("POST", collection) not in routes):
-                found.append((read, parent.count("{}")))
-    return found[0] if len(found) == 1 else None
 
 
 def _can_fill(field: Shape, parameter: Shape) -> bool:
@@ -180,33 +155,7 @@ def _returned_key(write: Operation, read: Operation) -> Path | None:
     places = [path for path, holder in holders(write.reply, read.noun) if holder.is_open or not holder.fields]
     own = "_id" if "_id" in read.reply.fields and "id" not in read.reply.fields else "id"
     free = (*places[0], own) if places and write.reply.kind in ("object", "any") else None
-    return key_in(write.reply, "id", read.noun, form, write.body) or (
-        None if _natural_keys(write.reply, read) else free
-    )
-
-
-def _natural_keys(reply: Shape, read: Operation) -> list[Path]:
-    """For a thing that is read by an id and has none: the fields that may stand for it, the likeliest first."""
-    name = read.parameters[-1]
-    form = read.in_path[name].shape if name in read.in_path else Shape()
-    has_id = any(IDS.intersection(stem(key)) for _, holder in holders(reply, read.noun) for key in holder.fields)
-    if has_id or without(stem(name), read.noun) != ("id",) or form.format == "uuid":
-        return []
-    names = [*_CODES, *(reply.required if len(reply.required) == 1 else ()), "name"]
-    keys = dict.fromkeys(filter(None, (key_in(reply, one, read.noun) for one in names)))
-    if form.kind == "number":  # any other number, such as an age, would lead to another thing
-        return [key for key in keys if reply.at(key).kind == "number" and words(key[-1])[-1] in _CODES]
-    return [key for key in keys if reply.at(key).kind != "number"]
-
-
-def _has_no_rival(key: Path, reply: Shape) -> bool:
-    """Any other plain text of the thing could be what it is read by."""
-    others = {
-        name: shape for name, shape in reply.at(key[:-1]).fields.items() if name != key[-1] and not is_servers_own(name)
-    }
-    texts = [name for name, shape in others.items() if shape.kind == "text" and not shape.choices]
-    plain = [name for name in texts if "date" not in others[name].format and "".join(stem(name)) not in _PROSE]
-    return words(key[-1])[-1:] == ("name",) and not plain
+    return key_in(write.reply, "id", read.noun, form, write.body) or free
 
 
 def _link(write: Operation, reply: Shape) -> str | None:

@@ -20,20 +20,19 @@ _NO_LIST = "!after.all.exists"
 
 def added(route: Route, read: Operation, listing: Path, readable: Readable) -> Rule:
     write, item = route.write, read.reply.at(listing).item
+    if not (is_it := _has_the_returned_id(route, read, item)):
+        raise Unpaired(f"only {read} shows it, and its reply has no id to find it by")
     rule = Rule(f"{read} lists the new thing, by the returned id.", [], route.all(read), [])
     fields = readable.fields(route, item, rule) if write.body and write.body.fields else Fields()
-    same = checks.differences(fields, "create", seen="item") if fields.places else ""
-    creates = "201" in write.statuses or write.reply.fields.keys() == item.fields.keys()
-    if is_it := _has_the_returned_id(route, read, item):
-        rule.expect = _by_id(read, listing, is_it, same)
-    elif same and (creates or route.api.can_be_undone(write)):
-        rule.why = f"{read} lists one more thing, which is as it was sent."
-        rule.expect = _by_fields(read, listing, same)
-    else:
-        raise Unpaired(f"only {read} shows it, and its reply has no id to find it by")
+    as_sent = f"{is_it}\n  && {checks.differences(fields, 'create', seen='item')}" if fields.places else is_it
+    before, after = _both(listing)
+    rule.expect = [
+        f"{after}.exists(item, {as_sent})\n  || !{after}.exists(item, {is_it}) && {left_out(read, after)}",
+        f"{after}.exists(item, {is_it} && ({before} == null || !(item in {before})))\n  || "
+        + checks.undecidable("it was not new to the list"),
+    ]
     if read.form.endswith("{}"):  # such a list is a filter, and is empty for a key in a form that only the write takes
-        doubt = checks.undecidable("it may be listed under another key")
-        rule.expect[0] += f"\n  || size({both(listing)[1]}) == 0 && {doubt}"
+        rule.expect[0] += f"\n  || size({after}) == 0 && {checks.undecidable('it may be listed under another key')}"
     return replace(rule, unchecked=checks.unchecked(fields), otherwise=checks.NOT_THERE)
 
 
@@ -49,24 +48,6 @@ def _has_the_returned_id(route: Route, read: Operation, item: Shape) -> str:
     return "" if is_another else f"{select('item', own)} == {select('result.json', new)}"
 
 
-def _by_id(read: Operation, listing: Path, is_it: str, same: str) -> list[str]:
-    before, after = both(listing)
-    whole = f"{is_it}\n  && {same}" if same else is_it
-    return [
-        f"{after}.exists(item, {whole})\n  || !{after}.exists(item, {is_it}) && {left_out(read, after)}",
-        f"{after}.exists(item, {is_it} && ({before} == null || !(item in {before})))\n  || "
-        + checks.undecidable("it was not new to the list"),
-    ]
-
-
-def _by_fields(read: Operation, listing: Path, same: str) -> list[str]:
-    before, after = (f"({one} == null ? [] : {one})" for one in both(listing))  # as Go writes an empty list
-    came, went = (f"{a}.exists(item, !(item in {b})\n  && {same})" for a, b in ((after, before), (before, after)))
-    gained = f"size({after}) > size({before}) && {came}\n  && !{went}"  # else a twin may only have changed
-    doubt = checks.undecidable("one like it is listed, but may have been there before")
-    return [f"{gained}\n  || {after}.exists(item, {same})\n  && {doubt}\n  || {left_out(read, after)}"]
-
-
 def changed(route: Route, read: Operation, listing: Path, readable: Readable) -> Rule:
     query, is_it = _member(route, read, listing)
     rule = Rule(f"{read} lists the same thing.", [], route.all(read, **query), [])
@@ -74,23 +55,20 @@ def changed(route: Route, read: Operation, listing: Path, readable: Readable) ->
     fields = readable.fields(route, read.reply.at(listing).item, rule) if body and body.fields else Fields()
     if not fields.places:
         raise Unpaired(f"{read} shows none of the fields that it sends")
-    lists = both(listing)
+    lists = _both(listing)
     (was_listed, before), (is_listed, after) = (
         (f"{one}.exists(item, {is_it})", f"{one}.filter(item, {is_it})[0]") for one in lists
     )
     same = checks.differences(fields, route.kind, seen=after, before=f"{was_listed}\n    ? {before} : null")
-    rule.expect = [f"!{is_listed}\n? {checks.OUT_OF_SIGHT}\n: {same}"]
+    rule.expect = [f"!{is_listed}\n? {checks.NO_LONGER_FOUND}\n: {same}"]
     target = f"{was_listed}\n  || {may_go_on(read, lists[0], 'before')}"
     return replace(rule, unchecked=checks.unchecked(fields), target=target, otherwise=checks.NOT_THERE)
 
 
 def removed(route: Route, read: Operation, listing: Path) -> Rule:
     query, is_it = _member(route, read, listing)
-    return replace(left(route, read, *both(listing), is_it), observe=route.all(read, **query))
-
-
-def left(route: Route, read: Operation, before: str, after: str, is_it: str) -> Rule:
-    was_listed, is_gone = checks.left_between(before, after, is_it)
+    before, after = _both(listing)
+    was_listed, is_gone = checks.leaves_list(before, after, is_it)
     expect = [
         f"{_NO_LIST} || {is_gone}",
         f"{_NO_LIST} || {after}.exists(item, {is_it})\n  || !({on_a_later_page(read, after)})",
@@ -98,11 +76,11 @@ def left(route: Route, read: Operation, before: str, after: str, is_it: str) -> 
     ]
     target = f"{was_listed}\n  || {may_go_on(read, before, 'before')}"
     why = f"{read} no longer lists it."
-    return Rule(why, [checks.ALONG], route.all(read), expect, target=target, otherwise=checks.STILL_THERE)
+    return Rule(why, [checks.ALONG], route.all(read, **query), expect, target=target, otherwise=checks.STILL_THERE)
 
 
 def emptied(route: Route, read: Operation, listing: Path) -> Rule:
-    before, after = both(listing)
+    before, after = _both(listing)
     doubt = f"{after} != {before}\n  && " + checks.undecidable(
         "some are left, which the caller may not be allowed to delete"
     )
@@ -124,15 +102,12 @@ def _member(route: Route, read: Operation, listing: Path) -> tuple[dict[str, str
     name, item = route.write.parameters[-1], read.reply.at(listing).item
     query = {name: route.values[-1]} if name in read.query else {}
     key = key_in(item, name, read.noun) or ((name,) if query and item.is_open else None)
-    either = ("id", "name") if key is None and words(name)[-1:] == ("identifier",) else ()
-    keys = filter(None, [key, *(key_in(item, one, read.noun) for one in either)])
-    tests = [f"string({select('item', one)}) == {route.values[-1]}" for one in keys]
-    if not tests:
+    if key is None:
         raise Unpaired(f"{read} lists such things, but not by {name}")
-    return query, f"({' || '.join(tests)})" if tests[1:] else tests[0]
+    return query, f"string({select('item', key)}) == {route.values[-1]}"
 
 
-def both(listing: Path) -> tuple[str, str]:
+def _both(listing: Path) -> tuple[str, str]:
     """The list before the call, and after it."""
     return select("before.all.json", listing), select("after.all.json", listing)
 

@@ -1,7 +1,7 @@
 """The operations of a spec, in the same terms for Swagger 2 and OpenAPI 3."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,14 +16,6 @@ _USUAL_CREDENTIALS = ("Authorization", "Cookie", "X-API-Key")
 _HEADER_NAME = re.compile(r"[\w.-]+", re.ASCII)
 _BORROWED = re.compile(r"(?!(if-.*|range|accept.*|content-.*|host|connection|prefer|.*fields?)\Z)[\w.-]+", re.I | re.A)
 _ELSEWHERE = "it is described by a reference to another host, which is not fetched, or by a circular one"
-_BY_ID = ("by-id", "id")
-_VERBS = {
-    "GET": re.compile(r"/get(?=/\{\}$)"),
-    "POST": re.compile(r"(?<!\})/create$"),
-    "PUT": (_UPDATE := re.compile(r"/(update|edit)(?=/\{\}$)|(?<=\})/(update|edit)$")),
-    "PATCH": _UPDATE,
-    "DELETE": re.compile(r"/((db|hard|force)[-_])?delete(?=/\{\}$)|(?<=\})/((hard|force)[-_])?delete$"),
-}
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
 
@@ -53,8 +45,6 @@ class Operation:
     has_location: bool = False
     flaw: str = ""
     """Why a part of its description cannot be had."""
-    plain_form: str = ""
-    """Its form without a word that only repeats its method, as in `DELETE /notes/delete/{id}`."""
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -66,7 +56,7 @@ class Operation:
     @cached_property
     def form(self) -> str:
         """The same for two paths that differ only in the names of their parameters."""
-        return self.plain_form or PARAMETER.sub("{}", self.path).rstrip("/")
+        return PARAMETER.sub("{}", self.path).rstrip("/")
 
     @cached_property
     def parameters(self) -> list[str]:
@@ -75,7 +65,12 @@ class Operation:
     @cached_property
     def noun(self) -> Words:
         parts = reversed(self.form.split("/"))
-        return stem(next((part for part in parts if "{" not in part and part not in _BY_ID), ""))
+        return stem(next((part for part in parts if "{" not in part), ""))
+
+    @property
+    def options(self) -> dict[str, Shape]:
+        """The parameters of its query, and the fields of its body."""
+        return {name: one.shape for name, one in self.query.items()} | (self.body.fields if self.body else {})
 
     @property
     def sends_json(self) -> bool:
@@ -107,7 +102,6 @@ class Api:
                 raise document.broken(("paths", path), "a path must start with /")
             item = document.mapping(entry, ("paths", path))
             operations += [self._operation(path, item, method) for method in _METHODS if method in item]
-        operations = _without_verbs(operations)
         self.reads = {read.form: read for read in reversed(operations) if read.method == "GET" and not read.flaw}
         self.flawed_reads = {read.form: read for read in operations if read.method == "GET" and read.flaw}
         self.writes = [operation for operation in operations if operation.method != "GET"]
@@ -124,14 +118,7 @@ class Api:
         """The GET of one thing in the collection that it writes to, which may be named in the singular there."""
         parent, _, last = write.form.rpartition("/")
         read = self.reads.get(write.form + "/{}") or self.reads.get(f"{parent}/{'-'.join(stem(last))}/{{}}")
-        by_id = next(filter(None, (self.reads.get(f"{write.form}/{word}/{{}}") for word in _BY_ID)), None)
-        if by_id and (not read or by_id.parameters[-1] == read.parameters[-1]):  # then the other may well want a name
-            return by_id
         return read if read and read.reply.kind != "list" else None
-
-    def can_be_undone(self, write: Operation) -> bool:
-        """Whether what it puts into a list can be deleted from it."""
-        return any(other.method == "DELETE" and other.form in (write.form, write.form + "/{}") for other in self.writes)
 
     def only_updates(self, write: Operation) -> bool:
         """Whether a PUT needs its thing to be there: it may answer 404, and such things are made by POST."""
@@ -248,18 +235,6 @@ class Api:
         if "$ref" in part:
             operation.flaw = str(self._document.dangling.get(id(part), _ELSEWHERE))
         return part
-
-
-def _without_verbs(operations: list[Operation]) -> list[Operation]:
-    """A path that has a GET of its own names a thing, whatever its words."""
-    read = {one.form for one in operations if one.method == "GET"}
-
-    def plain(one: Operation) -> Operation:
-        form = _VERBS[one.method].sub("", one.form)
-        keeps = form in read if one.method == "GET" else one.form in read or (one.method != "DELETE" and not one.body)
-        return one if keeps or form == one.form else replace(one, plain_form=form)
-
-    return [plain(one) for one in operations]
 
 
 def _texts(value: Any) -> list[str]:

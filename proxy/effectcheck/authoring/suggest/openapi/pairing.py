@@ -1,25 +1,22 @@
 """Pairs each HTTP write with the GET that shows its effect."""
 
 import re
-from copy import copy
 from dataclasses import replace
 
-from effectcheck.authoring.suggest import checks
+from effectcheck.authoring.suggest import checks, states
 from effectcheck.authoring.suggest.draft import Rule, Unpaired
 from effectcheck.authoring.suggest.fields import Fields, holders, ids_within
 from effectcheck.authoring.suggest.names import Words, is_dry_run, listed, stem, words
 from effectcheck.authoring.suggest.openapi import lists
-from effectcheck.authoring.suggest.openapi.actions import action, field_set_by, whole_field
-from effectcheck.authoring.suggest.openapi.keys import key_in, name_in, new_address, read_elsewhere
-from effectcheck.authoring.suggest.openapi.members import membership
+from effectcheck.authoring.suggest.openapi.keys import key_in, name_in, new_address
 from effectcheck.authoring.suggest.openapi.operations import Api, Operation
 from effectcheck.authoring.suggest.openapi.pages import has_pages
 from effectcheck.authoring.suggest.openapi.readable import Readable
 from effectcheck.authoring.suggest.openapi.routes import Route, is_id
 from effectcheck.authoring.suggest.quoting import cel, has, select
-from effectcheck.authoring.suggest.shapes import Path, Shape
+from effectcheck.authoring.suggest.shapes import Shape
 
-_WAS_THERE = "it was there before, so the call may have done something else to it"
+_DEFERS = frozenset({"when", "at", "after", "delay", "schedule", "scheduled"})
 _FILTERS = ("where", "filter")
 _REMOVES = re.compile("remove|delete|destroy|permanent(ly)?|hard( delete)?")
 _SETS = frozenset({"update", "write", "set", "configure", "edit", "modify", "upsert", "replace"})
@@ -36,27 +33,16 @@ class Pairing:
         if flaw := write.flaw or self._api.flawed_reads.get(write.form, write).flaw:
             raise Unpaired(flaw)
         if write.body is None and write.method != "DELETE" and write.query:
-            fields = {name: parameter.shape for name, parameter in write.query.items()}
-            write = replace(write, body=Shape("object", lambda: fields))
+            write = replace(write, body=Shape("object", write.options.copy))
         route = Route(write, self._api)
-        rule = self._pair(route)
+        rule = {"POST": self._post, "DELETE": self._delete}.get(write.method, self._update)(route)
         rule.match = {"http": route.text}
-        flags = [*write.query, *(write.body.fields if write.body else ())]
-        dry_runs = [checks.unless_dry_run(name) for name in dict.fromkeys(flags) if is_dry_run(name)]
+        dry_runs = [checks.unless_dry_run(name) for name in write.options if is_dry_run(name)]
         rule.when = [*route.exceptions(), *dry_runs, *(f"!{has('args', name)}" for name in route.diverting), *rule.when]
         rule.unchecked += [f"a call with {listed(route.diverting)}, which is not covered"] if route.diverting else []
         if "202" in write.statuses:
             rule.why += " After a 202, a missing effect is pending."
         return rule
-
-    def _pair(self, route: Route) -> Rule:
-        pair = {"POST": self._post, "DELETE": self._delete}.get(route.write.method, self._update)
-        try:
-            return pair(route)
-        except Unpaired:
-            if rule := membership(route):
-                return rule
-            raise
 
     def _post(self, route: Route) -> Rule:
         write = route.write
@@ -66,17 +52,8 @@ class Pairing:
         if member and not names_one:
             if write.body and write.body.kind == "list":
                 raise Unpaired("it writes many things at once")
-            try:
-                return self._create(route, member, route.values)
-            except Unpaired:
-                if not same or listing is None or "201" not in write.statuses or write.reply.kind == "list":
-                    raise
-                return lists.added(route, same, listing, self._readable)
-        unlisted = not same or listing is None or has_pages(same)
-        if unlisted and not names_one and (elsewhere := read_elsewhere(write, self._api)):
-            rule = self._create(route, elsewhere[0], route.values[: elsewhere[1]])
-            return replace(rule, unchecked=["what it belongs to", *rule.unchecked])
-        if same and listing is not None and self._may_create(write):
+            return self._create(route, member, route.values)
+        if same and listing is not None and write.reply.fields:
             return lists.added(route, same, listing, self._readable)
         if same and names_one and write.has_location and write.reply is same.reply:
             return self._create(route, same, route.values[:-1])
@@ -84,39 +61,21 @@ class Pairing:
             return self._change(route, same, route.values)
         if same and names_one and "201" in write.statuses:
             return self._create_here(route, same)
-        if same and names_one and write.body and not same.reply.fields and self._makes_by_name(write):
-            return self._change(route, same, route.values)
         return self._action(route, "it is an action, or creates something that no GET reads")
 
-    def _may_create(self, write: Operation) -> bool:
-        describes_a_thing = write.body is not None and len(write.body.fields) > 1
-        return (
-            "201" in write.statuses
-            or bool(write.reply.fields)
-            or (describes_a_thing and self._api.can_be_undone(write))
-        )
-
-    def _makes_by_name(self, write: Operation) -> bool:
-        """`POST /roles/{name}` is how a role comes to be, if one can be deleted and nothing else makes one."""
-        if write.method != "POST" or not write.form.endswith("/{}") or is_id(write.parameters[-1], write):
-            return False
-        routes = {(other.method, other.form) for other in self._api.writes}
-        makers = {("POST", write.form.removesuffix("/{}")), ("PUT", write.form)}
-        return ("DELETE", write.form) in routes and routes.isdisjoint(makers)
-
     def _action(self, route: Route, otherwise: str) -> Rule:
-        parent, _, name = route.write.form.replace("}:", "}/").rpartition("/")
+        """As `POST /tickets/{id}/close`. A DELETE undoes what it is named after."""
+        write = route.write
+        parent, _, name = write.form.replace("}:", "}/").rpartition("/")
         thing = self._api.reads.get(parent) if parent.endswith("{}") and "{" not in name else None
-        if thing and (rule := action(route, name, thing)):
-            return rule
-        if thing and route.write.body and (field := field_set_by(route.write, name, thing)):
-            sent, narrow = route.write.body.fields, copy(route)
-            narrow.write = replace(route.write, method="PATCH", body=Shape("object", lambda: {field: sent[field]}))
-            rule = self._change(narrow, thing, route.values)
-            return replace(rule, why=f"{thing} shows the field that it is named after.", unchecked=["other fields"])
-        if thing and (rule := whole_field(route, name, thing, self._readable)):
-            return rule
-        raise Unpaired(otherwise)
+        said = [word for word in words(name) if thing and not set(stem(word)) <= set(thing.noun)]
+        if not thing or len(said) != 1 or (write.body and states.takes_the_flag(said[0], write.body)):
+            raise Unpaired(otherwise)
+        verb = f"un{said[0]}" if write.method == "DELETE" else said[0]
+        if not (rule := states.change_of_state(verb, str(thing), thing.reply, thing.noun, route.item(thing))):
+            raise Unpaired(otherwise)
+        route.diverting += [name for name in write.options if _DEFERS.intersection(words(name))]
+        return rule
 
     def _create(self, route: Route, read: Operation, parents: list[str]) -> Rule:
         address = new_address(route, read, parents)
@@ -129,7 +88,7 @@ class Pairing:
     def _create_here(self, route: Route, read: Operation) -> Rule:
         """To a thing that is there already, such a call may add something else, as a reply to a thread."""
         rule = Rule(f"{read} reads the new thing.", [], route.item(read), [])
-        return self._as_sent(route, read, rule, checks.EXISTED, _WAS_THERE)
+        return self._as_sent(route, read, rule, checks.EXISTED, checks.WAS_THERE)
 
     def _as_sent(self, route: Route, read: Operation, rule: Rule, unless: str = "", doubt: str = "") -> Rule:
         """The new thing is there, and holds what was sent. While `unless` is true, that is in doubt."""
@@ -170,7 +129,11 @@ class Pairing:
         if write.body is None or ("204" in read.statuses and "200" not in read.statuses):
             if not creates or not read.form.endswith("{}"):
                 raise Unpaired("it sends nothing to compare")
-            new = [f"!{checks.EXISTED} || {checks.undecidable(_WAS_THERE)}"] if read.reply.fields or write.body else []
+            new = (
+                [f"!{checks.EXISTED} || {checks.undecidable(checks.WAS_THERE)}"]
+                if read.reply.fields or write.body
+                else []
+            )
             return replace(rule, unchecked=["what it holds"], expect=[checks.EXISTS, *new])
         patches = _takes_json_patch(write)
         if patches and write.body.kind == "list":
@@ -179,11 +142,7 @@ class Pairing:
         before = "before.item.exists ? before.item.json : null"
         if "201" in write.statuses and "403" in read.statuses:  # it may refuse to say that a thing is absent
             before = "result.status != 201 && " + before
-        if (
-            write.body.kind not in ("object", "any")
-            or _is_a_list_of_others(write.body, read)
-            or _listing_set_by(write, read)
-        ):
+        if write.body.kind not in ("object", "any") or _is_a_list_of_others(write.body, read):
             return replace(rule, expect=[self._whole_body(write, read)], unchecked=["headers"])
         if not read.answers_json:
             raise Unpaired(f"{read} does not answer in JSON")
@@ -199,7 +158,7 @@ class Pairing:
         more = {"mask": f'{has("args", mask)} ? {select("args", [mask])}.split(",") : []'} if mask else {}
         rule.expect = [checks.differences(fields, route.kind, sent=sent, seen=seen, before=before, more=more)]
         rule.unchecked = checks.unchecked(fields)
-        if (creates and not self._api.only_updates(write)) or self._makes_by_name(write):
+        if creates and not self._api.only_updates(write):
             moved = " || after.renamed.exists" * ("renamed" in rule.observe)
             rule.expect.insert(0, f"{checks.EXISTS}{moved} || {checks.EXISTED}")
         else:
@@ -209,14 +168,13 @@ class Pairing:
     def _whole_body(self, write: Operation, read: Operation) -> str:
         assert write.body
         sent = write.body.fields or {"body": write.body}
-        place = _listing_set_by(write, read)
-        shown = read.reply.at(place)
+        shown = read.reply
         is_json = shown.kind == "list" or (write.sends_json and "application/json" in read.reply_types)
         if write.method == "PUT" and is_json and [shape.kind for shape in sent.values()] == [shown.kind]:
             [name] = sent
             fields = self._readable.matcher.match(sent, Shape(load_fields=lambda: {name: shown}), ())
             if fields.places:
-                before, after = (f"{{{cel(name)}: {select(one + '.item.json', place)}}}" for one in ("before", "after"))
+                before, after = (f"{{{cel(name)}: {one}.item.json}}" for one in ("before", "after"))
                 return checks.differences(
                     fields, "replace", seen=after, before=f"{checks.EXISTED} ? dyn({before}) : null"
                 )
@@ -236,14 +194,12 @@ class Pairing:
             key = f"({has('args', keys[0])} ? {select('args', keys[:1])} : {values[-1]})"
             rule.observe["renamed"] = route.item(read, [*values[:-1], key])["item"]
             seen += " : after.renamed.exists ? after.renamed.json"
-        return f"{seen}\n  : {checks.OUT_OF_SIGHT}"
+        return f"{seen}\n  : {checks.NO_LONGER_FOUND}"
 
     def _delete(self, route: Route) -> Rule:
         write, reads = route.write, self._api.reads
         read = self._api.read_of(write)
         if not write.form.endswith("{}"):
-            if rule := membership(route):
-                return rule
             if read and (listing := lists.listing_of(read)) is not None:
                 return lists.emptied(route, read, listing)
             return self._action(
@@ -261,7 +217,7 @@ class Pairing:
         if listing is not None and (not listing or stem(listing[0]) == read.noun or has_pages(read)):
             return lists.emptied(route, read, listing)
         thing = read.reply if read.answers_json else Shape()
-        rule = checks.deletion(str(read), thing, read.noun, route.item(read))
+        rule = states.deletion(str(read), thing, read.noun, route.item(read))
         if flag := _flag_that_removes(write):
             given = f'{has("args", flag)} && {select("args", [flag])} in [true, "true", "1"]'
             rule.expect[0] += f"\n  || !({given}) && {checks.undecidable(f'without {flag}, it may be meant to stay')}"
@@ -278,8 +234,7 @@ def _sets_fields(write: Operation, read: Operation) -> bool:
 
 def _flag_that_removes(write: Operation) -> str | None:
     """Without it, a DELETE only stops the thing or puts it aside."""
-    options = {name: one.shape for name, one in write.query.items()} | (write.body.fields if write.body else {})
-    flags = (name for name, shape in options.items() if shape.kind == "flag")
+    flags = (name for name, shape in write.options.items() if shape.kind == "flag")
     return next((name for name in flags if _REMOVES.fullmatch(" ".join(words(name)))), None)
 
 
@@ -290,15 +245,6 @@ def _is_a_list_of_others(body: Shape, read: Operation) -> bool:
 
 def _is_only_a_list(body: Shape) -> bool:
     return [shape.kind for shape in body.fields.values()] == ["list"]
-
-
-def _listing_set_by(write: Operation, read: Operation) -> Path:
-    """`data`, for a body that is only a list such as `label_ids`, and a read that has all its things there."""
-    if not write.body or not _is_only_a_list(write.body) or has_pages(read):
-        return ()
-    [name] = write.body.fields
-    names_them = name not in read.reply.fields and set(read.noun) <= set(stem(name))
-    return (lists.listing_of(read) or ()) if names_them else ()
 
 
 def _takes_json_patch(write: Operation) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from effectcheck.authoring.suggest import checks, states
+from effectcheck.authoring.suggest import checks
 from effectcheck.authoring.suggest.addresses import Address, is_own_key, payload_of
 from effectcheck.authoring.suggest.draft import Rule, Unpaired
 from effectcheck.authoring.suggest.fields import Fields
@@ -19,7 +19,7 @@ _HOME = re.compile(r"\w+ (id|name)|parent|project|folder|list|workspace|namespac
 
 
 @dataclass
-class Store:
+class Listing:
     read: Method
     field: str
     noun: Words
@@ -31,7 +31,7 @@ class Store:
     def at(self, moment: str) -> str:
         return select(f"{moment}.all.json", [self.field])
 
-    def whole(self, moment: str) -> str:
+    def unless_paged(self, moment: str) -> str:
         """The start of a condition that needs all of the list."""
         if not self.next_page:
             return ""
@@ -47,12 +47,12 @@ class Store:
         return found[0] if len(found) == 1 and len(short) == 1 and short[0] in KEYS else None
 
     def rule(self, what: str, unchecked: list[str], expect: str, target: str = "") -> Rule:
-        observe, expect = {"all": self.look}, self.whole("after") + expect
+        observe, expect = {"all": self.look}, self.unless_paged("after") + expect
         otherwise = checks.STILL_THERE if what.startswith("no longer") else checks.NOT_THERE
         return Rule(f"{self.read.name} {what}.", unchecked, observe, [expect], target=target, otherwise=otherwise)
 
 
-def _stores(write: Method, pairing: Pairing) -> Iterator[Store]:
+def _listings(write: Method, pairing: Pairing) -> Iterator[Listing]:
     """A read with a filter could leave the thing out. So could one with pages, unless it says that there are more."""
     unaddressed = [(read, Address()) for read in pairing.reads if not read.args.fields and not read.service]
     for read, address in [*unaddressed, *pairing.reachable(write)]:
@@ -70,29 +70,25 @@ def _stores(write: Method, pairing: Pairing) -> Iterator[Store]:
                 noun = read.noun if name in ("result", "items", "data") else stem(name)
                 # ListOpenOrders and ListArchivedOrders each have only some of the orders.
                 if read.verb != "list" or set(read.noun) <= {*noun, *stem(" ".join(address.values)), "all"}:
-                    yield Store(read, name, noun, shape.item, look, address, "".join(tokens[:1]))
+                    yield Listing(read, name, noun, shape.item, look, address, "".join(tokens[:1]))
 
 
-def rule_in_store(write: Method, pairing: Pairing) -> Rule | None:
-    """None if no store holds such things. Raises `Unpaired`."""
-    adds, deletes = write.creates, write.deletes
-    for store in _stores(write, pairing):
-        root, sent = payload_of(write, store.address)
+def rule_from_listing(write: Method, pairing: Pairing) -> Rule | None:
+    """None if no listing holds such things. Raises `Unpaired`."""
+    for listing in _listings(write, pairing):
+        root, sent = payload_of(write, listing.address)
         if root:
             continue
         batch = next(iter(sent)) if len(sent) == 1 and next(iter(sent.values())).kind == "list" else None
         own = replace(write.args, load_fields=sent.copy, required=write.args.required & sent.keys())
-        each = _Each(select("args", [batch]), sent[batch].item) if batch else _Each("", own)
-        if store.noun == write.noun and (deletes or write.stores):
+        things = _Things(select("args", [batch]), sent[batch].item) if batch else _Things("", own)
+        if listing.noun == write.noun and (write.deletes or write.stores):
             if not batch and (lists := _lists_of_things(write, sent)):
                 raise Unpaired(f"it takes more than its list of {lists[0]}, so what becomes of each is not clear")
-            rule = _delete(store, each, batch or "") if deletes else _keep(write, store, each, pairing)
-            if batch and write.service and ("parent",) in store.address.used:
+            rule = _delete(listing, things, batch or "") if write.deletes else _save(write, listing, things, pairing)
+            if batch and write.service and ("parent",) in listing.address.used:
                 rule.when.append('args.parent != ""')  # each item may name its own
             return rule
-        for part, shape in store.item.fields.items():
-            if stem(part) == write.noun and shape.kind == "list" and shape.item.is_scalar and (adds or deletes):
-                return _change_part(store, part, each, deletes=deletes)
     return None
 
 
@@ -103,7 +99,7 @@ def _lists_of_things(write: Method, sent: dict[str, Shape]) -> list[str]:
 
 
 @dataclass
-class _Each:
+class _Things:
     """The things that a call is about: the items of its one list, or its arguments as one thing."""
 
     items: str
@@ -125,114 +121,97 @@ class _Each:
         plain = (name for name, shape in self.shape.fields.items() if shape.is_scalar and not shape.keeps_zero)
         return frozenset(plain) if self.shape.type_name else self.shape.required
 
-    def keys(self, store: Store) -> dict[str, str]:
+    def keys(self, listing: Listing) -> dict[str, str]:
         return {
             name: key
             for name, shape in self.shape.fields.items()
             if shape.kind != "list"
-            if (key := store.key_for(name))
+            if (key := listing.key_for(name))
         }
 
     def is_it(self, keys: dict[str, str]) -> str:
         return " && ".join(f"{select('item', [key])} == {select(self.name, [name])}" for name, key in keys.items())
 
 
-def _keep(write: Method, store: Store, each: _Each, pairing: Pairing) -> Rule:
+def _save(write: Method, listing: Listing, things: _Things, pairing: Pairing) -> Rule:
     adds = write.creates
-    fields = pairing.matcher.match(each.shape.fields, store.item, store.noun) if each.shape.fields else Fields()
-    given = {name: key for name, key in each.keys(store).items() if name in each.required}
+    fields = pairing.matcher.match(things.shape.fields, listing.item, listing.noun) if things.shape.fields else Fields()
+    given = {name: key for name, key in things.keys(listing).items() if name in things.required}
     ids = {} if adds and write.service else {name: key for name, key in given.items() if key in IDS}
     keys = ids or ({} if adds else dict(list(given.items())[:1]))
     if not fields.places.keys() - keys.keys() - IDS or not (adds or keys):
-        raise Unpaired(f"{store.read.name} lists such things, but not by the fields that it sends")
-    own_keys = [name for name in store.item.fields if is_own_key(name, store.noun)]
-    more, is_it, after = pairing.conventions(write, fields), each.is_it(keys), store.at("after")
-    earlier = f"{store.at('before')}.filter(item, {is_it})"
+        raise Unpaired(f"{listing.read.name} lists such things, but not by the fields that it sends")
+    own_keys = [name for name in listing.item.fields if is_own_key(name, listing.noun)]
+    more, is_it, after = pairing.more_of_how(write, fields), things.is_it(keys), listing.at("after")
+    earlier = f"{listing.at('before')}.filter(item, {is_it})"
     if adds:
         # The server may choose the key of a thing that is sent whole.
         whole = [name for name, place in fields.places.items() if not place]
         chosen = [key for key in own_keys if key in write.reply.fields or "parent" in write.args.fields]
         fields.skip += [f"{name}.{key}" for name in whole for key in chosen]
-        same = checks.differences(fields, "create", sent=each.name, seen="item", more=more)
+        same = checks.differences(fields, "create", sent=things.name, seen="item", more=more)
     else:
         fields.places = {name: place for name, place in fields.places.items() if name not in keys}
         before = f"{earlier} == [] ? null : {earlier}[0]"
         kind: checks.Write = "update" if write.updates else "replace"
-        same = checks.differences(fields, kind, sent=each.name, seen="item", before=before, more=more)
+        same = checks.differences(fields, kind, sent=things.name, seen="item", before=before, more=more)
     found = f"{after}.exists(item, {is_it}{' && ' * bool(keys)}{same})"
-    new = f"{after}.exists(item, !(item in {store.at('before')}) && {same})"
-    if write.may_top_up and not each.items:
+    new = f"{after}.exists(item, !(item in {listing.at('before')}) && {same})"
+    if write.may_top_up and not things.items:
         doubt = checks.undecidable("none is new, but the call may have added to one that was there")
-        before = store.at("before")
+        before = listing.at("before")
         kept = f"({after} != {before} || {found})\n  && {doubt}"
-        found = f"{store.whole('before')}size({after}) > size({before}) ? {new}\n  : {kept}"
+        found = f"{listing.unless_paged('before')}size({after}) > size({before}) ? {new}\n  : {kept}"
     elif not keys and (set(own_keys) - set(fields.places.values()) or IDS.intersection(own_keys)):
-        found = store.whole("before") + new  # each call makes a new one, so an earlier twin proves nothing
-        found += _enough(f"size({after}.filter(item, !(item in {store.at('before')})))", each)
+        found = listing.unless_paged("before") + new  # each call makes a new one, so an earlier twin proves nothing
+        found += _one_for_each(f"size({after}.filter(item, !(item in {listing.at('before')})))", things)
     elif adds and not own_keys:
         doubt = checks.undecidable("one like it was there before, and no other is new")
-        grew = f"size({after}.filter(item, {same}))\n> size({store.at('before')}.filter(item, {same}))"
-        grew += _enough(f"size({after}) - size({store.at('before')})", each)
-        found = f"{store.whole('before')}{grew}\n|| {found} && {doubt}"
-    if adds and (homes := _other_homes(write, store, fields)):
-        doubt = checks.undecidable(f"it may be listed elsewhere, by its {' or '.join(homes)}")
-        found = f"({found})\n|| ({states.any_named(homes)})\n  && {doubt}"
+        grew = f"size({after}.filter(item, {same}))\n> size({listing.at('before')}.filter(item, {same}))"
+        grew += _one_for_each(f"size({after}) - size({listing.at('before')})", things)
+        found = f"{listing.unless_paged('before')}{grew}\n|| {found} && {doubt}"
     if not adds:  # as when a list of open tasks drops the one that is set to done
         doubt = checks.undecidable("it is no longer listed, so it cannot be compared")
         found += f"\n|| {earlier} != [] && !{after}.exists(item, {is_it})\n  && {doubt}"
-    target = each.some(f"{earlier} != []") if write.updates else ""
-    return store.rule("lists what was sent", checks.unchecked(fields), each.every(found), target)
+    target = things.some(f"{earlier} != []") if write.updates else ""
+    rule = listing.rule("lists what was sent", checks.unchecked(fields), things.every(found), target)
+    if adds and (homes := _other_homes(write, listing, fields)):
+        rule.when.append(f"!({checks.any_given(homes)})")
+    return rule
 
 
-def _enough(new: str, each: _Each) -> str:
+def _one_for_each(new: str, things: _Things) -> str:
     """The end of a condition, since one new thing does not show two that are alike."""
     doubt = checks.undecidable("fewer are new than were sent")
-    return f"\n  && ({new} >= size({each.items})\n  || {doubt})" if each.items else ""
+    return f"\n  && ({new} >= size({things.items})\n  || {doubt})" if things.items else ""
 
 
-def _other_homes(write: Method, store: Store, fields: Fields) -> list[str]:
+def _other_homes(write: Method, listing: Listing, fields: Fields) -> list[str]:
     """Arguments that may put the new thing in a list that the read does not ask for."""
     return [
         name
         for name, shape in write.args.fields.items()
-        if shape.is_scalar and (name,) not in store.address.used and name not in fields.places
-        if _HOME.fullmatch(" ".join(stem(name))) and not is_own_key(name, store.noun) and name != "request_id"
+        if shape.is_scalar and (name,) not in listing.address.used and name not in fields.places
+        if _HOME.fullmatch(" ".join(stem(name))) and not is_own_key(name, listing.noun) and name != "request_id"
     ]
 
 
-def _delete(store: Store, each: _Each, batch: str) -> Rule:
-    if each.shape.is_scalar and (key := store.key_for(batch)):
+def _delete(listing: Listing, things: _Things, batch: str) -> Rule:
+    if things.shape.is_scalar and (key := listing.key_for(batch)):
         is_it = f"{select('item', [key])} == sent"
-    elif each.required and each.required <= store.item.fields.keys():
-        is_it = each.is_it({name: name for name in each.shape.fields if name in each.required})
-    elif (keys := each.keys(store)) and keys.keys() >= each.required > set():
-        is_it = each.is_it({name: key for name, key in keys.items() if name in each.required})
+    elif things.required and things.required <= listing.item.fields.keys():
+        is_it = things.is_it({name: name for name in things.shape.fields if name in things.required})
+    elif (keys := things.keys(listing)) and keys.keys() >= things.required > set():
+        is_it = things.is_it({name: key for name, key in keys.items() if name in things.required})
     else:
-        raise Unpaired(f"{store.read.name} lists such things, but not by the fields that it sends")
-    target, expect = checks.left((store.field,), is_it)
+        raise Unpaired(f"{listing.read.name} lists such things, but not by the fields that it sends")
+    target, expect = checks.leaves_list(listing.at("before"), listing.at("after"), is_it)
     # A key in another form, or a thing that the list leaves out, is not listed afterwards either.
     unseen = checks.undecidable("one that it names was not listed before")
     expect = f"({expect})\n  && ({target}\n  || {unseen})"
-    rule = store.rule("no longer lists them", ["what else went with them"], each.every(expect), each.some(target))
-    if not each.items and not any(is_own_key(name, store.noun) for name in each.required):
+    rule = listing.rule("no longer lists them", ["what else went with them"], things.every(expect), things.some(target))
+    if not things.items and not any(is_own_key(name, listing.noun) for name in things.required):
         # It picks things by what they share, so any other argument may spare some.
-        others = [name for name in each.shape.fields if name not in each.required]
+        others = [name for name in things.shape.fields if name not in things.required]
         rule.when += [f'!{has("args", name)} || {select("args", [name])} in [null, ""]' for name in others]
     return rule
-
-
-def _change_part(store: Store, part: str, each: _Each, *, deletes: bool) -> Rule:
-    keys = each.keys(store)
-    rest = {name: shape for name, shape in each.shape.fields.items() if name not in keys}
-    if len(keys) != 1 or len(rest) != 1 or not all(one.is_scalar or one.item.is_scalar for one in rest.values()):
-        raise Unpaired(f"{store.read.name} shows them, but which argument names their owner is not clear")
-    values, held = select(each.name, rest), select("item", [part])
-    values = f"[{values}]" if all(shape.is_scalar for shape in rest.values()) else values
-
-    def owner(moment: str, quantifier: str) -> str:
-        return f"{store.at(moment)}.exists(item,\n    {each.is_it(keys)} && {values}.{quantifier}(one, one in {held}))"
-
-    if deletes:
-        expect, target = each.every("!" + owner("after", "exists")), each.some(owner("before", "exists"))
-        return store.rule(f"no longer shows them in {part}", ["what else changed"], expect, target)
-    return store.rule(f"shows them in {part}", ["what else changed"], each.every(owner("after", "all")))
