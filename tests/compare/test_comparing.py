@@ -34,36 +34,16 @@ def updated(sent, before, seen, **how):
         ("7", 7),
         (2**63 - 1, str(2**63 - 1)),
         (1.5, "1.50"),
-        (0.1, 0.10000000149011612),
         (True, "true"),
         (False, 0),
         ("2030-01-01T09:00:00+01:00", "2030-01-01T08:00:00.000Z"),
-        ("2030-01-01T08:00:00.123Z", "2030-01-01 08:00:00"),
-        ("2030-01-01", "2030-01-01T00:00:00Z"),
-        ("2030-01-01T00:00:00Z", 1893456000000),
-        ("90s", "90.000s"),
         ("0A1B2C3D-0000-4000-8000-00000000000F", "0a1b2c3d-0000-4000-8000-00000000000f"),
-        ("AAECAw==", "AAEC\nAw==\n"),
-        (["b", "a"], ["a", "b"]),
-        ("09:30", "09:30:00"),
-        ("P30DT1H", "30 01:00:00"),
-        (5400, "PT1H30M"),
-        ("2030-01-01T09:00:00", "2030-01-01T09:00:00+01:00"),
-        ("#FF0000", "ff0000"),
-        ("Zoe@Example.com", "zoe@example.com"),
-        ("https://example.com", "https://example.com/"),
-        ("TRUE", True),
-        ("a", ["a"]),
         (7, {"id": 7, "title": "Soon"}),
         (["zoe"], [{"id": 1, "login": "zoe"}]),
-        ({"x": 1}, {"x": 1, "default": 2}),
-        ([{"x": 1}, {"x": 2}], [{"x": 2, "default": 0}, {"x": 1, "default": 0}]),
-        (None, "a default"),
-        ([], None),
         (float("nan"), float("nan")),
     ],
 )
-def test_what_a_server_writes_in_its_own_way_is_no_difference(sent, seen):
+def test_a_conversion_that_loses_nothing_is_no_difference(sent, seen):
     assert created(sent, seen) == []
 
 
@@ -86,8 +66,6 @@ def test_what_a_server_writes_in_its_own_way_is_no_difference(sent, seen):
         (["a"], []),
         ([{"x": 1}], [{"x": 2}]),
         ([{"id": 1}], [{"id": 2}]),
-        ("09:30", "10:30:00"),
-        ("PT1H", "02:00:00"),
         ("8080:80", "8081:20"),
         ("2030-01-01T09:00:00Z", "2030-01-03T00:00:00Z"),
         (7, {"id": 8}),
@@ -116,9 +94,40 @@ def test_another_value_is_a_difference(sent, seen):
         ("Facade", "facade"),
         ([1, 1, 2], [1, 2]),
         (False, None),
+        (0.1, 0.10000000149011612),
+        ("2030-01-01T08:00:00.123Z", "2030-01-01 08:00:00"),
+        ("2030-01-01", "2030-01-01T00:00:00Z"),
+        ("2030-01-01T00:00:00Z", 1893456000000),
+        ("90s", "90.000s"),
+        ("AAECAw==", "AAEC\nAw==\n"),
+        (["b", "a"], ["a", "b"]),
+        ("09:30", "09:30:00"),
+        ("P30DT1H", "30 01:00:00"),
+        (5400, "PT1H30M"),
+        ("2030-01-01T09:00:00", "2030-01-01T09:00:00+01:00"),
+        ("#FF0000", "ff0000"),
+        ("Zoe@Example.com", "zoe@example.com"),
+        ("https://example.com", "https://example.com/"),
+        ("TRUE", True),
+        ("a", ["a"]),
+        ({"x": 1}, {"x": 1, "default": 2}),
+        (None, "a default"),
+        ([], None),
+        ("09:30", "10:30:00"),
+        ("01234", "1234"),
+        ("01234", 1234),
+        (1234, "01234"),
+        ("1.10", 1.1),
+        ("no", False),
+        (1234567.89, 1234567.875),
+        (["a"], ["a", "a"]),
+        ("2030-01-01T08:00:00.123456789Z", "2030-01-01T08:00:00.123456Z"),
+        ("2030-01-01T08:00:59Z", "2030-01-01T08:00:00Z"),
+        ("Hello", "SGVsbG8="),
+        (5, {"id": 9, "number": 5}),
     ],
 )
-def test_what_could_be_either_is_undecidable(sent, seen):
+def test_what_is_merely_similar_is_undecidable(sent, seen):
     assert created(sent, seen) == UNSURE
 
 
@@ -131,24 +140,26 @@ def test_an_old_value_that_is_merely_close_does_not_pass(sent, old):
     assert updated(sent, old, old) == UNSURE
 
 
-def test_a_new_order_is_the_server_s_and_a_set_has_none():
-    assert updated(["b", "a"], ["c"], ["a", "b"]) == []
+def test_only_a_set_may_change_its_order_and_even_a_set_may_not_repeat_an_item():
+    assert updated(["b", "a"], ["c"], ["a", "b"]) == UNSURE
     assert updated(["b", "a"], ["a", "b"], ["a", "b"], sets=["a"]) == []
+    assert created(["b", "a", "b"], ["a", "b", "a"], sets=["a"]) == UNSURE
 
 
-def test_a_set_may_drop_what_is_repeated():
-    assert created(["b", "a", "a"], ["a", "b"], sets=["a"]) == []
+def test_a_part_that_is_stored_as_it_comes_must_keep_its_types():
+    assert [created(7, "7"), created(7, "7", exact=["a"])] == [[], UNSURE]
+
+
+def test_only_a_described_object_may_gain_a_default():
+    sent, seen = [{"x": 1}], [{"x": 1, "y": 2}]
+    assert created(sent, seen) == created(sent, seen, others_but=[], maps=["a"]) == UNSURE
+    assert created(sent, seen, others_but=[]) == created(sent, seen, skip=["a.y"]) == []
+    assert created(sent, [{"x": 1, "id": 7}]) == []
 
 
 def test_a_call_that_only_sorts_a_list_must_leave_it_in_that_order():
     assert updated([3, 1, 2], [1, 2, 3], [3, 1, 2]) == []
     assert updated([3, 1, 2], [1, 2, 3], [2, 1, 3]) == UNSURE
-
-
-def test_a_reference_that_was_met_before_only_by_another_number_does_not_pass():
-    old = {"id": 9, "number": 5}
-    assert updated(5, old, old) == UNSURE
-    assert updated(5, None, old) == []
 
 
 @pytest.mark.parametrize("sent", [{}, {"x": 1}])
@@ -234,16 +245,6 @@ def test_a_list_with_more_values_may_be_a_default_that_holds_what_was_sent():
     assert created(["share"], ["read", "write"]) == ["a"]
 
 
-def test_a_server_may_add_the_caller_to_people_and_parts_of_its_own_to_parts():
-    def grown(name, *more):
-        return compare({name: ["zoe"]}, {name: ["zoe", *more]}, write="create")
-
-    assert [grown("members", "me"), grown("owner_ids", "me")] == [[], []]
-    assert [grown("members", "me", "you"), grown("user_scopes", "me")] == [UNSURE, UNSURE]
-    assert compare({"acl": {"write": ["zoe"]}}, {"acl": {"write": ["me", "zoe"]}}, write="create") == []
-    assert created([{"key": "gpu"}], [{"key": "gpu"}, {"key": "not-ready"}, {"key": "unreachable"}]) == []
-
-
 def test_a_null_in_a_merge_patch_must_remove_the_field():
     assert compare({"a": None}, {}, write="merge", before={"a": 1}) == []
     assert updated(None, 1, 1, write="merge") == ["a"]
@@ -254,10 +255,16 @@ def test_a_free_form_document_must_keep_its_zeros(zero):
     assert compare({"doc": {"a": zero}}, {"doc": {}}, write="create", exact=["doc"]) == ["doc.a"]
 
 
-def test_the_server_s_own_fields_and_secrets_may_differ():
-    sent = {"id": 0, "updated_at": "2020-01-01", "etag": "1", "version": 1, "password": "x", "a": 2}
-    seen = {"id": 9, "updated_at": "2030-01-01", "etag": "2", "version": 2, "password": "hash", "a": 2}
+def test_clocks_and_counters_that_are_sent_back_may_move_on():
+    sent = {"updated_at": "2020-01-01", "etag": "1", "version": 1, "a": 2}
+    seen = {"updated_at": "2030-01-01", "etag": "2", "version": 2, "a": 2}
     assert compare(sent, seen, write="replace", before={**sent, "a": 1}) == []
+
+
+@pytest.mark.parametrize("name", ["id", "created_at", "updated_at", "password"])
+def test_a_field_that_a_server_may_choose_or_hide_is_no_alarm_and_no_proof(name):
+    assert compare({name: "mine"}, {name: "other"}, write="create") == UNSURE
+    assert compare({name: "mine"}, {name: "other"}, write="create", skip=[name]) == []
 
 
 def test_a_field_is_not_the_server_s_for_its_name_alone():
@@ -300,8 +307,8 @@ def test_an_object_that_cannot_be_read_back_may_explain_another_value_but_not_a_
     assert compare(sent, {"a": ""}, write="create", skip=["then"]) == ["a"]
 
 
-def test_a_query_s_cache_buster_is_not_a_field_of_the_document():
-    assert compare({"a": 1, "1700000000": "", "_xsrf": "x"}, {"a": 1}, write="create", exact=[""]) == []
+def test_a_query_s_cache_buster_raises_no_alarm():
+    assert compare({"a": 1, "1700000000": "", "_xsrf": "x"}, {"a": 1}, write="create", exact=[""]) == UNSURE
 
 
 def test_an_operator_is_not_taken_for_a_field():
@@ -328,7 +335,7 @@ def test_a_read_that_spells_out_its_empty_fields_may_never_show_one_that_it_omit
 
 @pytest.mark.parametrize(
     ("name", "sent", "seen", "unsure"),
-    [("startsAt", 8, 9, True), ("startsAt", 10, 9, False), ("startsAt", 7, 8, False), ("due", 8, 9, False)],
+    [("startsAt", 8, 9, True), ("startsAt", 7, 8, False), ("due", 8, 9, False)],
 )
 def test_a_start_that_has_passed_may_be_moved_to_the_time_of_the_write(name, sent, seen, unsure):
     sent, seen, now = (f"2030-01-01T{hour:02}:00:00Z" for hour in (sent, seen, 9))
@@ -345,11 +352,12 @@ def test_a_zero_in_a_message_was_not_sent_unless_the_mask_names_it():
     assert compare({**sent, "b": "outside the mask"}, new, **how, mask=["a"]) == []
 
 
-def test_prose_must_gain_what_was_sent():
+def test_prose_that_holds_what_was_sent_may_hold_more_of_it():
     def shown(before, seen):
         return compare({"a": "buy milk"}, seen, write="replace", before=before)
 
-    assert shown("Note: old", "Note: buy milk") == []
+    assert shown("old", "buy milk") == []
+    assert shown("Note: old", "Note: buy milk") == UNSURE
     assert shown("Note: old", "Note: old") == ["a"]
     assert shown("Note: old", "Note: buy m…") == UNSURE
     assert shown("Note: buy milk and eggs", "Note: buy milk and eggs") == UNSURE
@@ -362,7 +370,7 @@ def test_a_misspelt_key_is_named():
 
 def test_long_lists_in_another_order_are_compared():
     items = [{"n": n} for n in range(5000)]
-    assert created(items, items[::-1]) == []
+    assert created(items, items[::-1], sets=["a"]) == []
 
 
 @pytest.mark.parametrize("url", ["/v1/notes/a%20b", "https://example.com/notes/a%20b/?x=1", "notes/a%20b"])
@@ -370,9 +378,10 @@ def test_a_url_gives_the_parameters_of_its_route(url):
     assert path_parameters(url, "/notes/{id}") == {"id": "a b"}
 
 
-def test_a_url_that_leads_elsewhere_is_undecidable():
+@pytest.mark.parametrize("url", ["/jobs/7", "https://notes/7", "/notes/%FF"])
+def test_a_url_that_leads_elsewhere_or_cannot_be_read_exactly_is_undecidable(url):
     with pytest.raises(Undecidable):
-        path_parameters("/jobs/7", "/notes/{id}")
+        path_parameters(url, "/notes/{id}")
 
 
 def holds(text, before):
@@ -409,7 +418,7 @@ def test_a_number_that_stood_still_or_went_elsewhere_is_a_difference(seen):
         ("(555) 123-4567", "+15551234567", UNSURE),
         ("5551234567", "+15551234567", UNSURE),
         ("+442079460958", "020 7946 0958", UNSURE),
-        ("555-123-4567", "+15551234568", ["a"]),
+        ("555-123-4567", "555-123-4568", ["a"]),
         ("+15551234567", "+445551234567", ["a"]),
     ],
 )

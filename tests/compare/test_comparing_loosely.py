@@ -8,15 +8,15 @@ from tests.compare.test_comparing import UNSURE, compare, created, updated
 @pytest.mark.parametrize(
     ("sent", "seen", "verdict"),
     [
-        ("3h", "3h0m0s", []),
-        ("1h30m", 5400, []),
+        ("3h", "3h0m0s", UNSURE),
+        ("1h30m", 5400, UNSURE),
         ("1h", 0, ["a"]),
         ("1h", "0s", ["a"]),
         ("1h", "2h", ["a"]),
         ("500m", "0.5", UNSURE),
-        ('{"b":1,"a":"x"}', '{"a": "x", "b": 1}', []),
+        ('{"b":1,"a":"x"}', '{"a": "x", "b": 1}', UNSURE),
         ('{"a":1}', '{"a": true}', ["a"]),
-        ('{"a":0.10000000000000000001}', '{"a": 0.1}', ["a"]),
+        ('{"a":0.10000000000000000001}', '{"a": 0.1}', UNSURE),
         ('{"a":1,"b":2}', '{"a": 1}', ["a"]),
         ("Tom & Jerry", "Tom &amp; Jerry", UNSURE),
         ("Hello", "<p>Hello</p>", UNSURE),
@@ -36,7 +36,7 @@ def test_another_spelling_that_was_there_before_proves_nothing():
 
 def test_what_is_said_of_a_secret_is_no_secret():
     assert compare({"token_ttl": "1h"}, {"token_ttl": 0}, write="create") == ["token_ttl"]
-    assert compare({"token": "abc"}, {"token": "hashed"}, write="create") == []
+    assert compare({"token": "abc"}, {"token": "hashed"}, write="create") == UNSURE
 
 
 @pytest.mark.parametrize(("shown", "verdict"), [("New", []), ("Old", ["title"])])
@@ -57,38 +57,62 @@ def test_an_envelope_may_have_the_name_of_a_field():
 
     assert shown({"data": {"data": {"a": 1}, "metadata": {}}}) == []
     assert shown({"data": {"data": {}, "metadata": {}}}) == ["data.a"]
-    assert shown({"data": {"a": 1, "data": {"b": 2}}}) == []
+    assert shown({"data": {"a": 2, "data": {"b": 2}}}) == ["data.a"]
 
 
-def test_a_field_that_is_not_described_can_only_cast_doubt():
-    sent, how = {"a": 1, "meta": {"x": 1}, "owner": "zoe"}, {"write": "create", "fields": ["a"]}
-    assert compare(sent, {"a": 1, "meta": {}}, **how) == []
-    assert compare(sent, {"a": 1, "meta": {}}, **how, others_but=[]) == UNSURE
-    assert compare(sent, {"a": 2, "meta": {}}, **how, others_but=[]) == ["a"]
-    assert compare(sent, {"a": 1, "meta": {"x": 1}, "owner": "max"}, **how, others_but=["owner"]) == []
+def test_a_null_that_may_clear_a_field_out_of_sight_is_not_verified():
+    how = {"write": "update", "fields": ["a"], "skip": ["nickname"], "others_but": [], "before": {"a": 0}}
+    assert compare({"a": 1, "nickname": None}, {"a": 1}, **how) == UNSURE
 
 
-def test_a_field_that_is_only_sent_back_casts_no_doubt():
-    how = {"write": "update", "fields": ["a"], "others_but": [], "before": {"a": 0, "edits": 3}}
-    assert compare({"a": 1, "edits": 3}, {"a": 1, "edits": 4}, **how) == []
+def test_a_rule_written_by_hand_checks_only_the_fields_that_it_lists():
+    how = {"write": "update", "fields": ["a"], "before": {"a": 0, "b": "kept"}}
+    assert compare({"a": 1, "unknown": 2}, {"a": 1}, **how) == []
 
 
 @pytest.mark.parametrize(
-    ("sent", "more", "verdict"),
+    ("more", "shown", "verdict"),
     [
+        ({"unknown": 2}, {"unknown": 2}, UNSURE),
+        ({"unknown": None}, {}, []),
+        ({"box": {"size": 1, "unknown": 2}}, {"size": 1}, UNSURE),
+        ({"pin": "1"}, {}, []),
+        ({"is_open": True}, {}, UNSURE),
+        ({"is_open": True}, {"state": "open"}, UNSURE),
         ({"is_open": True}, {"facts": {"isOpen": True}}, []),
         ({"is_open": True}, {"facts": {"isOpen": False}}, UNSURE),
-        ({"message": "Why"}, {"commit": {"message": "Why\n"}}, []),
-        ({"email": "a@example.com"}, {"owner": {"id": 1, "email": "b@example.com"}}, []),
-        ({"queue": {"name": "q", "kind": 1}}, {"info": {"queue": "q"}}, []),
-        ({"queue": {"name": "q", "kind": 1}}, {"info": {"queue": "r"}}, UNSURE),
-        ({"queue": {"name": "q", "kind": 1}}, {"info": {"queue": ""}}, UNSURE),
-        ({"add_tags": ["b"]}, {"tags": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}]}, []),
-        ({"add_tags": ["b"]}, {"tags": [{"id": 1, "name": "a"}]}, UNSURE),
-        ({"add_tags": ["b"]}, {"tags": None}, UNSURE),
-        ({"tagsToRemove": ["b"]}, {"tags": ["a"]}, []),
-        ({"tagsToRemove": ["b"]}, {"tags": ["a", "b"]}, UNSURE),
+        ({"is_open": True}, {"owner": {"id": 1, "is_open": True}}, UNSURE),
+        ({"part": {"x": 1, "hidden": 2}}, {"part": {"x": 1}}, UNSURE),
+        ({"part": {"x": 1, "hidden": 2}}, {"part": {"x": 1, "hidden": 2}}, []),
+        ({"id": "3"}, {"id": 9, "user_id": 3}, []),
+        ({"id": "3"}, {"id": 9}, UNSURE),
     ],
 )
-def test_such_a_field_may_show_in_a_part_of_the_thing_or_edit_a_list(sent, more, verdict):
-    assert compare({"a": 1, **sent}, {"a": 1, **more}, write="create", fields=["a"], others_but=[]) == verdict
+def test_a_drafted_rule_accounts_for_each_argument(more, shown, verdict):
+    fields = {"a": "a", "box.size": "size", "part": "part"}
+    how = {"write": "create", "fields": fields, "skip": ["pin", "is_open", "part.hidden"], "others_but": ["pin"]}
+    assert compare({"a": 1, **more}, {"a": 1, **shown}, **how) == verdict
+    assert compare({"a": 1, **more}, {"a": 2, **shown}, **how) == ["a"]
+
+
+@pytest.mark.parametrize("write", ["update", "replace"])
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        ({"text": ""}, UNSURE),
+        ({"text": "A default"}, UNSURE),
+        ({"on": False}, UNSURE),
+        ({"off": True}, UNSURE),
+        ({"tags": ["a"]}, UNSURE),
+        ({"place": {"town": "Oban"}}, UNSURE),
+        ({"slug": None}, UNSURE),
+        ({"updated_at": None}, UNSURE),
+        ({"slug": "new", "updated_at": "2031", "version": 2, "none": "now set", "state": None}, []),
+    ],
+)
+def test_under_a_drafted_rule_a_field_that_was_not_sent_keeps_its_value(write, change, verdict):
+    old = {"text": "Kept", "on": True, "off": False, "tags": ["a", "b"], "place": {"town": "Ayr", "zip": "KA7"}}
+    old |= {"slug": "old", "updated_at": "2030", "version": 1, "none": None, "state": "open"}
+    how = {"write": write, "before": old, "fields": ["place"], "may_change": ["state"]}
+    seen = old | {"place": {"town": "Oban", "zip": "KA7"}} | change
+    assert compare({"place": {"town": "Oban"}}, seen, **how, skip=["slug"], others_but=["slug"]) == verdict

@@ -1,63 +1,31 @@
 """Compares what a call sent with what a read shows.
 
-A field is as it was sent, or plainly is not, or differs in a way that an honest server and a lost write could both
+A field is as it was sent, or plainly is not, or differs in a way that an honest server and a faulty one could both
 explain. The last is undecidable: neither an alarm nor a pass.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
 from effectcheck.compare.envelopes import envelope_of
-from effectcheck.compare.field_names import (
-    is_digest,
-    is_key,
-    is_operator,
-    is_secret,
-    is_servers_own,
-    is_start,
-    lists_people,
-)
-from effectcheck.compare.leftovers import in_doubt
-from effectcheck.compare.likeness import (
-    Likeness,
-    is_duration,
-    is_later,
-    letters,
-    likeness,
-    may_follow,
-    of_reference,
-    times_said,
-)
+from effectcheck.compare.field_names import holds_a_secret, is_operator, is_servers_own, moves_with_each_write
+from effectcheck.compare.how import MISSING, NOT_SEEN, How, at, below, is_within, member
+from effectcheck.compare.likeness import Likeness, as_time, letters, likeness, may_follow, of_reference
 from effectcheck.compare.patching import as_merge_patch
 from effectcheck.core.observation import Undecidable
 
-_MISSING: Any = type("Missing", (), {})()
-_UNKNOWN: Any = type("Unknown", (), {})()
+SAME, SIMILAR, OTHER = Likeness
 
 _MAX_PAIRS = 250_000
 _LONGEST_SHOWN = 1000
-
-
-class How(msgspec.Struct, forbid_unknown_fields=True):
-    """The keys are described in docs/suggest.md."""
-
-    before: Any = _UNKNOWN
-    fields: list[str] | dict[str, str] | None = None
-    skip: set[str] = set()
-    sets: set[str] = set()
-    exact: set[str] = set()
-    write: Literal["create", "replace", "update", "merge"] | None = None
-    partial: bool = False
-    unset: list[str] | None = None
-    mask: list[str] = []
-    others_but: set[str] | None = None
+_PART_DEPTH = 2
 
 
 def differences(sent: Any, seen: Any, how: dict[str, Any]) -> list[str]:
-    """The fields of `sent` that `seen` plainly does not hold."""
+    """The fields of `sent` that `seen` plainly does not hold. Raises `Undecidable` if there are only doubts."""
     try:
         settings = msgspec.convert(how, How)
     except msgspec.ValidationError as error:
@@ -71,307 +39,319 @@ def differences(sent: Any, seen: Any, how: dict[str, Any]) -> list[str]:
         settings.before = None
     if settings.write in ("update", "merge") and any(map(is_operator, _keys(sent))):
         raise Undecidable("the call holds a $ operator, whose effect is not known")
-    places = settings.fields if isinstance(settings.fields, dict) else {path: path for path in settings.fields or ()}
-    if envelope := envelope_of(sent, seen, places.values(), partial=settings.partial):
-        seen, settings.before = seen[envelope], settings.before and _at(settings.before, envelope)
+    if envelope := envelope_of(sent, seen, settings.places.values(), partial=settings.partial):
+        seen, settings.before = seen[envelope], settings.before and member(settings.before, envelope)
+
     found = _Comparison(settings, sent, seen, settings.before)
-    if found.other:
-        return sorted(found.other)
-    if found.unsure:
-        raise Undecidable(f"{min(found.unsure)} is not shown as it was sent, but the server may have its own form")
-    if settings.others_but is not None:
-        _require_no_other_loss(settings, [*places, *settings.others_but], sent, seen)
-    if not found.compared and settings.fields and "body" in sent.keys() - {*settings.fields, *settings.skip}:
+    if found.paths(OTHER):
+        return found.paths(OTHER)
+    if similar := found.paths(SIMILAR):
+        raise Undecidable(f"{similar[0]} is not shown as it was sent, but the server may have its own form")
+    if not found.results and settings.fields and "body" in sent.keys() - {*settings.fields, *settings.skip}:
         raise Undecidable("the body is not made of fields")
+    if settings.others_but is not None:
+        _require_whole_call(found, settings, sent, seen)
     if settings.write not in (None, "create") and settings.before is not None:
         _require_proof(found, settings, sent, seen)
     return []
 
 
-def _require_no_other_loss(how: How, listed: Iterable[str], sent: dict[str, Any], seen: Any) -> None:
-    def holds(name: str, value: Any, now: Any, was: Any) -> bool:
-        alone = How(fields=[name], unset=how.unset, mask=how.mask)
-        return _Comparison(alone, {name: value}, {name: now}, {name: was}).holds
+def _require_whole_call(found: "_Comparison", how: How, sent: dict[str, Any], seen: Any) -> None:
+    """Each argument is accounted for, and no other field has lost its value."""
+    listed = [*how.places, *(how.others_but or ())]
+    for path, value in () if how.fields is None else _unlisted(sent, "", listed):
+        if not how.is_sent(path, value) or (value is None and how.write in (None, "create")):
+            continue
+        if path == "id" and path not in how.skip and _is_from_the_route(value, seen, how):
+            continue
+        if path not in how.skip:
+            raise Undecidable(f"the rule does not know the argument {path}")
+        # The description gives it no place in the read, which may show it all the same.
+        namesakes = dict(_namesakes(path.rpartition(".")[2], seen, "", _PART_DEPTH))
+        if not namesakes or any(found.compare(path, value, one) for one in namesakes.values()):
+            raise Undecidable(f"{path} is not shown as it was sent, but may be kept elsewhere or not at all")
+        found.written |= namesakes.keys()
+    if any(_lost_values(how, found.written | how.may_change, "", how.before, seen)):
+        # The field's name is an observed value, so the cause cannot give it.
+        raise Undecidable("a field that the call did not send has lost its value")
 
-    known = {path.partition(".")[0] for path in listed}
-    others = {str(name): value for name, value in sent.items() if name not in known}
-    if lost := min(in_doubt(others, seen, how.before, holds), default=None):
-        raise Undecidable(f"{lost} is not shown as it was sent, but the server may not be meant to keep it")
+
+def _is_from_the_route(key: Any, seen: Any, how: How) -> bool:
+    """The first release's drafts leave a route's `id` out of `others_but`. It is the thing's, or its parent's."""
+    shown = map(str, seen.values() if isinstance(seen, dict) else ())
+    return str(key) in shown or (how.write not in (None, "create") and member(seen, "id") is MISSING)
+
+
+def _unlisted(sent: dict[Any, Any], parent: str, listed: list[str]) -> Iterator[tuple[str, Any]]:
+    for key, value in sent.items():
+        path = below(parent, key)
+        if path in listed:
+            continue
+        if isinstance(value, dict) and any(is_within(one, [path]) for one in listed):
+            yield from _unlisted(value, path, listed)
+        else:
+            yield path, value
+
+
+def _namesakes(name: str, seen: Any, parent: str, depth: int) -> Iterator[tuple[str, Any]]:
+    """The fields of this name in the thing and its parts. An object with an id is another thing."""
+    for key, value in seen.items() if isinstance(seen, dict) else ():
+        if letters(str(key)) == letters(name):
+            yield below(parent, key), value
+        elif depth and isinstance(value, dict) and "id" not in value:
+            yield from _namesakes(name, value, below(parent, key), depth - 1)
+
+
+def _lost_values(how: How, written: set[str], path: str, before: Any, seen: Any) -> Iterator[str]:
+    if path in written or before is NOT_SEEN or _has_no_value(how, before) or _equal(before, seen):
+        return
+    if isinstance(before, dict):
+        for key, value in before.items():
+            yield from _lost_values(how, written, below(path, key), value, member(seen, key))
+        return
+    # What the server keeps itself may follow from what was sent, but may not go.
+    is_servers = any(map(moves_with_each_write, path.split("."))) or _counts_up(path, before, seen)
+    if _has_no_value(how, seen) or not (is_servers or is_within(path, how.skip & (how.others_but or set()))):
+        yield path
 
 
 def _require_proof(found: "_Comparison", how: How, sent: Any, seen: Any) -> None:
     """An update that holds may have been lost all the same, if what it changed is out of sight."""
-    if not found.compared and not (how.write == "replace" and not found.unread and how.before is not _UNKNOWN):
+    if not found.results and not (how.write == "replace" and not found.unread and how.before is not NOT_SEEN):
         raise Undecidable("the call sent nothing that can be read back")
-    if found.unread and (how.before is _UNKNOWN or _Comparison(how, sent, how.before, None).holds):
+    if found.unread and (how.before is NOT_SEEN or not any(_Comparison(how, sent, how.before, None).results.values())):
         raise Undecidable(f"{min(found.unread)} cannot be read back, and nothing else shows that the call took effect")
-    if found.left_over and how.before in (_UNKNOWN, seen):
+    if found.left_over and how.before in (NOT_SEEN, seen):
         raise Undecidable("nothing changed, and the call may have been meant to clear a field that it left out")
 
 
 class _Comparison:
     def __init__(self, how: How, sent: dict[str, Any], seen: Any, before: Any) -> None:
-        self.other: set[str] = set()
-        self.unsure: set[str] = set()
-        self._how = how
-        self.unread = {path for path in how.skip if self._is_asked(path) and not self._is_empty(_at(sent, path))}
-        self.compared = False
+        self.results: dict[str, Likeness] = {}
+        """By the path of each field that was compared."""
+        self.written: set[str] = set()
+        """The paths in `seen` that the call sent a value for."""
+        self.unread = {path for path in how.skip if how.is_asked(path) and not how.is_empty(at(sent, path))}
         self.left_over = False
         """The read shows something that the call did not send, though it may have meant to replace the whole."""
+        self._how = how
         self._pairs = 0
         self._took_effect = False
-        self._followed: set[str] = set()
+        self._sent_back: set[str] = set()
         """Sent as they were before, and now otherwise. The server may work them out from what did change."""
-        self._steered = any(isinstance(_at(sent, path), dict) for path in self.unread)
+        self._has_instructions = any(isinstance(at(sent, path), dict) for path in self.unread)
         """The call holds a whole object that cannot be read back, which may tell the server to set other values."""
-        self._replaces = how.write == "replace" or (how.unset is not None and not how.mask)
-        listed = [str(key) for key in sent] if how.fields is None else how.fields
-        fields = listed if isinstance(listed, dict) else {path: path for path in listed}
+        places = {str(key): str(key) for key in sent} if how.fields is None else how.places
         if isinstance(seen, str):
-            self._in_text({path: _at(sent, path) for path in fields}, seen, before)
+            self._in_text({path: at(sent, path) for path in places}, seen, before)
         elif how.fields is None and isinstance(seen, dict):
-            self._members("", sent, seen, before)
+            self._members("", "", sent, seen, before)
         else:
-            for path, place in fields.items():
-                self._field(path, _at(sent, path), _at(seen, place), _at(before, place))
-                hidden = how.unset is None and _is_never_shown(_at(sent, path), place, seen, before)
-                if path in self.other and (hidden or _is_put_off(_at(sent, path), place, seen, before)):
-                    self.other.remove(path)
-                    self.unsure.add(path)
+            for path, place in places.items():
+                self._field(path, place, at(sent, path), at(seen, place), at(before, place))
+                if self.results.get(path) and self._is_explained(at(sent, path), place, seen, before):
+                    self.results[path] = SIMILAR
         if self._took_effect:
-            self.other -= self._followed
-            self.unsure |= {path for path in self._followed if not is_digest(path)}
+            self.results |= dict.fromkeys(self._sent_back, SIMILAR)
 
-    @property
-    def holds(self) -> bool:
-        return not self.other and not self.unsure
-
-    def _members(self, prefix: str, sent: dict[Any, Any], seen: dict[Any, Any], before: Any) -> None:
-        for key in {*sent, *seen}:
-            earlier = before.get(key, _MISSING) if isinstance(before, dict) else _below(before)
-            value, path = sent.get(key, _MISSING), f"{prefix}{key}"
-            if prefix and self._was_rewritten(value, key, sent, seen) and self._is_asked(path):
-                self.unsure.add(path)
-            elif not prefix and key not in seen and (value == "" or path.startswith("_")):
-                self.unread.add(path)  # as a query's `_xsrf` or cache buster is, which `args` holds too
-            else:
-                self._field(path, value, seen.get(key, _MISSING), earlier)
-
-    def _field(self, path: str, sent: Any, seen: Any, before: Any) -> None:
-        if not self._is_asked(path):
-            return
-        cleared = path in self._how.mask or ("*" in self._how.mask and "." not in path)
-        if path in self._how.skip:
-            self.unread |= set() if self._is_empty(sent) else {path}
-        elif cleared and self._is_empty(sent):
-            gone = self._is_empty(seen) or is_servers_own(path)
-            self._note(path, Likeness.SAME if gone else Likeness.OTHER if seen == before else Likeness.UNSURE)
-        elif self._is_unsent(path, sent):
-            self.left_over |= self._replaces and not self._is_empty(seen) and not is_servers_own(path)
-        elif isinstance(sent, dict) and (isinstance(seen, dict) or (sent and seen in (None, _MISSING))):
-            self._members(f"{path}.", sent, seen if isinstance(seen, dict) else {}, before)
-            more = (
-                [key for key in seen.keys() - sent.keys() if not self._is_empty(seen[key])]
-                if isinstance(seen, dict)
-                else []
-            )
-            self.compared |= not sent and not seen and not self._is_empty(before) and before is not _UNKNOWN
-            self.left_over |= bool(more) and (cleared or not sent)
-            as_a_whole = self._how.write in ("replace", "update") and (not sent or self._is_exact(path))
-            if as_a_whole and seen == before and any(not is_servers_own(str(key)) for key in more):
-                self.unsure.add(path)  # it may have been sent to take the others away
-        elif is_secret(path, sent) and sent != seen:
-            self.unread.add(path)
-        elif is_servers_own(path) and not isinstance(sent, bool) and not (seen is _MISSING and self._is_exact(path)):
-            if sent != seen == before and not is_key(path):
-                self.unread.add(path)
-        else:
-            found = self._since(path, sent, seen, before)
-            self._note(path, found)
-            self._took_effect |= found is Likeness.SAME and before not in (_UNKNOWN, seen)
-            if found is Likeness.OTHER and sent == before and seen and type(seen) in (str, int, float):
-                self._followed.add(path)
+    def paths(self, wanted: Likeness) -> list[str]:
+        return sorted(path for path, found in self.results.items() if found is wanted)
 
     def _note(self, path: str, found: Likeness) -> None:
-        self.compared = True
-        if found is Likeness.OTHER:
-            self.other.add(path)
-        elif found is not Likeness.SAME:
-            self.unsure.add(path)
+        self.results[path] = max(found, self.results.get(path, SAME))  # two paths are alike if a key has a dot
 
-    def _since(self, path: str, sent: Any, seen: Any, before: Any) -> Likeness:
-        """The likeness, as far as the look before makes it more or less certain."""
-        found, unchanged = self._likeness(path, sent, seen), before is _UNKNOWN or before == seen
-        if found is Likeness.LIKE:
-            if before is not _UNKNOWN and unchanged and self._clears(path, sent):
-                return Likeness.OTHER
-            kept = isinstance(sent, list) and isinstance(before, list) and self._keeps_others(path, sent, seen, before)
-            moved = isinstance(sent, list) and isinstance(seen, list) and _is_reordered(sent, before, seen)
-            return Likeness.UNSURE if unchanged or kept or moved else Likeness.SAME
-        if found is Likeness.OTHER and not unchanged:
-            if path.lower().endswith("version") and type(sent) is type(seen) is int and seen == sent + 1:
-                return Likeness.SAME  # a lock, counted up by the write
-            if isinstance(seen, str) and isinstance(before, str) and before and seen == f"{before}{sent}":
-                return Likeness.UNSURE  # appended
-            if may_follow(sent, before, seen):
-                return Likeness.UNSURE
-            if not self._is_empty(seen) and (self._steered or (is_duration(sent) and is_duration(seen))):
-                return Likeness.UNSURE  # servers keep a duration within bounds of their own
-        return found
+    def _members(self, path: str, place: str, sent: dict[Any, Any], seen: dict[Any, Any], before: Any) -> None:
+        for key in {*sent, *seen}:
+            inner, value = below(path, key), member(sent, key)
+            if path and self._is_kept_in_another_list(key, sent, seen) and self._how.is_asked(inner):
+                self._note(inner, SIMILAR)
+            elif not path and key not in seen and inner not in self._how.skip and (value == "" or inner[:1] == "_"):
+                self._note(inner, SIMILAR)  # it may be a query's `_xsrf` or cache buster, which `args` holds too
+            else:
+                self._field(inner, below(place, key), value, member(seen, key), member(before, key))
+        # What an update leaves alone is no addition.
+        merges = self._how.write in ("update", "merge") and not self._how.is_masked(path)
+        if self._has_additions(path, sent, seen, before if merges else None):
+            self._note(path or "the thing", SIMILAR)
 
-    def _clears(self, path: str, sent: Any) -> bool:
-        """Some servers take a null as a field that was not sent."""
-        return sent == "" or (sent is None and (self._how.write == "merge" or self._is_exact(path)))
+    def _field(self, path: str, place: str, sent: Any, seen: Any, before: Any) -> None:
+        how = self._how
+        if how.is_masked(path):
+            self.written.add(place)
+        elif not how.is_sent(path, sent):
+            replaces = how.write == "replace" or (how.unset is not None and not how.mask)
+            self.left_over |= replaces and how.is_asked(path) and not how.is_empty(seen) and not is_servers_own(path)
+            return
+        if how.is_exempt(path) or (path in how.skip and sent in (None, "")):
+            return
+        if how.is_masked(path) and how.is_empty(sent):
+            is_gone = how.is_empty(seen) or ("*" in how.mask and is_servers_own(path))
+            self._note(path, SAME if is_gone else OTHER if seen == before else SIMILAR)
+        elif isinstance(sent, dict) and sent and path not in how.skip and (isinstance(seen, dict) or _is_absent(seen)):
+            shown = seen if isinstance(seen, dict) else {}
+            self._members(path, place, sent, shown, before)
+            if _is_absent(seen) and how.write != "merge":  # even if it held only nulls
+                self._note(path, SIMILAR)
+            may_replace = how.is_masked(path) or (how.write in ("replace", "update") and how.is_exact(path))
+            if may_replace and seen == before and self._extra_keys(sent, shown):
+                self._note(path, SIMILAR)  # it may have been sent to take the others away
+        else:
+            self.written.add(place)
+            self._value(path, sent, seen, before)
 
-    def _keeps_others(self, path: str, sent: list[Any], seen: Any, before: list[Any]) -> bool:
-        if not isinstance(seen, list) or len(seen) <= len(sent):
-            return False
-        others = (item for item in seen if all(self._likeness(path, own, item) > Likeness.LIKE for own in sent))
-        return any(item in before for item in others)
+    def _value(self, path: str, sent: Any, seen: Any, before: Any) -> None:
+        """Compares one value, as far as the look before makes a difference more or less certain."""
+        how, is_sent_back = self._how, _equal(sent, before)
+        if is_sent_back and not how.is_empty(seen) and (moves_with_each_write(path) or _counts_up(path, sent, seen)):
+            return  # it only says which state of the thing the caller saw
+        found, is_unchanged = self.compare(path, sent, seen), before is not NOT_SEEN and before == seen
+        clears = sent == "" or (sent is None and (how.write == "merge" or how.is_exact(path)))
+        if found and clears and is_unchanged and not _has_no_value(how, seen):
+            found = OTHER  # but to some servers, a null in any other update is a field that was not sent
+        elif found is OTHER and not is_unchanged and before is not NOT_SEEN:
+            was_instructed = self._has_instructions and not how.is_empty(seen)
+            found = SIMILAR if was_instructed or may_follow(sent, before, seen) else OTHER
+        self._note(path, found)
+        self._took_effect |= found is SAME and before not in (NOT_SEEN, seen)
+        if found is OTHER and is_sent_back and seen and type(seen) in (str, int, float):
+            self._sent_back.add(path)
+
+    def compare(self, path: str, sent: Any, seen: Any) -> Likeness:
+        found = self._likeness(path, sent, seen)
+        # A server may well keep another value for these, or none.
+        is_own = is_servers_own(path) and not isinstance(sent, bool) and not _points_at_a_thing(path)
+        is_secret = isinstance(sent, str | bytes) and holds_a_secret(path)
+        return min(found, SIMILAR) if is_own or is_secret or path in self._how.skip else found
 
     def _likeness(self, path: str, sent: Any, seen: Any) -> Likeness:
+        how = self._how
         self._pairs += 1
         if self._pairs > _MAX_PAIRS:
             raise Undecidable("there is too much data to compare")
-        if seen is _MISSING or seen is None:
+        if _is_absent(seen):
             return self._of_nothing(path, sent, seen)
-        if sent is None or sent == "":
-            return Likeness.SAME if self._is_empty(seen) and seen not in (0, False) else Likeness.LIKE  # a default
         if isinstance(sent, dict) and isinstance(seen, dict):
             return self._of_maps(path, sent, seen)
         if isinstance(sent, list) and isinstance(seen, list):
             return self._of_lists(path, sent, seen)
-        if isinstance(sent, str | int) and not isinstance(sent, bool) and isinstance(seen, dict) and seen:
-            return of_reference(sent, seen)
-        if isinstance(sent, str) and isinstance(seen, list) and len(seen) == 1:
-            return Likeness.LIKE if likeness(sent, str(seen[0])) is Likeness.SAME else Likeness.UNSURE  # from a form
+        if sent is None or sent == "":
+            return SAME if sent == seen else SIMILAR  # the server may have a default for it
         if isinstance(sent, dict | list) or isinstance(seen, dict | list):
-            return Likeness.OTHER if self._is_empty(seen) and not self._is_empty(sent) else Likeness.UNSURE
-        return likeness(sent, seen)
+            if type(sent) not in (str, int) or not isinstance(seen, dict) or not seen:
+                return OTHER if how.is_empty(seen) and not how.is_empty(sent) else SIMILAR
+            found = of_reference(sent, seen)
+        else:
+            found = likeness(sent, seen)
+        return max(found, SIMILAR) if how.is_exact(path) and sent != seen else found
 
     def _of_nothing(self, path: str, sent: Any, seen: Any) -> Likeness:
-        if sent is None or sent == {}:
-            return Likeness.SAME
-        if self._how.partial and seen is _MISSING:
-            return Likeness.UNSURE
-        if self._is_exact(path) or not self._is_empty(sent):
-            return Likeness.OTHER
-        return Likeness.UNSURE if sent in (0, False) and self._how.unset is None else Likeness.SAME  # left out as zero
+        how = self._how
+        if sent is None:
+            return SIMILAR if seen is MISSING and how.is_exact(path) and how.write == "create" else SAME
+        if (how.partial and seen is MISSING) or sent == {}:
+            return SIMILAR
+        return OTHER if how.is_exact(path) or not how.is_empty(sent) else SIMILAR  # an empty value may be left out
 
     def _of_maps(self, path: str, sent: dict[Any, Any], seen: dict[Any, Any]) -> Likeness:
-        """Within a list, where an item has no look before of its own."""
-        worst = Likeness.SAME
+        """As a whole, as an item of a list is, which has no look before of its own."""
+        worst = SIMILAR if self._has_additions(path, sent, seen, None) or (seen and not sent) else SAME
         for key, value in sent.items():
-            inner = f"{path}.{key}"
-            if inner in self._how.skip or self._is_unsent(inner, value) or is_secret(inner, value):
-                continue
-            found = self._likeness(inner, value, seen.get(key, _MISSING))
-            worst = max(worst, min(found, Likeness.LIKE) if is_servers_own(inner) and key != "id" else found)
+            if self._how.is_sent(inner := below(path, key), value) and not self._how.is_exempt(inner):
+                worst = max(worst, self.compare(inner, value, member(seen, key)))
         return worst
 
     def _of_lists(self, path: str, sent: list[Any], seen: list[Any]) -> Likeness:
-        if sent == seen and repr(sent) == repr(seen):  # to Python, true is 1
-            return Likeness.SAME
+        if _equal(sent, seen):
+            return SAME
+        in_order = OTHER
         if len(sent) == len(seen):
             in_order = max(self._likeness(path, *pair) for pair in zip(sent, seen, strict=True))
-            if in_order <= Likeness.LIKE:
-                return in_order
+            if in_order is SAME or (path in self._how.sets and self._are_same_in_any_order(path, sent, seen)):
+                return SAME
         wanted, shown = ({repr(item): item for item in items} for items in (sent, seen))
-        worst = Likeness.SAME if path in self._how.sets else Likeness.LIKE
-        for key in wanted.keys() - shown.keys():
-            each = (self._likeness(path, wanted[key], item) for item in shown.values())
-            if (worst := max(worst, min(each, default=Likeness.OTHER))) is Likeness.OTHER:
-                return worst
-        if len(seen) < len(sent) and path not in self._how.sets:
-            return Likeness.UNSURE  # a repeated item is gone, which is right only in a set
-        if len(shown) > len(wanted):
-            if self._is_exact(path):
-                return Likeness.OTHER
-            return max(worst, Likeness.LIKE if len(shown) - len(wanted) <= _may_add(path, seen) else Likeness.UNSURE)
-        return Likeness.UNSURE if len(shown) < len(wanted) else worst
+        for key in wanted.keys() - shown.keys() if in_order is OTHER else ():
+            if all(self._likeness(path, wanted[key], item) is OTHER for item in shown.values()):
+                return OTHER
+        # Every item is there. A server may sort a list, drop what is repeated, or add items of its own.
+        return OTHER if len(shown) > len(wanted) and self._how.is_exact(path) else SIMILAR
+
+    def _are_same_in_any_order(self, path: str, sent: list[Any], seen: list[Any]) -> bool:
+        left = sorted(seen, key=repr)
+        for item in sorted(sent, key=repr):  # so that equal items meet at the first try
+            partner = next((i for i, other in enumerate(left) if self._likeness(path, item, other) is SAME), None)
+            if partner is None:
+                return False
+            del left[partner]
+        return True
+
+    def _has_additions(self, path: str, sent: dict[Any, Any], seen: dict[Any, Any], kept: Any) -> bool:
+        """`kept` is the map as it was before, if its keys may stay."""
+        if self._how.has_defaults(path) and not self._how.is_masked(path):
+            return False
+        added = (key for key in self._extra_keys(sent, seen) if not self._how.is_exempt(below(path, key)))
+        return any(member(kept, key) is MISSING for key in added)
+
+    def _extra_keys(self, sent: dict[Any, Any], seen: dict[Any, Any]) -> list[Any]:
+        return [key for key in seen.keys() - sent.keys() if not is_servers_own(str(key))]
 
     def _in_text(self, values: dict[str, Any], text: str, before: Any) -> None:
-        """A read that answers in prose may leave any field out, so only a text that stands still is an alarm."""
-        sent = {path: value for path, value in values.items() if value is not _MISSING and path not in self._how.skip}
-        texts = [value for value in sent.values() if isinstance(value, str)]
-        old, shown = "" if before is None else before, letters(text)
+        """Prose does not show where a value ends, and may leave a field out. So only the value alone proves it, and
+        only a text that stands still is an alarm."""
+        sent = {path: value for path, value in values.items() if value is not MISSING and path not in self._how.skip}
+        shown = letters(text)
         for path, value in sent.items():
-            is_new = isinstance(value, str) and len(value) >= 3 and isinstance(old, str) and value not in old
-            # Once more for each other value that holds it.
-            is_new = is_new and times_said(value, text) >= sum(times_said(value, one) for one in texts)
-            self._note(path, Likeness.SAME if value == text or is_new else Likeness.UNSURE)
             has_a_place = letters(path) in shown or (len(sent) == 1 and self._how.write == "replace")
             words = value[:_LONGEST_SHOWN].split() if isinstance(value, str) and has_a_place else []
-            if text == before and any(letters(word) not in shown for word in words):
-                self.other.add(path)
+            is_lost = text == before and any(letters(word) not in shown for word in words)
+            self._note(path, SAME if value == text else OTHER if is_lost else SIMILAR)
+        if sent:
+            self.written.add("")
 
-    def _was_rewritten(self, value: Any, key: Any, sent: dict[Any, Any], seen: dict[Any, Any]) -> bool:
-        """A message may offer several lists for one thing, of which the server fills one."""
-        if self._how.unset is None or not value or not isinstance(value, list) or seen.get(key):
+    def _is_kept_in_another_list(self, key: Any, sent: dict[Any, Any], seen: dict[Any, Any]) -> bool:
+        """A protobuf message may offer several lists for one thing, of which the server fills one."""
+        if self._how.unset is None or not sent.get(key) or not isinstance(sent[key], list) or seen.get(key):
             return False
         return any(isinstance(item, list) and len(item) > len(sent.get(other) or ()) for other, item in seen.items())
 
-    def _is_asked(self, path: str) -> bool:
-        mask = self._how.mask
-        return not mask or any(one in ("*", path) or _is_under(one, path) or _is_under(path, one) for one in mask)
-
-    def _is_exact(self, path: str) -> bool:
-        return any(one in ("", path) or _is_under(path, one) for one in self._how.exact)
-
-    def _is_unsent(self, path: str, value: Any) -> bool:
-        if value is _MISSING:
-            return True
-        return self._how.unset is not None and self._is_empty(value) and not self._is_exact(path)
-
-    def _is_empty(self, value: Any) -> bool:
-        unset = self._how.unset
-        if isinstance(value, dict) and unset is not None:
-            return all(map(self._is_empty, value.values()))
-        if isinstance(value, str) and unset is not None:
-            return value in ("", "0s", *unset) or value.endswith("UNSPECIFIED")
-        return value is _MISSING or not value
+    def _is_explained(self, sent: Any, place: str, seen: Any, before: Any) -> bool:
+        """Whether the fields beside one that differs show a habit of the server's that would account for it."""
+        holder, now, was = at(seen, place.rpartition(".")[0]), at(seen, place), at(before, place)
+        if not isinstance(holder, dict):
+            return False
+        if now is MISSING and was is MISSING and self._how.unset is None:
+            # A read that spells out its empty fields would show a lost one as empty, so this one may be input only.
+            return sum(value is None or (type(value) is type(sent) and not value) for value in holder.values()) > 1
+        # A start that has passed may be moved to the time of the write.
+        stamps = (value for name, value in holder.items() if is_servers_own(str(name)) and name != place)
+        is_new_time = now != was and as_time(now) is not None and "start" in letters(place)
+        return is_new_time and any(as_time(stamp) and likeness(now, stamp) < OTHER for stamp in stamps)
 
 
-def _is_never_shown(sent: Any, place: str, seen: Any, before: Any) -> bool:
-    """A read that spells out its empty fields would show a lost one as empty. One that it omits may be input only."""
-    holder = _at(seen, place.rpartition(".")[0])
-    if not isinstance(holder, dict) or _at(seen, place) is not _MISSING or _at(before, place) is not _MISSING:
-        return False
-    return sum(value is None or (type(value) is type(sent) and not value) for value in holder.values()) > 1
+def _equal(one: Any, other: Any) -> bool:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_equal(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_equal, one, other))
+    return bool(one == other) and isinstance(one, bool) is isinstance(other, bool)  # to Python, true is 1
 
 
-def _is_put_off(sent: Any, place: str, seen: Any, before: Any) -> bool:
-    """A start that has passed may be moved to the time of the write, which the thing's own stamp shows."""
-    holder, start = _at(seen, place.rpartition(".")[0]), _at(seen, place)
-    if not is_start(place) or start == _at(before, place) or not is_later(start, sent):
-        return False
-    stamps = [value for name, value in holder.items() if is_servers_own(str(name))] if isinstance(holder, dict) else []
-    return any(isinstance(stamp, str) and likeness(start, stamp) <= Likeness.LIKE for stamp in stamps)
+def _is_absent(value: Any) -> bool:
+    return value is MISSING or value is None
 
 
-def _is_reordered(sent: list[Any], before: Any, seen: list[Any]) -> bool:
-    """The call changed nothing but the order, and the read shows a third one."""
-    if not isinstance(before, list) or sent in (before, seen):
-        return False
-    return sorted(map(repr, sent)) == sorted(map(repr, before))
+def _has_no_value(how: How, value: Any) -> bool:
+    """A 0 and a false are values, but for in protobuf."""
+    return how.is_empty(value) and (how.unset is not None or not isinstance(value, int | float))
 
 
-def _at(value: Any, path: str) -> Any:
-    """By a dotted path, whose last key may have dots of its own."""
-    if not path:
-        return value
-    if not isinstance(value, dict):
-        return _below(value)
-    key, _, rest = (path, "", "") if path in value else path.partition(".")
-    return _at(value.get(key, _MISSING), rest)
+def _counts_up(path: str, old: Any, new: Any) -> bool:
+    return path.lower().endswith("version") and type(old) is type(new) is int and new == old + 1
 
 
-def _below(value: Any) -> Any:
-    return _UNKNOWN if value is _UNKNOWN else _MISSING
-
-
-def _is_under(path: str, parent: str) -> bool:
-    return path.startswith(parent + ".")
+def _points_at_a_thing(path: str) -> bool:
+    """Deep down, an id is the caller's choice, as in `order.owner.id`."""
+    parent, _, name = path.rpartition(".")
+    return name == "id" and parent not in ("", "data")
 
 
 def _keys(value: Any) -> Iterator[Any]:
@@ -379,8 +359,3 @@ def _keys(value: Any) -> Iterator[Any]:
         yield from value
     for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from _keys(item)
-
-
-def _may_add(path: str, seen: list[Any]) -> int:
-    """A server adds the caller to people, and a part or two of its own. Other values may be a lost list's default."""
-    return 2 if all(isinstance(item, dict) for item in seen) else int(lists_people(path))
