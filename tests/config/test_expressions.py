@@ -114,3 +114,88 @@ def test_an_absent_argument_is_not_hidden_by_something_absent_in_after(text):
 def test_a_field_that_was_sent_and_not_stored_violates(text):
     with pytest.raises(Lacking):
         holds(text, {}, {"m": {"a": 1}})
+
+
+@pytest.mark.parametrize(
+    ("seen", "sent"),
+    [
+        (7, "7"),
+        ("7", 7),
+        (1.5, "1.50"),
+        (True, "true"),
+        (1, True),
+        ([1, 7], [1, "7"]),
+        ({"owner": {"id": 7}}, {"owner": {"id": "7"}}),
+    ],
+)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "after.x.json == args.v",
+        "after.x.json != args.v",
+        "args.v in [0.5, after.x.json]",
+        "!(args.v in [after.x.json])",
+        "[after.x.json].exists(one, one == args.v)",
+        "[after.x.json].filter(one, one == args.v) == []",
+    ],
+)
+def test_values_that_differ_only_in_type_are_undecidable(text, seen, sent):
+    with pytest.raises(Undecidable, match="only in their type"):
+        holds(text, seen, {"v": sent})
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("after.x.json == true", 1),
+        ("after.x.json == args.count", b"1"),
+        ('after.x.json != "7"', 7),
+        ("size(after.x.json) == args.count", ["a"]),
+        ("args.id in after.x.json", {"7": "a"}),
+        ('after.x.json[args.id] == "a"', {"7": "a"}),
+        ('timestamp(after.x.json) == dyn("2030-01-01T00:00:00Z")', "2030-01-01T00:00:00Z"),
+    ],
+)
+def test_a_slip_is_found_in_what_is_written_out_or_worked_out(text, seen):
+    with pytest.raises(Undecidable, match="convert"):
+        holds(text, seen, {"id": 7, "count": "1"})
+
+
+def test_a_slip_that_cannot_matter_changes_nothing():
+    assert not holds("after.x.json == args.v", 8, {"v": "7"})
+    assert not holds("after.x.json == args.v", [7, "a"], {"v": ["7", "b"]})
+    assert holds("after.x.json == args.v || string(after.x.json) == args.v", 7, {"v": "7"})
+    assert holds("args.v in after.x.json", [7, "7"], {"v": "7"})
+    assert not holds("after.x.json.?a == args.?v", {"a": 1}, {"v": 2})
+
+
+def test_a_thing_whose_own_field_changed_its_type_is_damaged():
+    assert not holds("after.x.json.a == before.x.json.a", {"a": "7"}, before={"a": 7})
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("after.x.json == int(args.id)", 2.0**53),
+        ("after.x.json == 9007199254740993", 2.0**53),
+        ("double(after.x.json) == double(args.id)", 2**53),
+        ("sum([after.x.json, 0.5]) == after.x.json", 4e15 * 2),
+    ],
+)
+def test_a_number_that_a_double_would_round_away_is_undecidable(text, seen):
+    with pytest.raises(Undecidable):
+        holds(text, seen, {"id": str(2**53 + 1)})
+
+
+@pytest.mark.parametrize("text", ["", "abc", "ä😀c", "a\0b"])
+def test_a_substring_may_end_where_its_text_does(text):
+    for start in range(len(text) + 1):
+        args = {"start": start, "rest": text[start:]}
+        assert holds("after.x.json.substring(args.start, size(after.x.json)) == args.rest", text, args)
+    with pytest.raises(Undecidable, match="range"):
+        holds('after.x.json.substring(0, 4) == ""', text)
+
+
+def test_the_sides_of_an_equation_are_worked_out_as_the_whole_is():
+    expected, observed = LANGUAGE.compile('after.x.json.substring(0, 3) == "abc".substring(1, 3)').sides
+    assert (expected.value({}), observed.value({"after": {"x": Found({"json": "xyz"})}})) == ("bc", "xyz")

@@ -15,6 +15,8 @@ MAX_STEPS = 10_000
 """The library's own limit, for all the loops of one evaluation."""
 MAX_WORK = 250_000_000
 """Steps, times the characters or values that each goes through."""
+MAX_CHECKED_WORK = 100_000
+"""Past this, comparisons go without their check of types, since that copies both sides at each step."""
 
 _Range = tuple[Path, ...]
 """What a loop's items are made from."""
@@ -35,14 +37,14 @@ class Cost:
     def __init__(self, root: Node, variables: tuple[str, ...]) -> None:
         self._repeated = list(_repeated(root, {name: (name,) for name in variables}, ()))
 
-    def is_too_high(self, data: Mapping[str, Any]) -> bool:
+    def work(self, data: Mapping[str, Any]) -> int:
         work = 0
         for path, ranges, searched in self._repeated:
             steps = math.prod(max((_length(_at(data, part)) for part in parts), default=1) for parts in ranges)
             value = _at(data, path)
             if not (searched and isinstance(value, dict)):
                 work += min(steps, MAX_STEPS) * (len(value) if isinstance(value, str | bytes) else _count(value))
-        return work > MAX_WORK
+        return work
 
 
 def _repeated(node: Node, names: _Names, ranges: tuple[_Range, ...], searched: bool = False) -> Iterator[_Use]:

@@ -4,16 +4,18 @@ import itertools
 import re
 import typing
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from types import NoneType, UnionType
 from typing import Any
 
 from effectcheck.config.cel import tree
-from effectcheck.config.cel.cost import Cost
+from effectcheck.config.cel.cost import MAX_CHECKED_WORK, MAX_WORK, Cost
 from effectcheck.config.cel.functions import FUNCTIONS
 from effectcheck.config.cel.reads import NO_INDEX, NO_MAP, Path, Reads
+from effectcheck.config.cel.rewriting import HELPERS, TYPE_SLIP, check_types, mend_substrings
 from effectcheck.config.cel.shortcut import shortcut
-from effectcheck.config.cel.values import Converter, Unseen, plain
+from effectcheck.config.cel.values import EXACT_DOUBLE, Converter, Unseen, plain
 from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
 
 VARIABLES = ("args", "result", "before", "after")
@@ -23,6 +25,7 @@ Data = Mapping[str, Any]
 
 _OURS = "undecidable: "
 _MISSING_KEY = re.compile(r'Key not found in map : "?(.*?)"?$', re.DOTALL)
+_KEY_IS_NO_TEXT = re.compile(r'Key not found in map : [^"]')
 _COMPILE_ERROR = re.compile(r"<input>:\d+:\d+: (.*)")
 
 
@@ -38,7 +41,7 @@ class Language:
     """CEL with our functions, and those of the observers in use."""
 
     def __init__(self, functions: Mapping[str, Callable[..., Any]] | None = None) -> None:
-        self._functions = {**FUNCTIONS, **(functions or {})}
+        self._functions = {**FUNCTIONS, **HELPERS, **(functions or {})}
 
     def compile(self, text: str) -> "Expression":
         try:
@@ -98,6 +101,20 @@ class Expression:
         self.reads = Reads(self._root)
         self._shortcut = shortcut(self._root)
         self._cost = Cost(self._root, VARIABLES)
+        self._makes = {kind for node in tree.walk(self._root) if (kind := _large_number_from(node))}
+        self._program, self._checked_program = self._programs()
+
+    def _programs(self) -> tuple[Any, Any]:
+        """What is run: the expression as it was meant, and the same with the types of its comparisons checked."""
+        whole = self._compiled.serialize()
+        program, root = self._compiled, tree.parse(whole)
+        if mend_substrings(root):
+            whole = tree.with_root(whole, root)
+            program, root = self._environment.deserialize(whole), tree.parse(whole)
+        observed = {path[1:2] if path[0] in ("before", "after") else path for path in self.reads.paths}
+        if not check_types(root, of_one_observation=len(observed) == 1):
+            return program, None
+        return program, self._environment.deserialize(tree.with_root(whole, root))
 
     @property
     def may_be_bool(self) -> bool:
@@ -110,9 +127,9 @@ class Expression:
         unseen = self._unseen_before(data)
         try:
             bound = self._bind(data, unseen)
-            if self._cost.is_too_high(bound):
+            if (work := self._cost.work(bound)) > MAX_WORK:
                 raise self._undecidable("has too much data to work through")
-            result = self._compiled.eval(data=bound)
+            result = self._run(bound, checked=work <= MAX_CHECKED_WORK)
             value = result.plain_value()
         except RuntimeError as error:  # RecursionError is one too
             large = isinstance(error, RecursionError) or "budget" in str(error)
@@ -121,6 +138,17 @@ class Expression:
         if isinstance(value, str) and result.type().name() == "ERROR":
             raise Unseen(min(unseen.values())) if unseen else self._explain(value, bound, data)
         return plain(value)
+
+    def _run(self, bound: Data, *, checked: bool) -> Any:
+        if checked and self._checked_program:
+            # The check cannot take every value, an optional for one. So any trouble but a slip is left to the other.
+            with suppress(RuntimeError):
+                result = self._checked_program.eval(data=bound)
+                if result.type().name() != "ERROR":
+                    return result
+                if TYPE_SLIP in result.plain_value():
+                    raise self._undecidable(TYPE_SLIP)
+        return self._program.eval(data=bound)
 
     def holds(self, data: Data) -> bool:
         value = self.value(data)
@@ -149,7 +177,7 @@ class Expression:
         }
 
     def _bind(self, data: Data, unseen: Mapping[str, str]) -> dict[str, Any]:
-        converter = Converter()
+        converter = Converter(self._makes)
         bound = {}
         for name, keep in self.reads.trie.items():
             if name == "before" and keep and unseen:
@@ -167,6 +195,8 @@ class Expression:
         # The library's own text can quote observed values, so none of it is passed on.
         if error.startswith(f"OUT_OF_RANGE: {_OURS}"):
             return Undecidable(error.partition(_OURS)[2])
+        if _KEY_IS_NO_TEXT.search(error):
+            return self._undecidable("looks into a map by a key that is not a text; convert it with string()")
         if key := _MISSING_KEY.search(error):
             gaps = self.reads.blame(bound, key[1])
         elif "Index error" in error:
@@ -184,6 +214,13 @@ class Expression:
 
     def _undecidable(self, cause: str) -> Undecidable:
         return Undecidable(f"`{self.text}` {cause}")
+
+
+def _large_number_from(node: tree.Node) -> type | None:
+    """The type of a number that this node may give, and that a double could not hold exactly."""
+    if node.kind == "call":
+        return {"int": int, "uint": int, "sum": int, "double": float}.get(str(node.value))
+    return int if isinstance(node.value, int) and abs(node.value) >= EXACT_DOUBLE else None
 
 
 def _absence(path: Path, after: Mapping[Any, Any]) -> str:

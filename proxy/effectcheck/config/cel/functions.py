@@ -18,7 +18,11 @@ def decimal_sum(numbers: list[Any]) -> int | float:
     if all(type(number) is int for number in numbers):
         return int(sum(numbers))
     with localcontext(prec=100):
-        return float(sum(Decimal(repr(number)) for number in numbers))
+        terms = [Decimal(repr(number)) for number in numbers]
+        total = sum(terms, Decimal())
+        if any(term and float(total - term) == float(total) for term in terms):
+            raise Undecidable("sum() would lose a number altogether, since the others are so much larger")
+        return float(total)
 
 
 def sha256(value: str | bytes) -> str:

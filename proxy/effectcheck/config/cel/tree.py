@@ -4,6 +4,7 @@ The CEL library hands it out only as a serialized `cel.expr.CheckedExpr`, and sh
 fields that matter are declared here for the protobuf library, which keeps all others as they are.
 """
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, Literal
 
@@ -21,7 +22,7 @@ _MESSAGES = {
         "map": (8, "Map"),
         "loop": (9, "Loop"),
     },
-    "Constant": {"whole": (3, "int64"), "text": (6, "string")},
+    "Constant": {"null": (1, "int64"), "whole": (3, "int64"), "text": (6, "string")},
     "Name": {"name": (1, "string")},
     "Select": {"operand": (1, "Expr"), "field": (2, "string"), "test_only": (3, "bool")},
     "Call": {"target": (1, "Expr"), "function": (2, "string"), "args": (3, "Expr[]")},
@@ -41,7 +42,7 @@ _MESSAGES = {
 
 
 class Node(Struct, frozen=True):
-    kind: Literal["constant", "name", "select", "has", "call", "method", "collection", "loop"]
+    kind: Literal["null", "constant", "name", "select", "has", "call", "method", "collection", "loop"]
     message: Any
     value: str | int | None = None
     """A string or int constant, or the name of a variable, field or function."""
@@ -62,6 +63,26 @@ def with_root(serialized: bytes, node: Node) -> bytes:
     return bytes(whole.SerializeToString())
 
 
+def walk(node: Node) -> Iterator[Node]:
+    """Each node after its children."""
+    for child in node.children:
+        yield from walk(child)
+    yield node
+
+
+def replace(node: Node, new: tuple[Any, ...]) -> None:
+    """Changes the node's message in place. A tuple is a function's name and its arguments, and a list is a list."""
+
+    def build(part: Any) -> Any:
+        if isinstance(part, Node):
+            return part.message
+        if isinstance(part, list):
+            return type(node.message)(list={"items": map(build, part)})
+        return type(node.message)(call={"function": part[0], "args": map(build, part[1:])})
+
+    node.message.CopyFrom(build(new))
+
+
 def _node(message: Any) -> Node:
     [(field, part)] = message.ListFields()
 
@@ -69,6 +90,8 @@ def _node(message: Any) -> Node:
         return tuple(map(_node, messages))
 
     match field.name:
+        case "constant" if part.HasField("null"):
+            return Node("null", message)
         case "constant":
             return Node("constant", message, next((value for _, value in part.ListFields()), None))
         case "name":

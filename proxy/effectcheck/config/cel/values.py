@@ -1,6 +1,6 @@
 """Python data into values that the CEL library takes without loss."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from effectcheck.config.cel.reads import Trie
@@ -9,7 +9,7 @@ from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
 MAX_VALUES = 1_000_000
 """In the lists and maps that one evaluation reads. They are copied on the event loop."""
 
-_EXACT_DOUBLE = 2**53
+EXACT_DOUBLE = 2**53
 
 
 class Unseen(Exception):
@@ -19,8 +19,9 @@ class Unseen(Exception):
 class Converter:
     """Converts the data of one evaluation. The library copies all that it is given, so it gets only what is read."""
 
-    def __init__(self) -> None:
-        self._large: set[type] = set()
+    def __init__(self, makes: Iterable[type] = ()) -> None:
+        """`makes` are the types of the numbers that the expression makes itself, which may be large too."""
+        self._large = set(makes)
         self._values = 0
 
     def convert(self, value: Any, keep: Trie | None = None) -> Any:
@@ -64,7 +65,7 @@ class Converter:
 
     def _number(self, value: int | float) -> int | float:
         kind = int if isinstance(value, int) else float
-        if abs(value) >= _EXACT_DOUBLE:
+        if abs(value) >= EXACT_DOUBLE:
             # The library compares an int with a double as doubles, so 2**53 + 1 would equal 2.0**53.
             self._large.add(kind)
             if len(self._large) > 1:
