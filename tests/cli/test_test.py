@@ -49,6 +49,29 @@ def test_a_rule_that_holds_without_the_effect_is_reported(run, expect, before):
 
 
 @pytest.mark.parametrize(
+    ("expect", "missed"),
+    [
+        ("after.note.text.contains(args.body)", ["added to"]),
+        ("size(after.note.text) == size(args.body)", ["altered"]),
+        ("after.note.exists", ["altered", "added to"]),
+    ],
+)
+def test_what_a_rule_would_miss_gets_a_note_and_fails_nothing(run, expect, missed):
+    code, output = run(
+        CONFIG.replace("after.note.text == args.body", expect), CASES.split("  - name: a note is cut")[0]
+    )
+    assert code == 0
+    assert re.findall("note: the rule save-note also holds with note.text (.*)", output) == missed
+
+
+def test_a_list_is_tried_with_an_item_doubled_and_in_another_order(run):
+    config = CONFIG.replace("after.note.text == args.body", '"args.steps.all(step, step in after.note.json)"')
+    cases = CASES.split("  - name: a note is cut")[0].replace("body: hello", "steps: [1, 5]")
+    output = run(config, cases.replace("text: hello", "json: [1, 5]"))[1]
+    assert re.findall("also holds with (.*)", output) == ["note.json added to", "note.json reordered"]
+
+
+@pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("after: {note: {text: hello}}", "after: {nota: null}", ":6: cases[0].after.nota: no matching rule observes"),

@@ -1,12 +1,15 @@
-"""Plays a case through the real rules and the real judge, and again with its effect taken away."""
+"""Plays a case through the real rules and judge, and again with its effect altered, added to and taken away."""
 
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import parse_qsl
 
 from msgspec import Struct
 
+from effectcheck.authoring.cases.faults import Fault, faults_in
 from effectcheck.authoring.cases.keys import Case, Observed, ResultKeys
 from effectcheck.config.load import Config
+from effectcheck.config.match import Args
 from effectcheck.config.reader import Reader, choose
 from effectcheck.core.call import Call, Receipt, Reply, WireName, plainly_reads
 from effectcheck.core.documents import Place
@@ -21,6 +24,8 @@ from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair
 from effectcheck.engine.plan import candidates, concerns, make_plan
 
+_MAX_FAULTS = 200
+
 
 class Played(Struct, frozen=True, kw_only=True):
     status: str
@@ -30,6 +35,8 @@ class Played(Struct, frozen=True, kw_only=True):
     """The rules that held, and so could be tried without their effect."""
     blind: frozenset[str] = frozenset()
     """Those of them that held all the same."""
+    misses: list[tuple[str, str]] = []
+    """A rule, and a fault in its effect with which it still held."""
 
     def is_as_wanted(self, case: Case) -> bool:
         return self.status == case.want and case.reason in (None, self.reason)
@@ -82,6 +89,7 @@ def play(config: Config, case: Case, reader: Reader, place: Place) -> Played:
             if c.outcome is not Outcome.HOLDS
         ],
         tried=frozenset(evaluation.postcondition.name for evaluation in held),
+        misses=[(evaluation.postcondition.name, miss) for evaluation in held for miss in _misses(evaluation)],
         blind=frozenset(evaluation.postcondition.name for evaluation in held if _holds_without_effect(evaluation)),
     )
 
@@ -129,6 +137,29 @@ def _observation(given: dict[str, object] | str | None, pair: LookPair, reader: 
         )
     fields = {field: value for field, value in given.items() if field != "exists"}
     return Found(fields) if given.get("exists", True) else Absent(fields=fields)
+
+
+def _misses(evaluation: Evaluation) -> list[str]:
+    """The faults that the rule lets pass. Looks that saw the same get each fault together, as they would in life."""
+    honest = {pair: pair.after for pair in evaluation.pairs if isinstance(pair.after, Found)}
+    missed = []
+    for pair, after in honest.items():
+        twins = [other for other in honest if honest[other].fields == after.fields]
+        for fault in islice(_faults(pair, after, evaluation.args), _MAX_FAULTS) if pair is twins[0] else ():
+            for twin in twins:
+                twin.after = Found(fault.apply(dict(after.fields)))
+            if evaluation.finding(settled=True, failed=False).status is Status.VERIFIED:
+                missed.append(f"{'.'.join(map(str, (pair.probe.name, *fault.path)))} {fault.what}")
+        for twin in twins:
+            twin.after = honest[twin]
+    return missed
+
+
+def _faults(pair: LookPair, after: Found, args: Args) -> Iterator[Fault]:
+    """A source's fields follow from each other, as a file's text and digest do. So those that the rule reads count."""
+    read = after.fields.keys() & (pair.probe.compared or {})
+    fields = {name: value for name, value in after.fields.items() if name in read or not read}
+    return faults_in(fields, pair.before.fields if isinstance(pair.before, Found) else None, args)
 
 
 def _holds_without_effect(evaluation: Evaluation) -> bool:

@@ -1,7 +1,8 @@
 """Run a config's rules against small cases, with no servers, and find rules that cannot fail.
 
 The cases of effectcheck.yaml are in effectcheck.cases.yaml. Exits with 1 if a case gets another verdict than it
-wants, or a rule would still say VERIFIED with the effect taken away.
+wants, or a rule would still say VERIFIED with the effect taken away. A rule that would say so with the effect
+altered or added to gets a note.
 """
 
 import argparse
@@ -49,7 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
             wanted, got = f"{case.want} {case.reason or ''}".strip(), f"{result.status} {result.reason}".strip()
             problems[:0] = [f"wanted {wanted}, got {got}", *result.details]
         failures += bool(problems)
-        print(safe(f"{'FAIL' if problems else 'ok  '} {case.name}"), *(safe(f"       {p}") for p in problems), sep="\n")
+        misses = (miss for miss in result.misses if miss[0] not in result.blind)
+        lines = [*problems, *(f"note: the rule {name} also holds with {fault}" for name, fault in misses)]
+        print(safe(f"{'FAIL' if problems else 'ok  '} {case.name}"), *(safe(f"       {i}") for i in lines), sep="\n")
     tried = frozenset[str]().union(*(result.tried for result in played))
     if untried := [rule.name for rule in config.rules if rule.postcondition and rule.name not in tried]:
         print(safe(f"No case shows these rules holding: {', '.join(untried)}"))
