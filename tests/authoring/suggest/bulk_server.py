@@ -30,7 +30,7 @@ class Note(BaseModel):
 server, ids = MCPServer("bulk"), itertools.count(1)
 tasks, boards = [], {1: Board(cards=[NewTask(title="stuck")])}
 notes = {100: Note(id=100, title="Milk", body="old")}
-files, pages = {}, {}
+pages = {}
 
 
 def drop(is_it):

@@ -1,4 +1,4 @@
-"""Relays that stand between the proxy and a real server, and lose what a call tells them to.
+"""Relays that stand between the proxy and a real server, and lose or alter what a call tells them to.
 
 Run as a program, it relays to the stdio server whose command follows.
 """
@@ -39,10 +39,11 @@ def lossy_http(upstream):
 def send_http(proxy, headers):
     from tests.authoring.suggest.trials import WHOLE
 
-    def send(write, lost):
-        fault = {"Lossy-Claim": write.claim} if lost == WHOLE else {"Lossy-Body": write.without(lost)} if lost else {}
-        fault = {name: json.dumps(value) for name, value in fault.items()}
-        return proxy.request(*write.target.split(), json=write.body, headers=headers | fault).verdict
+    def send(write, fault):
+        told = {"Lossy-Claim": write.claim} if fault == WHOLE else {}
+        told |= {"Lossy-Body": write.with_fault(fault)} if fault not in ("", WHOLE) else {}
+        told = {name: json.dumps(value) for name, value in told.items()}
+        return proxy.request(*write.target.split(), json=write.body, headers=headers | told).verdict
 
     return send
 

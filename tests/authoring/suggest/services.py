@@ -6,7 +6,7 @@ from pathlib import Path
 
 import grpc
 from google.api import resource_pb2
-from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 from grpc_tools import protoc
 
 from tests.authoring.suggest.lossy import lossy_grpc
@@ -55,14 +55,17 @@ class Service:
         return True
 
     def _sender(self, channel):
-        def send(write, lost):
+        def send(write, fault):
             method = self.methods[write.target]
 
             def raw(data, kind=method.request):
                 return ParseDict(data, kind()).SerializeToString()
 
-            told = [("lossy-claim-bin", raw(write.claim, method.response))] if lost == WHOLE else []
-            told += [("lossy-body-bin", raw(write.without(lost)))] if lost not in ("", WHOLE) else []
+            told = [("lossy-claim-bin", raw(write.claim, method.response))] if fault == WHOLE else []
+            try:
+                told += [("lossy-body-bin", raw(write.with_fault(fault)))] if fault not in ("", WHOLE) else []
+            except ParseError:  # no server would take it
+                return "FAILED", "tool_error"
             call = channel.unary_unary(f"/{method.name}").future(raw(write.body), metadata=told)
             trailers = dict(call.trailing_metadata())
             return trailers["effectcheck-status"], trailers["effectcheck-reason"]

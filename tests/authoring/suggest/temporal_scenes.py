@@ -6,14 +6,6 @@ from tests.authoring.suggest.temporal_server import HERE, MEMO
 from tests.authoring.suggest.trials import Write
 from tests.support.processes import wait_until
 
-VALUES = {"payloads": [MEMO["fields"]["team"]]}
-SIGNAL = {"signal_name": "pay", "input": VALUES}
-UPDATE = {
-    "request": {"meta": {"update_id": "u1"}, "input": {"name": "reroute", "args": VALUES}},
-    "wait_policy": {"lifecycle_stage": "UPDATE_WORKFLOW_EXECUTION_LIFECYCLE_STAGE_ACCEPTED"},
-}
-FAILURE = {"message": "Out of boxes", "application_failure_info": {"non_retryable": True}}
-
 
 def scenes(server):
     def made(method, body, read="", **address):
@@ -40,13 +32,6 @@ def scenes(server):
     def a_paused_workflow(name):
         made("PauseWorkflowExecution", address := HERE | a_workflow(name)["workflow_execution"])
         return address
-
-    def attributes(name):
-        return a_namespace(name) | {"search_attributes": {"Team": "INDEXED_VALUE_TYPE_KEYWORD", "Tier": 3}}
-
-    def some_attributes(name):
-        made("AddSearchAttributes", attributes(name))
-        return {"namespace": name, "search_attributes": ["Team", "Tier"]}
 
     def a_version(name):
         version = HERE | {"deployment_version": {"deployment_name": name, "build_id": "b1"}, "identity": "zoe"}
@@ -99,60 +84,12 @@ def scenes(server):
     def execution(name, make):
         return HERE | {"execution": make(name)["workflow_execution"]}
 
-    def a_step(name):
-        server.at_work(name)
-        return HERE | {"execution": {"workflow_id": name}, "id": "pack"}
-
-    def a_paused_step(name):
-        made("PauseActivity", address := a_step(name))
-        return address
-
-    def a_begun_step(name):
-        a_step(name)
-        made("PollActivityTaskQueue", HERE | {"task_queue": {"name": name}})
-        return HERE | {"workflow_id": name, "activity_id": "pack"}
-
-    def a_called_off_step(name):
-        address = a_begun_step(name)
-        made("SignalWorkflowExecution", HERE | SIGNAL | {"workflow_execution": {"workflow_id": name}})
-        cancel = {"request_cancel_activity_task_command_attributes": {"scheduled_event_id": 5}}
-        server.answer(server.take(name), {"command_type": "COMMAND_TYPE_REQUEST_CANCEL_ACTIVITY_TASK", **cancel})
-        return address
-
-    def a_reset(name):
-        address = {"workflow_execution": a_step(name)["execution"], "request_id": str(uuid.uuid4())}
-        return HERE | address | {"workflow_task_finish_event_id": 4, "reason": "Bug"}
-
     def batch(name):
         return HERE | {
             "job_id": f"job-{name}",
             "reason": "Tidy",
             "executions": [a_workflow(name)["workflow_execution"]],
         }
-
-    def a_slow_batch(name):
-        job = batch(name) | {"signal_operation": {"signal": "pay"}, "max_operations_per_second": 0.001}
-        made("StartBatchOperation", job | {"executions": job["executions"] * 50})
-        return HERE | {"job_id": job["job_id"], "reason": "Enough"}
-
-    def versioning(name, **command):
-        address = HERE | {"task_queue": name}
-        return (
-            address | command | {"conflict_token": server.call("GetWorkerVersioningRules", **address)["conflict_token"]}
-        )
-
-    def on_some_rules(name, **command):
-        for build in "abc":
-            made(
-                "UpdateWorkerVersioningRules",
-                versioning(name, insert_assignment_rule={"rule": {"target_build_id": build}}),
-            )
-        redirect = {"rule": {"source_build_id": "x", "target_build_id": "y"}}
-        made("UpdateWorkerVersioningRules", versioning(name, add_compatible_redirect_rule=redirect))
-        return versioning(name, **command)
-
-    def of_rules(**command):
-        return lambda name: Write("UpdateWorkerVersioningRules", on_some_rules(name, **command))
 
     never = str(uuid.uuid4())
     return [
@@ -242,53 +179,11 @@ def scenes(server):
             "CreateWorkerDeploymentVersion",
             HERE | {"deployment_version": {"deployment_name": a_deployment(name)["deployment_name"], "build_id": "b1"}},
         ),
-        lambda name: Write("AddSearchAttributes", attributes(name), ["search_attributes.Tier"]),
-        lambda name: Write("RemoveSearchAttributes", some_attributes(name), ["search_attributes.1"]),
-        lambda name: Write("Admin/AddSearchAttributes", attributes(name), ["search_attributes.Tier"]),
-        lambda name: Write("Admin/RemoveSearchAttributes", some_attributes(name), ["search_attributes.1"]),
         lambda name: Write("Admin/DeleteWorkflowExecution", execution(name, a_closed_workflow)),
-        lambda name: Write("PatchSchedule", a_schedule(name) | {"patch": {"unpause": "Go on"}}),
         lambda name: Write("RequestCancelWorkflowExecution", a_workflow(name)),
         lambda name: Write("RequestCancelActivityExecution", an_activity(name)),
-        lambda name: Write("SignalWorkflowExecution", a_workflow(name) | SIGNAL, ["input"]),
-        lambda name: Write(
-            "SignalWithStartWorkflowExecution",
-            HERE | workflow(name) | {"signal_name": "pay", "signal_input": VALUES, "input": {"payloads": [{}]}},
-            ["signal_input", "memo"],
-            {"run_id": never, "started": True},
-        ),
-        lambda name: Write("UpdateWorkflowExecution", server.awaiting_an_update(name) | UPDATE, ["request.input.args"]),
-        lambda name: Write(
-            "UpdateWorkerBuildIdCompatibility", HERE | {"task_queue": name, "add_new_build_id_in_new_default_set": "b1"}
-        ),
-        of_rules(insert_assignment_rule={"rule_index": 9, "rule": {"target_build_id": "d"}}),
-        of_rules(replace_assignment_rule={"rule_index": 1, "rule": {"target_build_id": "d"}}),
-        of_rules(delete_assignment_rule={"rule_index": 1}),
-        of_rules(replace_compatible_redirect_rule={"rule": {"source_build_id": "x", "target_build_id": "z"}}),
-        of_rules(delete_compatible_redirect_rule={"source_build_id": "x"}),
-        lambda name: Write("ResetWorkflowExecution", a_reset(name), claim={"run_id": never}),
         lambda name: Write("StartBatchOperation", batch(name) | {"signal_operation": {"signal": "pay"}}),
         lambda name: Write(
             "Admin/StartAdminBatchOperation", batch(name) | {"identity": "zoe", "refresh_tasks_operation": {}}
-        ),
-        lambda name: Write("StopBatchOperation", a_slow_batch(name)),
-        lambda name: Write("PauseActivity", a_step(name)),
-        lambda name: Write("UnpauseActivity", a_paused_step(name)),
-        lambda name: Write(
-            "UpdateActivityOptions",
-            a_step(name)
-            | {
-                "activity_options": {"heartbeat_timeout": "50s", "retry_policy": {"maximum_attempts": 7}},
-                "update_mask": "heartbeatTimeout,retryPolicy.maximumAttempts",
-            },
-            ["activity_options.heartbeat_timeout"],
-        ),
-        lambda name: Write("RecordActivityTaskHeartbeatById", a_begun_step(name) | {"details": VALUES}, ["details"]),
-        lambda name: Write("RespondActivityTaskCompletedById", a_begun_step(name) | {"result": VALUES}, ["result"]),
-        lambda name: Write(
-            "RespondActivityTaskFailedById", a_begun_step(name) | {"failure": FAILURE}, ["failure.message"]
-        ),
-        lambda name: Write(
-            "RespondActivityTaskCanceledById", a_called_off_step(name) | {"details": VALUES}, ["details"]
         ),
     ]

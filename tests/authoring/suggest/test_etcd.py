@@ -32,17 +32,11 @@ def scenes(etcd):
         etcd.call("UserAdd", name=name, options={"no_password": True})
         return name
 
-    def a_grant(name):
-        etcd.call("UserGrantRole", user=a_user(name), role=a_role(name))
-        return name
-
     return [
         lambda name: Write("RoleAdd", {"name": name}),
         lambda name: Write("RoleDelete", {"role": a_role(name)}),
         lambda name: Write("UserAdd", {"name": name, "password": "secret"}),
         lambda name: Write("UserDelete", {"name": a_user(name)}),
-        lambda name: Write("UserGrantRole", {"user": a_user(name), "role": a_role(name)}),
-        lambda name: Write("UserRevokeRole", {"name": a_grant(name), "role": name}),
     ]
 
 

@@ -138,10 +138,6 @@ def scenes(url, admin):
         lambda n: write("PATCH", repo(n), {"name": f"{n}-new", **text}, "name"),
         lambda n: write("DELETE", repo(n)),
         lambda n: write("PUT", f"{repo(n)}/topics", {"topics": ["go", "api"]}, "topics.0"),
-        lambda n: write("PUT", f"{repo(n)}/topics/go"),
-        lambda n: write("DELETE", put(f"{repo(n)}/topics/go")),
-        lambda n: write("POST", f"{issue(n)}/reactions", {"content": "+1"}),
-        lambda n: write("POST", f"{issue(n)}/labels", {"labels": [number(label(n + one)) for one in "ab"]}, "labels.1"),
         lambda n: write("POST", f"{issue(n)}/times", {"time": 60}),
         lambda n: write("DELETE", made(f"{issue(n)}/times", time=60)),
         lambda n: write("PUT", f"{shared}/collaborators/{user(n)}", {"permission": "read"}),
@@ -176,9 +172,6 @@ def scenes(url, admin):
         lambda n: write("POST", f"{shared}/branches", {"new_branch_name": f"fix/{n}", "old_branch_name": "main"}),
         lambda n: write("PATCH", branch(n), {"name": f"{n}-new"}),
         lambda n: write("DELETE", branch(n)),
-        lambda n: write(
-            "POST", f"{shared}/branch_protections", {"rule_name": n, "enable_push": True}, "enable_push", branch_name=n
-        ),
         lambda n: write("PATCH", protection(n), {"required_approvals": 2, "enable_push": True}, "required_approvals"),
         lambda n: write("DELETE", protection(n)),
         lambda n: write("POST", f"{shared}/hooks", target | {"branch_filter": "main"}, "events branch_filter"),

@@ -118,7 +118,7 @@ def test_a_lost_create_or_delete_fails(call, book):
 
 
 def test_a_list_shows_a_new_thing_and_a_deleted_one_until_it_has_a_second_page(call, book):
-    create = {"parent": book, "review": {"name": "ignored", "text": "Good"}}
+    create = {"parent": book, "review": {"text": "Good"}}
     assert [call("CreateReview", **create, lose=lose) for lose in (False, True)] == ["observed", "mismatch"]
     assert call("DeleteReview", parent=book, name="r0") == "observed"
     assert [call("CreateReview", **create) for _ in range(3)] == ["observed", "observed", "undecidable"]

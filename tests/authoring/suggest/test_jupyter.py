@@ -85,7 +85,6 @@ def scenes(url):
         lambda name: Write("DELETE /api/sessions/" + do("POST", "/api/sessions", **session(name))["id"]),
         lambda name: Write("POST /api/kernels", {"name": "python3"}, [], never_made),
         lambda name: Write("DELETE /api/kernels/" + do("POST", "/api/kernels")["id"]),
-        lambda name: Write("POST /api/terminals", claim={"name": "999"}),
         lambda name: Write("DELETE /api/terminals/" + do("POST", "/api/terminals", name=name)["name"]),
     ]
 

@@ -11,7 +11,7 @@ def draft(tmp_path):
 
 
 PET, REX = record(id=NUMBER, age=NUMBER), {"id": 77, "age": 3}
-FEW, FULL = ([{"id": number, "age": 1} for number in range(size)] for size in (2, 10))
+FEW, FULL = ([{"id": number, "age": 1} for number in range(size)] for size in (2, 11))
 
 
 def paged(reply=None, **writes):
@@ -23,9 +23,10 @@ def paged(reply=None, **writes):
     [
         ([*FULL, REX], {}, "VERIFIED"),
         ([*FULL, REX | {"age": 1}], {}, "FAILED"),
-        (FEW, {}, "FAILED"),
+        ([], {}, "FAILED"),
+        (FEW, {}, "undecidable"),
         (FULL, {}, "undecidable"),
-        (FULL, {"x-total-count": "10"}, "FAILED"),
+        (FEW, {"x-total-count": "2"}, "FAILED"),
         (FEW, {"x-total-count": "3"}, "undecidable"),
     ],
 )
@@ -37,8 +38,8 @@ def test_a_new_thing_is_missing_only_if_the_first_page_is_the_whole_list(draft, 
 @pytest.mark.parametrize(
     ("described", "whole", "more"),
     [
-        ({"total": NUMBER}, {"total": 10}, {"total": 11}),
-        ({"total": NUMBER}, {"total": 10}, {}),
+        ({"total": NUMBER}, {"total": 11}, {"total": 12}),
+        ({"total": NUMBER}, {"total": 11}, {}),
         ({"next": TEXT}, {"next": None}, {"next": "?page=2"}),
         ({"meta": record(hasMore=FLAG)}, {"meta": {"hasMore": False}}, {"meta": {"hasMore": True}}),
     ],
@@ -57,7 +58,7 @@ def test_an_envelope_tells_whether_the_list_goes_on(draft, described, whole, mor
         ([*FULL, REX], [*FULL, REX], "FAILED"),
         ([*FULL[1:], REX], FULL, "undecidable"),
         (FULL, FULL, "undecidable"),
-        (FEW, FEW, "no_match"),
+        ([], [], "no_match"),
     ],
 )
 def test_a_thing_that_left_the_first_page_may_be_on_the_second(draft, before, after, verdict):
@@ -66,7 +67,7 @@ def test_a_thing_that_left_the_first_page_may_be_on_the_second(draft, before, af
 
 
 def test_a_list_that_is_empty_for_a_key_may_want_that_key_in_another_form(draft):
-    pets = draft(PET, {"/pets/{home}": paged(post=operation(record(age=NUMBER), THING))["/pets"]})
+    pets = draft(PET, {"/pets/{home}": listed({})["/pets"]})
     verdicts = [pets.verdict("POST /pets/main", {"age": 3}, page, page, reply=REX) for page in ([], FEW)]
     assert verdicts == ["undecidable", "FAILED"]
 
@@ -107,7 +108,7 @@ def litter(size):
 )
 def test_a_page_may_be_short_and_be_asked_for_by_many_names(draft, query, size):
     pets = draft(PET, listed(query))
-    verdicts = [pets.verdict("POST /pets", {"age": 3}, page, page, reply=REX) for page in (litter(size), FEW)]
+    verdicts = [pets.verdict("POST /pets", {"age": 3}, page, page, reply=REX) for page in (litter(size), [])]
     assert verdicts == ["undecidable", "FAILED"]
 
 
@@ -130,6 +131,29 @@ def test_a_total_shows_pages_that_are_not_described_and_may_count_only_a_full_on
 )
 def test_a_list_that_is_filtered_by_default_may_hide_a_new_thing(draft, query, verdict):
     assert draft(PET, listed(query)).verdict("POST /pets", {"age": 3}, FEW, FEW, reply=REX) == verdict
+
+
+@pytest.mark.parametrize(
+    ("said", "headers"),
+    [
+        ({"next_cursor": "a"}, {}),
+        ({"meta": {"hasMore": True}}, {}),
+        ({"totalCount": 3}, {}),
+        ({}, {"x-next-page": "2"}),
+        ({}, {"x-total": "3"}),
+    ],
+)
+def test_a_list_may_have_pages_of_which_its_description_says_nothing(draft, said, headers):
+    pets = draft(PET, listed({}, record(items=many(THING))) | {"/pets/{id}": {"delete": operation()}})
+    page, longer = {"items": FEW, **said}, {"items": [*FEW, REX], **said}
+    assert pets.verdict("POST /pets", {"age": 3}, page, page, reply=REX, headers=headers) == "undecidable"
+    assert pets.verdict("DELETE /pets/77", {}, longer, page, headers=headers) == "undecidable"
+    assert pets.verdict("DELETE /pets/77", {}, longer, {"items": FEW}) == "VERIFIED"
+
+
+def test_an_empty_page_is_no_empty_list(draft):
+    pets = draft(PET, paged(record(items=many(THING)), delete=operation()))
+    assert pets.verdict("DELETE /pets", {}, {"items": FEW}, {"items": [], "next": "b"}) == "undecidable"
 
 
 def test_a_twin_that_was_there_before_is_not_the_new_thing(draft):

@@ -25,12 +25,12 @@ def client(tmp_path_factory):
     ("tool", "arguments", "lost", "honest"),
     [
         pytest.param("create_project", {"name": "a"}, "FAILED", "VERIFIED", id="absence in plain words"),
-        pytest.param("create_project", {"name": "shop", "description": "shop"}, "FAILED", "VERIFIED", id="an echo"),
-        pytest.param("create_project", {"name": "b", "description": "not found"}, "FAILED", "VERIFIED", id="its words"),
+        pytest.param("create_project", {"name": "shop", "description": "shop"}, "FAILED", "UNKNOWN", id="an echo"),
+        pytest.param("create_project", {"name": "b", "description": "not found"}, "FAILED", "UNKNOWN", id="its words"),
         pytest.param(
             "create_project", {"name": "c", "description": "x' not found"}, "FAILED", "UNKNOWN", id="its form"
         ),
-        pytest.param("create_story", {"title": "See story #9"}, "FAILED", "VERIFIED", id="an id in prose"),
+        pytest.param("create_story", {"title": "See story #9"}, "FAILED", "UNKNOWN", id="an id in prose"),
         pytest.param(
             "create_story", {"title": "high load", "priority": "high"}, "FAILED", "UNKNOWN", id="a value in another"
         ),

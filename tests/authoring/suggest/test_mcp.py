@@ -31,7 +31,7 @@ def client(draft, tmp_path_factory):
 
 
 def note(client, title):
-    reply = client.call("create_note", title=title, body="old", notify=True)
+    reply = client.call("create_note", title=title, body="old")
     assert reply.status == "VERIFIED"
     return reply.result["structuredContent"]["id"]
 
@@ -49,6 +49,12 @@ def test_a_url_gives_the_same_rules_as_a_command(draft):
     assert by_url.replace(f"upstream: 'http://127.0.0.1:{port}'\n", "") == draft
 
 
+def test_an_argument_that_cannot_be_read_back_or_is_not_known_is_not_verified(client):
+    assert client.call("create_note", title="Milk", body="Oat", notify=True).reason == "undecidable"
+    assert client.call("create_note", title="Milk", body="Oat", colour="red").reason == "undecidable"
+    assert client.call("delete_note", note_id=note(client, "Tea"), keep_a_copy=True).reason == "undecidable"
+
+
 def test_lost_writes_fail(client):
     key = note(client, LOST)
     assert client.call("create_note", title="Milk", body=LOST).reason == "mismatch"
@@ -62,9 +68,9 @@ def test_a_null_for_an_optional_argument_and_a_dry_run_raise_no_alarm(client):
     assert client.call("update_note", note_id=key, body="newer", dry_run=True).reason == "no_rule"
 
 
-def test_a_read_in_prose_shows_a_new_text_and_a_lost_one(client):
+def test_a_read_in_prose_shows_a_lost_text_but_does_not_prove_a_new_one(client):
     client.call("save_page", key="a", text="first")
-    assert client.call("save_page", key="a", text="second").status == "VERIFIED"
+    assert client.call("save_page", key="a", text="second").status == "UNKNOWN"
     assert client.call("save_page", key="a", text=LOST).reason == "mismatch"
 
 

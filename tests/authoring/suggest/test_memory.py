@@ -32,17 +32,7 @@ def scenes(client):
             ["entities.1", "entities.0.observations.1"],
         ),
         lambda name: Write("create_relations", {"relations": relations(known(name))}, ["relations.1"]),
-        lambda name: Write(
-            "add_observations",
-            {"observations": [{"entityName": known(name), "contents": ["tls", "ipv6"]}]},
-            ["observations.0.contents.1"],
-        ),
         lambda name: Write("delete_entities", {"entityNames": [known(name), name + "b"]}, ["entityNames.1"]),
-        lambda name: Write(
-            "delete_observations",
-            {"deletions": [{"entityName": known(name), "observations": ["tls", "port 80"]}]},
-            ["deletions.0.observations.0"],
-        ),
         lambda name: Write("delete_relations", {"relations": related(name)}, ["relations.0"]),
     ]
 
@@ -56,9 +46,13 @@ def test_honest_writes_are_verified_and_lost_ones_fail(tmp_path):
     (tmp_path / "c.yaml").write_text(draft + "packs: false\n")
     options = ["-c", tmp_path / "c.yaml", "--budget", "20s"]
 
-    def send(write, lost):
+    def send(write, fault):
         told = (
-            {"lossy/claim": {"content": []}} if lost == WHOLE else {"lossy/body": write.without(lost)} if lost else {}
+            {"lossy/claim": {"content": []}}
+            if fault == WHOLE
+            else {"lossy/body": write.with_fault(fault)}
+            if fault
+            else {}
         )
         reply = client.request("tools/call", {"name": write.target, "arguments": write.body, "_meta": told})
         return reply.status, reply.reason

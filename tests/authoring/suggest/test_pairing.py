@@ -98,11 +98,6 @@ def test_a_relation_is_compared_with_the_thing_that_is_shown(draft, name):
     assert pets.verdict("PATCH /pets/1", sent, old, old | {"age": 2}) == "FAILED"
 
 
-def test_a_deprecated_field_is_not_compared(draft):
-    pets = draft(record(age=NUMBER, legs=NUMBER | {"deprecated": True}), patching(record(age=NUMBER, legs=NUMBER)))
-    assert pets.verdict("PATCH /pets/1", {"age": 2, "legs": 4}, {"age": 1}, {"age": 2, "legs": None}) == "VERIFIED"
-
-
 def test_an_update_that_hides_its_thing_raises_no_alarm(draft):
     pets = draft(record(archived=FLAG), patching())
     assert pets.verdict("PATCH /pets/1", {"archived": True}, {"archived": False}, None) == "undecidable"
@@ -181,10 +176,56 @@ def test_an_action_sets_the_flag_that_it_is_named_after(draft, call, args, befor
     assert draft(record(is_locked=FLAG), paths).verdict(call, args, before, after) == verdict
 
 
-@pytest.mark.parametrize("words", ["Deprecated in 3.0, and always empty.", "It MUST NOT be sent by the server."])
-def test_a_field_that_is_said_not_to_be_shown_is_not_compared(draft, words):
-    pets = draft(record(age=NUMBER, legs=NUMBER | {"description": words}), patching())
-    assert pets.verdict("PATCH /pets/1", {"age": 2, "legs": 4}, {"age": 1}, {"age": 2}) == "VERIFIED"
+@pytest.mark.parametrize(
+    ("described", "verdict"),
+    [
+        ({"writeOnly": True}, "VERIFIED"),
+        ({"readOnly": True}, "VERIFIED"),
+        ({"description": "It MUST NOT be sent by the server."}, "VERIFIED"),
+        ({"deprecated": True}, "undecidable"),
+        ({"format": "binary"}, "undecidable"),
+        ({}, "FAILED"),
+    ],
+)
+def test_only_a_field_that_is_declared_one_way_may_go_unseen(draft, described, verdict):
+    pets = draft(record(age=NUMBER, chip=TEXT | described), patching())
+    assert pets.verdict("PATCH /pets/1", {"age": 2, "chip": "c7"}, {"age": 1}, {"age": 2}) == verdict
+
+
+@pytest.mark.parametrize("name", ["password", "nickname"])
+def test_a_field_that_the_read_has_no_place_for_is_not_verified(draft, name):
+    pets = draft(record(age=NUMBER), patching(record(age=NUMBER, **{name: TEXT})))
+    assert pets.verdict("PATCH /pets/1", {"age": 2, name: "Rex"}, {"age": 1}, {"age": 2}) == "undecidable"
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [({}, "VERIFIED"), ({"size": 5}, "VERIFIED"), ({"size": None}, "undecidable"), ({"name": ""}, "undecidable")],
+)
+@pytest.mark.parametrize(("call", "args"), [("PATCH /pets/1", {"locked": True}), ("POST /pets/1/lock", {})])
+def test_a_write_must_leave_the_other_fields_their_values(draft, call, args, change, verdict):
+    pet, old = record(locked=FLAG, name=TEXT, size=NUMBER | {"readOnly": True}), {"name": "Rex", "size": 4}
+    pets = draft(pet, patching() | {"/pets/{id}/lock": {"post": operation()}})
+    assert pets.verdict(call, args, old | {"locked": False}, old | {"locked": True} | change) == verdict
+
+
+@pytest.mark.parametrize(
+    ("call", "args", "after"),
+    [("PATCH /pets/1", {"locked": True}, True), ("POST /pets/1/lock", {}, True), ("DELETE /pets/1", {}, None)],
+)
+def test_a_call_with_an_argument_that_the_rule_does_not_know_is_not_verified(draft, call, args, after):
+    paths = patching() | {"/pets/{id}/lock": {"post": operation()}}
+    paths["/pets/{id}"]["delete"] = operation()
+    pets, world = draft(record(locked=FLAG), paths), ({"locked": False}, after and {"locked": True})
+    assert [pets.verdict(call, args | more, *world) for more in ({}, {"why": "Moving"})] == ["VERIFIED", "undecidable"]
+
+
+@pytest.mark.parametrize(
+    ("part", "verdict"), [(record(a=NUMBER, b=NUMBER), "VERIFIED"), ({"type": "object"}, "undecidable")]
+)
+def test_a_described_part_may_gain_a_default_and_a_free_one_no_key(draft, part, verdict):
+    pets = draft(record(toys=many(part)), patching())
+    assert pets.verdict("PATCH /pets/1", {"toys": [{"a": 1}]}, {}, {"toys": [{"a": 1, "b": 2}]}) == verdict
 
 
 def test_a_replacement_may_change_an_id_that_is_made_from_a_name(draft):

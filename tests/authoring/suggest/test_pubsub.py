@@ -38,13 +38,11 @@ class PubSub(grpc.GenericRpcHandler):
         def handle(request, context):
             if verb == "Create":
                 return self.create(noun.lower(), request, method.response())
-            target = getattr(request, "subscription" if verb == "Modify" else noun.lower())
+            target = getattr(request, noun.lower())
             if (thing := self.things.get(key := getattr(target, "name", target))) is None:
                 context.abort(grpc.StatusCode.NOT_FOUND, "")
             if verb == "Update":
                 request.update_mask.MergeMessage(target, thing, replace_message_field=True, replace_repeated_field=True)
-            elif verb == "Modify":
-                thing.push_config.CopyFrom(request.push_config)
             elif verb == "Detach":
                 thing.detached = True
             elif verb == "Delete":
@@ -101,7 +99,6 @@ def scenes(server):
         *of(snapshot, "labels"),
         lambda name: Write("CreateSubscription", {"topic": a(topic, name), **PUSH}, ["push_config"], {"name": name}),
         lambda name: Write("UpdateTopic", {"topic": {"name": a(topic, name)}, "update_mask": "labels"}),
-        lambda name: Write("ModifyPushConfig", {"subscription": a(subscription, name), **PUSH}, ["push_config"]),
         lambda name: Write("DetachSubscription", {"subscription": a(subscription, name)}),
     ]
 

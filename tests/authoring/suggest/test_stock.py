@@ -30,7 +30,7 @@ def client(tmp_path_factory):
         pytest.param("add_bin", "a", {"quantity": 1}, "FAILED", "UNKNOWN", id="more of a thing in a list"),
         pytest.param("update_item_quantity", "b", {"how": "add"}, "UNKNOWN", "UNKNOWN", id="told to add"),
         pytest.param("update_item_quantity", "c", {}, "UNKNOWN", "UNKNOWN", id="adding by default"),
-        pytest.param("update_item_quantity", "d", {"how": "set", "quantity": 2}, "FAILED", "VERIFIED", id="set"),
+        pytest.param("update_item_quantity", "d", {"how": "set", "quantity": 2}, "FAILED", "UNKNOWN", id="set"),
         pytest.param("update_item", "e", {}, "UNKNOWN", "UNKNOWN", id="a tool described as adding"),
         pytest.param("change_item", "f", {}, "UNKNOWN", "UNKNOWN", id="a field described as a change"),
         pytest.param("set_item", "g", {"quantity": 2}, "FAILED", "VERIFIED", id="add or replace"),

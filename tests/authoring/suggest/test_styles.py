@@ -13,11 +13,11 @@ def draft(tmp_path):
     return lambda thing, paths: Drafted(tmp_path, thing, paths)
 
 
-def test_a_lost_field_that_the_write_does_not_declare_is_not_verified(draft):
+def test_a_field_that_the_write_does_not_declare_is_not_verified(draft):
     paths = {"/notes/{id}": {"get": operation(reply=THING), "patch": operation(SENT)}}
     notes, sent = draft(NOTE, paths), {"text": "New", "pinned": True}
-    for pinned, verdict in ((True, "VERIFIED"), (False, "undecidable")):
-        assert notes.verdict("PATCH /notes/1", sent, OLD | {"pinned": False}, NEW | {"pinned": pinned}) == verdict
+    for pinned in (True, False):
+        assert notes.verdict("PATCH /notes/1", sent, OLD | {"pinned": False}, NEW | {"pinned": pinned}) == "undecidable"
 
 
 @pytest.mark.parametrize(("name", "rules"), [("updateThread", 1), ("replyToThread", 0)])

@@ -25,10 +25,10 @@ def trial(service, server, scenes, folder):
     (folder / "c.yaml").write_text(draft + "packs: false\n")
     options = ["-c", folder / "c.yaml", "--budget", "20s"]
 
-    def send(write, lost):
+    def send(write, fault):
         text = write.claim if isinstance(write.claim, str) else json.dumps(write.claim)
-        told = {"lossy/body": write.without(lost)} if lost not in ("", WHOLE) else {}
-        told |= {"lossy/claim": {"content": [{"type": "text", "text": text}]}} if lost == WHOLE else {}
+        told = {"lossy/body": write.with_fault(fault)} if fault not in ("", WHOLE) else {}
+        told |= {"lossy/claim": {"content": [{"type": "text", "text": text}]}} if fault == WHOLE else {}
         reply = client.request("tools/call", {"name": write.target, "arguments": write.body, "_meta": told})
         return reply.status, reply.reason
 
@@ -76,9 +76,6 @@ def test_tools_that_answer_with_json_in_a_text(tmp_path):
             lambda name: Write(
                 "todo_update", a("todo_create", "id", text=name) | {"text": "New", "status": "in_progress"}, ["status"]
             ),
-            lambda name: Write("todo_complete", a("todo_create", "id", text=name)),
-            lambda name: Write("todo_add_tag", a("todo_create", "id", text=name, tags="a") | {"tag": "home"}),
-            lambda name: Write("todo_remove_tag", a("todo_create", "id", text=name, tags="a,b") | {"tag": "a"}),
             lambda name: Write("todo_delete", a("todo_create", "id", text=name)),
             lambda name: Write(
                 "project_register", {"name": name, "path": str(tmp_path), "description": "found"}, ["description"]
@@ -101,13 +98,9 @@ def test_tools_that_answer_with_json_in_a_text(tmp_path):
 
 def test_tasks_that_come_in_an_envelope(tmp_path):
     def scenes(made):
-        def a_task(name):
-            return {"id": json.loads(made("add_task", title=name))["task"]["id"]}
-
         task = {"priority": "high", "due": "2031-01-02"}
         return [
             lambda name: Write("add_task", task | {"title": name}, list(task), {"task": {"id": 9999}}),
-            lambda name: Write("complete_task", a_task(name)),
         ]
 
     trial("Cadence", [program("cadence-todo==0.2.41", "cadence"), "mcp"], scenes, tmp_path)

@@ -12,8 +12,8 @@ from effectcheck.authoring.suggest.quoting import cel, has, hole, select
 from effectcheck.authoring.suggest.shapes import Path, Shape
 
 _STEERING = re.compile(
-    r"(request|idempotency|correlation|trace) (id|key)|identity|reason|force|parent|etag|allow missing|confirm"
-    r"|.* (token|mask)|overwrite|expected (revision|version)"
+    r"(request|idempotency|correlation|trace) (id|key)|(idempotency|conflict|client) token|(update|field|read) mask"
+    r"|force|etag|allow missing|confirm|overwrite|expected (revision|version)"
 )
 _OPTION = re.compile(
     r".*(token|mask|page|filter|view|format|field|limit|offset|encoding|cursor|head|tail).*|timeout|(order|sort)_by"
@@ -59,13 +59,18 @@ def address_of(write: Method, read: Method, *, creates: bool = False) -> Address
     return address
 
 
-def payload_of(write: Method, address: Address) -> tuple[Path, dict[str, Shape]]:
-    """The fields that hold data, and the place that a field mask's paths start from."""
-    sent = {
+def data_of(write: Method, address: Address) -> dict[str, Shape]:
+    """The arguments that neither name the thing nor steer the call."""
+    return {
         name: shape
         for name, shape in write.args.fields.items()
-        if (name,) not in address.used and not is_dry_run(name) and not is_steering(name)
+        if (name,) not in address.used and not is_dry_run(name) and not _steers(name, write)
     }
+
+
+def payload_of(write: Method, address: Address) -> tuple[Path, dict[str, Shape]]:
+    """The place that a field mask's paths start from, and the fields there that hold data."""
+    sent = data_of(write, address)
     things = [
         name for name, shape in sent.items() if shape.fields and (len(sent) == 1 or not without(stem(name), write.noun))
     ]
@@ -75,7 +80,14 @@ def payload_of(write: Method, address: Address) -> tuple[Path, dict[str, Shape]]
     return (), sent
 
 
-def is_steering(name: str) -> bool:
+def _steers(name: str, write: Method) -> bool:
+    """Whether the argument says how to make the call, and is not to be kept."""
+    if (
+        name in write.masks
+        or (write.service and name == "parent")
+        or (write.deletes and name in ("reason", "identity"))
+    ):
+        return True
     return _STEERING.fullmatch(" ".join(words(name))) is not None
 
 

@@ -2,9 +2,12 @@
 
 `item` is the look at one thing, and `all` the look at a list of them."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
+from effectcheck.authoring.suggest.draft import Rule
 from effectcheck.authoring.suggest.fields import Fields
 from effectcheck.authoring.suggest.names import listed
 from effectcheck.authoring.suggest.quoting import cel, has, select
@@ -13,13 +16,15 @@ Write = Literal["create", "replace", "update", "merge"]
 
 EXISTS = "after.item.exists"
 EXISTED = "before.item.exists"
-UNSENT = "fields that were not sent"
 ALONG = "what else went with it"
 STILL_THERE = "What was to be deleted is still there."
 NOT_THERE = "What was sent is not there as it was sent."
 WAS_THERE = "it was there before, so the call may have done something else to it"
 NO_LONGER_FOUND = 'undecidable("it is no longer found, so it may have been renamed or hidden")'
 
+_COMPARES_ARGUMENTS = re.compile(r"differences\((args,|has\(args.body)")
+_NEXT = "(?i)^(@odata.)?(next.*|has_?(more|next.*)|more|cursor|continu(e|ation.*)|(is_?)?truncated)$"
+_TOTAL = "(?i)^(@odata.)?(count|total_?(count|size|items|entries|elements|records|results)?)$"
 _WIDTH = 100
 
 
@@ -37,9 +42,9 @@ def differences(
         "write": cel(write) if write else "",
         "before": before,
         "fields": "" if fields.whole else _wrapped(list(fields.places) if same_places else fields.places),
-        **{key: _wrapped(paths) for key in ("skip", "sets", "exact") if (paths := getattr(fields, key))},
+        **{key: _wrapped(paths) for key in ("skip", "sets", "exact", "maps") if (paths := getattr(fields, key))},
         "partial": "true" if fields.partial else "",
-        "others_but": "" if fields.others_but is None or fields.whole else _wrapped(fields.others_but),
+        "others_but": _wrapped(list(dict.fromkeys(fields.exempt))),
         **(more or {}),
     }
     entries = [f"{cel(key)}: {value}" for key, value in how.items() if value]
@@ -61,7 +66,36 @@ def _wrapped(paths: list[str] | dict[str, str]) -> str:
 
 
 def unchecked(fields: Fields) -> list[str]:
-    return [listed(fields.skip), UNSENT] if fields.skip and not fields.whole else [UNSENT]
+    exempt = [path for path in fields.skip if path in fields.exempt]
+    return [listed(exempt)] if exempt and not fields.whole else []
+
+
+def account_for_arguments(rule: Rule, fields: Fields, more: Mapping[str, str] | None = None) -> None:
+    """Makes a rule that does not compare `args` undecidable for a call with an argument that it does not check.
+
+    The rule for a change of state also requires that the thing keeps its other fields.
+    """
+    if any(_COMPARES_ARGUMENTS.search(one) for one in [*rule.expect, *rule.also]):
+        return
+    fields = replace(fields, exempt=[*fields.exempt, *rule.accounts_for])
+    if not rule.may_change:
+        rule.also[differences(replace(fields, skip=[]), None, seen="{}", more=more)] = ""
+        return
+    more = {**(more or {}), "may_change": cel(rule.may_change)}
+    same = differences(fields, None, before=f"{EXISTED} ? before.item.json : null", more=more)
+    rule.also[f"!{EXISTS} || {same}"] = ""
+
+
+def says_there_is_more(body: str, size: str) -> str:
+    """A test of whether a reply that holds a list has, at its top or in a part such as `meta`, a sign of more items.
+
+    It goes by the reply itself, since descriptions often leave their paging out."""
+    return (
+        f"([{body}] + {body}.map(key, {body}[key])).exists(part, type(part) == map\n"
+        f'    && part.exists(key, !(part[key] in [null, false, 0, "", "0"])\n'
+        f"    && (key.matches({cel(_NEXT)})\n"
+        f"    || key.matches({cel(_TOTAL)})\n    && int(part[key]) > {size})))"
+    )
 
 
 def leaves_list(before: str, after: str, is_it: str) -> tuple[str, str]:

@@ -37,6 +37,10 @@ class Rule:
     """What the agent is told, where the expression would not say it plainly."""
     also: dict[str, str] = field(default_factory=dict)
     """Further expectations, each with what the agent is told."""
+    may_change: list[str] = field(default_factory=list)
+    """The fields of the thing that hold the state which the call is named after."""
+    accounts_for: list[str] = field(default_factory=list)
+    """Arguments whose parts it compares."""
     settle: str = "1s"  # a read may trail its write, and the usual budget has room for this
 
 

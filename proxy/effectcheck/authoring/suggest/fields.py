@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from effectcheck.authoring.suggest.names import IDS, Words, stem, without
 from effectcheck.authoring.suggest.shapes import Path, Shape
-from effectcheck.compare.field_names import holds_a_secret
 from effectcheck.compare.likeness import REFERENCES
 
 _WRAPPER = re.compile(
@@ -23,21 +22,31 @@ class Fields:
 
     places: dict[str, str] = field(default_factory=dict)
     skip: list[str] = field(default_factory=list)
+    """Those that may not be shown as they are sent. Unless they are exempt too, the call is then undecidable."""
+    exempt: list[str] = field(default_factory=list)
+    """Those that the description declares one-way, and the arguments that hold no data."""
     sets: list[str] = field(default_factory=list)
     exact: list[str] = field(default_factory=list)
+    maps: list[str] = field(default_factory=list)
     zeros: set[str] = field(default_factory=set)
     loops: list[str] = field(default_factory=list)
     """Where a shape contains itself, and paths would have no end."""
     whole: bool = False
     """Every field is compared, whatever its name."""
     partial: bool = False
-    others_but: list[str] | None = None
-    """If given, any other field that is sent and shown can cast doubt."""
 
     def take(self, name: str, inner: "Fields") -> None:
-        for key in ("skip", "sets", "exact", "loops"):
+        for key in ("skip", "exempt", "sets", "exact", "maps", "loops"):
             getattr(self, key).extend(f"{name}.{path}" if path else name for path in getattr(inner, key))
         self.zeros |= inner.zeros
+
+    def let_follow(self, thing: Shape, noun: Words) -> None:
+        """The server may work out a thing's read-only fields from those that a call changes."""
+        for path, holder in holders(thing, noun):
+            for name in (".".join((*path, name)) for name, shape in holder.fields.items() if shape.read_only):
+                if name not in [*self.places, *self.places.values(), *self.skip]:
+                    self.skip.append(name)
+                    self.exempt.append(name)
 
 
 class Matcher:
@@ -69,56 +78,61 @@ class Matcher:
         taken: set[str],
     ) -> None:
         place = _find(path[-1], shape, places, noun, taken)
-        hidden = shape.write_only or not (place or shape.one_way)
+        hidden = shape.write_only or not (place or shape.read_only)
         if hidden and (related := _related(path[-1], shape, places)):
             found.places[".".join(path)] = ".".join(related)
         elif place and not any("." in key for key in place[0]):
             self._add(found, ".".join(path), shape, *place)
-        elif len(path) < 3 and shape.fields and not shape.one_way and _wraps(path[-1], noun):
+        elif len(path) < 3 and shape.fields and not shape.is_one_way and _wraps(path[-1], noun):
             places = best_first(places, shape.fields)
             for name, inner in shape.fields.items():
                 self._place(found, (*path, name), inner, places, noun, shape.fields.keys() - {name})
         else:
-            found.skip.append(".".join(path))
+            found.take(".".join(path), _unread(shape))
 
     def _add(self, found: Fields, name: str, sent: Shape, place: Path, seen: Shape) -> None:
         inner = self._within(sent, seen, 0)
-        if "" in inner.skip or (sent.kind in ("text", "any") and holds_a_secret(name.rpartition(".")[2])):
-            found.skip.append(name)
-        else:
+        if "" not in inner.skip:
             found.places[name] = ".".join(place)
-            found.take(name, inner)
+        found.take(name, inner)
 
     def _within(self, sent: Shape, seen: Shape, depth: int) -> Fields:
         """Paths start at this value, which is "" itself."""
         if (sent, seen) in self._known:
             return self._known[sent, seen]
-        if not sent.one_way and _refers(sent, seen):
-            return Fields(sets=[""] if sent.kind == "list" else [])
-        if sent.one_way or seen.one_way or not _fits(sent, seen):
-            return Fields(skip=[""])
+        if not sent.is_one_way and _refers(sent, seen):
+            return Fields(sets=[""] if sent.is_set or seen.is_set else [])
+        if any(one.is_one_way or one.may_differ for one in (sent, seen)) or not _fits(sent, seen):
+            return _unread(seen if seen.write_only else sent)
         self._known[sent, seen] = Fields(loops=[""])
         if depth > _MAX_DEPTH:
             return self._known.pop((sent, seen))
         found = Fields(zeros={sent.zero} - {""})
         if (sent.keeps_zero and (sent.kind != "any" or seen.keeps_zero)) or (sent.is_open and seen.is_open):
             found.exact.append("")
+        elif sent.kind == "object" and (sent.is_open or not sent.fields):
+            found.maps.append("")
         if sent.kind == "list":
             item = self._within(sent.item, seen.item, depth + 1)
-            found = Fields(skip=item.skip, sets=[*item.sets], zeros=item.zeros, loops=item.loops)
+            found = replace(item, sets=[*item.sets], exact=[], maps=[*item.maps, *item.exact])
             found.sets += [""] if sent.is_set or seen.is_set else []
         for name, shape in sent.fields.items():
             if name in seen.fields or seen.is_open or not seen.fields:
                 found.take(name, self._within(shape, seen.fields.get(name, shape), depth + 1))
             else:
-                found.skip.append(name)
+                found.take(name, _unread(shape))
         if len(found.skip) > _MAX_PATHS:
             found = Fields(skip=[""])
-        # Without the deepest of these a rule only says UNKNOWN more often.
-        found.sets, found.exact = (sorted(paths, key=len)[:_MAX_PATHS] for paths in (found.sets, found.exact))
+        # A large schema has too many of these to write out, so the deepest go.
+        for key in ("sets", "exact", "maps"):
+            setattr(found, key, sorted(getattr(found, key), key=len)[:_MAX_PATHS])
         found.loops = found.loops if len(found.loops) <= _MAX_PATHS else [""]
         self._known[sent, seen] = found
         return found
+
+
+def _unread(shape: Shape) -> Fields:
+    return Fields(skip=[""], exempt=[""] * shape.is_one_way)
 
 
 def holders(shape: Shape, noun: Words) -> Iterator[tuple[Path, Shape]]:
@@ -132,11 +146,6 @@ def holders(shape: Shape, noun: Words) -> Iterator[tuple[Path, Shape]]:
             for name, inner in holder.fields.items()
             if inner.kind == "object" and _wraps(name, noun)
         ]
-
-
-def ids_within(sent: Shape, noun: Words) -> list[Path]:
-    """The ids in a create's envelopes, which a server may replace with its own."""
-    return [(*path, "id") for path, holder in holders(sent, noun) if path and "id" in holder.fields]
 
 
 def best_first(places: Iterable[tuple[Path, Shape]], sent: dict[str, Shape]) -> list[tuple[Path, Shape]]:

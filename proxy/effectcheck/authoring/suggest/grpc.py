@@ -27,8 +27,7 @@ from effectcheck.protocols.grpc.metadata import Metadata
 SOURCE = "service"
 
 _FIELD_BEHAVIOR = 1052  # google.api.field_behavior
-_ONE_WAY = {3, 4}  # OUTPUT_ONLY, INPUT_ONLY
-_UNORDERED_LIST = 6
+_OUTPUT_ONLY, _INPUT_ONLY, _UNORDERED_LIST = 3, 4, 6
 _RESOURCE, _PATTERN = 1053, 2  # google.api.resource, and its field
 _LAST_PAIR = re.compile(rb"/(\w+)/\{\w+\}$")
 _WELL_KNOWN: dict[str, Kind] = {"Timestamp": "text", "Duration": "text", "Struct": "object", "ListValue": "list"}
@@ -109,7 +108,7 @@ class _Pairing(Pairing):
         keys = {"unset": cel(sorted(fields.zeros))}
         for name in () if write.creates else write.masks[:1]:
             keys["mask"] = f"{has('args', name)} ? {select('args', [name, 'paths'])} : []"
-        return keys | super().more_of_how(write, fields)
+        return keys
 
 
 class _Shapes:
@@ -149,7 +148,8 @@ class _Shapes:
         # Beside an etag, a version is that of the message's form, and the server answers in the lowest that will do.
         is_form = field.name == "version" and shape.kind == "number" and "etag" in field.containing_type.fields_by_name
         # A server may ignore a deprecated field, or keep its value in the one that followed it.
-        shape.one_way = is_form or bool(behaviours & _ONE_WAY) or field.GetOptions().deprecated
+        shape.may_differ = is_form or field.GetOptions().deprecated
+        shape.read_only, shape.write_only = _OUTPUT_ONLY in behaviours, _INPUT_ONLY in behaviours
         return shape
 
     def _single(self, field: Any) -> Shape:

@@ -26,17 +26,14 @@ class Listing:
     item: Shape
     look: dict[str, Any]
     address: Address
-    next_page: str
 
     def at(self, moment: str) -> str:
         return select(f"{moment}.all.json", [self.field])
 
     def unless_paged(self, moment: str) -> str:
         """The start of a condition that needs all of the list."""
-        if not self.next_page:
-            return ""
-        doubt = checks.undecidable(f"{self.read.name} has more than one page")
-        return f"size({select(f'{moment}.all.json', [self.next_page])}) > 0 ? {doubt} :\n"
+        more = checks.says_there_is_more(f"{moment}.all.json", f"size({self.at(moment)})")
+        return f"{more}\n  ? {checks.undecidable(f'{self.read.name} has more than one page')} :\n"
 
     def key_for(self, name: str) -> str | None:
         """The item's field that an argument such as `entityName` gives the value of."""
@@ -62,7 +59,7 @@ def _listings(write: Method, pairing: Pairing) -> Iterator[Listing]:
             picks = any(shape.choices and "view" not in name for name, shape in read.args.fields.items())
             if picks or (not tokens and (pages or any(map(is_paging, read.args.fields)))):
                 continue
-        elif (tokens := pages) or read.args.fields.keys() - address.values.keys():
+        elif pages or read.args.fields.keys() - address.values.keys():
             continue
         look = pairing.look(read, address.values)
         for name, shape in read.reply.fields.items():
@@ -70,7 +67,7 @@ def _listings(write: Method, pairing: Pairing) -> Iterator[Listing]:
                 noun = read.noun if name in ("result", "items", "data") else stem(name)
                 # ListOpenOrders and ListArchivedOrders each have only some of the orders.
                 if read.verb != "list" or set(read.noun) <= {*noun, *stem(" ".join(address.values)), "all"}:
-                    yield Listing(read, name, noun, shape.item, look, address, "".join(tokens[:1]))
+                    yield Listing(read, name, noun, shape.item, look, address)
 
 
 def rule_from_listing(write: Method, pairing: Pairing) -> Rule | None:
@@ -88,7 +85,8 @@ def rule_from_listing(write: Method, pairing: Pairing) -> Rule | None:
             rule = _delete(listing, things, batch or "") if write.deletes else _save(write, listing, things, pairing)
             if batch and write.service and ("parent",) in listing.address.used:
                 rule.when.append('args.parent != ""')  # each item may name its own
-            return rule
+            rule.accounts_for = [batch] if batch else []
+            return pairing.account_for_arguments(rule, write, listing.address, listing.item)
     return None
 
 
@@ -135,7 +133,11 @@ class _Things:
 
 def _save(write: Method, listing: Listing, things: _Things, pairing: Pairing) -> Rule:
     adds = write.creates
-    fields = pairing.matcher.match(things.shape.fields, listing.item, listing.noun) if things.shape.fields else Fields()
+    if things.items:
+        fields = pairing.matcher.match(things.shape.fields, listing.item, listing.noun)
+        fields.exempt += [name for name in things.shape.fields if (name,) in listing.address.used]  # as its `parent`
+    else:
+        fields = pairing.fields(write, listing.address, listing.item)
     given = {name: key for name, key in things.keys(listing).items() if name in things.required}
     ids = {} if adds and write.service else {name: key for name, key in given.items() if key in IDS}
     keys = ids or ({} if adds else dict(list(given.items())[:1]))
@@ -152,6 +154,8 @@ def _save(write: Method, listing: Listing, things: _Things, pairing: Pairing) ->
         same = checks.differences(fields, "create", sent=things.name, seen="item", more=more)
     else:
         fields.places = {name: place for name, place in fields.places.items() if name not in keys}
+        fields.exempt += keys
+        fields.let_follow(listing.item, listing.noun)
         before = f"{earlier} == [] ? null : {earlier}[0]"
         kind: checks.Write = "update" if write.updates else "replace"
         same = checks.differences(fields, kind, sent=things.name, seen="item", before=before, more=more)
@@ -175,6 +179,8 @@ def _save(write: Method, listing: Listing, things: _Things, pairing: Pairing) ->
         found += f"\n|| {earlier} != [] && !{after}.exists(item, {is_it})\n  && {doubt}"
     target = things.some(f"{earlier} != []") if write.updates else ""
     rule = listing.rule("lists what was sent", checks.unchecked(fields), things.every(found), target)
+    at_most = f"size({listing.at('before')}) + {f'size({things.items})' if things.items else 1}"
+    rule.also[f"size({after}) <= {at_most}\n|| {checks.undecidable('more are new than were sent')}"] = ""
     if adds and (homes := _other_homes(write, listing, fields)):
         rule.when.append(f"!({checks.any_given(homes)})")
     return rule

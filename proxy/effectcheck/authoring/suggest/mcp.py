@@ -43,7 +43,6 @@ _UNLIKELY: tuple[dict[str, Any], ...] = tuple(
     for n in (1, 2)
 )
 _SPECIAL = re.compile(r"[\\^$.|?*+()[\]{}]")
-_BASE64 = r'"encoding":\s*"base64"'
 _PROBE_SECONDS = 10
 _LONGEST_START = 500
 
@@ -75,10 +74,7 @@ async def draft_mcp(server: ToolServer, settings: dict[str, str]) -> Draft:
             raise Unpaired("its name has characters that a config would not take as text")
         if write.stores and not write.creates:
             _require_totals(write, server.tools[write.name])
-        rule = rule_of_any_kind(write, pairing, {"tool": write.name})
-        if write.stores and "content" in write.args.fields and "item" in rule.observe:
-            rule.expect = [_unless_encoded(one) for one in rule.expect]
-        return rule
+        return rule_of_any_kind(write, pairing, {"tool": write.name})
 
     draft = Draft("an MCP server's tools", {SOURCE: {"kind": "tool", "reveal": True}}, settings)
     for write in writes:
@@ -135,8 +131,7 @@ class _Pairing(Pairing):
             for empty, literal in ((None, "null"), ("", '""'))
             if (names := [name for name, value in defaults.items() if value == empty])
         ]
-        how = {"skip": "\n    + ".join([cel(fields.skip)] * bool(fields.skip) + unsent)} if unsent else {}
-        return how | super().more_of_how(write, fields)
+        return {"skip": "\n    + ".join([cel(fields.skip)] * bool(fields.skip) + unsent)} if unsent else {}
 
     def content(self, read: Method, moment: str) -> str:
         return f"{moment}.item.json" if read.reply.fields else f"thing_in({moment}.item, {cel('_'.join(read.noun))})"
@@ -145,7 +140,7 @@ class _Pairing(Pairing):
 def _method(name: str, tool: Mapping[str, Any], reads: list[str]) -> Method:
     args, reply = _shape(tool.get("inputSchema")), _shape(tool.get("outputSchema"))
     for shape in args.fields.values():
-        shape.one_way &= shape.format != "binary"  # no upload, but how SDKs describe a text that may be bytes
+        shape.may_differ &= shape.format != "binary"  # no upload, but how SDKs describe a text that may be bytes
     if list(reply.fields) == ["result"] and (only := reply.fields["result"]).kind != "list" and not only.fields:
         reply = Shape()  # as SDKs describe a tool that returns a text, or says no more of what it returns
     defaults = {name: one["default"] for name, one in _arguments(tool).items() if "default" in one}
@@ -155,14 +150,6 @@ def _method(name: str, tool: Mapping[str, Any], reads: list[str]) -> Method:
 def _arguments(tool: Mapping[str, Any]) -> dict[str, Any]:
     given = section(section(tool, "inputSchema"), "properties")
     return {name: section(given, name) for name in given}
-
-
-def _unless_encoded(expect: str) -> str:
-    """A file that is sent as text may be read back in base64."""
-    if "differences(" not in expect:
-        return expect
-    doubt = checks.undecidable("its content is read back in base64")
-    return f"({expect})\n|| {checks.EXISTS} && after.item.text.matches({cel(_BASE64)})\n  && {doubt}"
 
 
 def _require_totals(write: Method, tool: Mapping[str, Any]) -> None:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from effectcheck.authoring.suggest import checks, states
-from effectcheck.authoring.suggest.addresses import Address, address_of, names_the_thing, payload_of
+from effectcheck.authoring.suggest.addresses import Address, address_of, data_of, names_the_thing, payload_of
 from effectcheck.authoring.suggest.draft import Looks, Rule, Unpaired
 from effectcheck.authoring.suggest.fields import Fields, Matcher
 from effectcheck.authoring.suggest.methods import Method
 from effectcheck.authoring.suggest.names import IDS, KEYS, is_paging, past, stem, words
-from effectcheck.authoring.suggest.quoting import cel, has, select
+from effectcheck.authoring.suggest.quoting import cel, select
 from effectcheck.authoring.suggest.shapes import Path, Shape
+from effectcheck.compare.field_names import moves_with_each_write
 
 _ASPECT = re.compile("config|content|data|detail|field|info|metadata|option|profile|property|setting")
 """A word after a noun that names no other thing."""
@@ -51,11 +52,32 @@ class Pairing:
         return f"{moment}.item.json"
 
     def more_of_how(self, write: Method, fields: Fields) -> dict[str, str]:
-        """Further keys for `differences()`. The read may show a field all the same that was given no place in it."""
-        sent = write.args.fields
-        unplaced = [name for name, shape in sent.items() if name in fields.skip and not shape.one_way]
-        settled = [name for name in sent if name not in [*unplaced, *fields.places]]
-        return {"others_but": cel(settled)} if unplaced else {}
+        """Further keys for `differences()`."""
+        raise NotImplementedError
+
+    def fields(self, write: Method, address: Address, thing: Shape) -> Fields:
+        """Where the thing shows the data that the write sends."""
+        root, sent = payload_of(write, address)
+        given = {name: shape for name, shape in write.args.at(root).fields.items() if (*root, name) not in address.used}
+        # An argument with a name such as `force` holds data after all, if the thing has it too.
+        held = [name for name in thing.fields if not moves_with_each_write(name)]
+        sent = {name: shape for name, shape in given.items() if name in sent or name in held}
+        fields = self.matcher.match(sent, thing, write.noun)
+        fields.exempt += sorted(".".join(path[len(root) :]) for path in address.used if path[: len(root)] == root)
+        fields.exempt += [name for name in given if name not in sent]
+        return fields
+
+    def account_for_arguments(self, rule: Rule, write: Method, address: Address, thing: Shape) -> Rule:
+        data = {} if write.deletes else data_of(write, address)
+        used = sorted(".".join(path) for path in address.used)
+        fields = Fields(skip=list(data), exempt=[name for name in write.args.fields if name not in data] + used)
+        fields.exempt += [name for name, shape in data.items() if shape.is_one_way]
+        if rule.may_change:
+            fields.let_follow(thing, write.noun)
+        fields.zeros = {shape.zero for shape in data.values()} - {""}
+        more = {key: value for key, value in self.more_of_how(write, fields).items() if key == "unset"}
+        checks.account_for_arguments(rule, fields, more)
+        return rule
 
     def rule_for(self, write: Method) -> Rule:
         """Raises `Unpaired`."""
@@ -107,7 +129,7 @@ class Pairing:
         if named and write.may_top_up and {path[0] for path in named.used} <= write.args.required:
             raise Unpaired("it may add to the amount of a thing that is there already")
         # StartMachine(name) changes the state of a thing, where StartJob(name, input) makes one.
-        starts = named and write.verb == "start" and not self._fields(write, read, named).places
+        starts = named and write.verb == "start" and not self.fields(write, named, read.reply).places
         if starts and (rule := self._change_of_state(write, read)):
             return rule
         address = address_of(write, read, creates=write.creates)
@@ -116,16 +138,15 @@ class Pairing:
         if write.stores or (not write.deletes and states.takes_the_flag(write.verb, write.args)):
             rule = self._store(write, read, address)
             rule.when += [f'{select("args", [name])} != ""' for name in address.needs]
-            return self._with_a_chosen_key(rule, write, read, address) if write.verb in _UPSERTS else rule
+            if write.verb in _UPSERTS:
+                self._allow_a_chosen_key(rule, write, read, address)
+            return self.account_for_arguments(rule, write, address, read.reply)
         # What is destroyed may stay, in the state DESTROYED.
         if (write.verb == "destroy" or not write.deletes) and (rule := self._change_of_state(write, read)):
             return rule
         if not write.deletes:
             raise Unpaired(f"what {read.name} should show after `{write.verb}` is not known")
         return self._delete(write, read, address)
-
-    def _fields(self, write: Method, read: Method, address: Address) -> Fields:
-        return self.matcher.match(payload_of(write, address)[1], read.reply, write.noun)
 
     def _delete(self, write: Method, read: Method, address: Address) -> Rule:
         if not address.names_one:
@@ -137,9 +158,9 @@ class Pairing:
         rule = self.deletion(read, {"item": self.look(read, address.values)})
         if write.verb == "remove" and (homes := [name for name, shape in sent.items() if shape.is_scalar]):
             rule.when.append(f"!({checks.any_given(homes)})")  # then it may only be taken out of something
-        return rule
+        return self.account_for_arguments(rule, write, address, read.reply)
 
-    def _with_a_chosen_key(self, rule: Rule, write: Method, read: Method, address: Address) -> Rule:
+    def _allow_a_chosen_key(self, rule: Rule, write: Method, read: Method, address: Address) -> None:
         """With no key, or an id that it does not know, an upsert may make a thing under a key of the server's."""
         keys = [name for name, shape in read.args.fields.items() if shape.is_scalar and names_the_thing(name, read)]
         given = {name: address.values[name] for name in keys if isinstance(address.values.get(name), str)}
@@ -150,7 +171,6 @@ class Pairing:
             either = f"{self.exists(read, 'before')} || {self.exists(read, 'after')}"
             doubt = checks.undecidable("nothing has that id, but the server may have chosen another")
             rule.expect = [f"!({either})\n  ? {doubt}\n  : ({one})" for one in rule.expect]
-        return rule
 
     def _change_of_state(self, write: Method, read: Method) -> Rule | None:
         address = address_of(write, read)
@@ -158,17 +178,11 @@ class Pairing:
             return None
         observe = {"item": self.look(read, address.values)}
         rule = states.change_of_state(write.verb, read.name, read.reply, read.noun, observe)
-        # The `body` that closes a ticket may be a comment, and not the ticket's. So it can only cast doubt.
-        fields = self._fields(write, read, address)
-        if rule and fields.places:
-            same = checks.differences(fields, "create", more=self.more_of_how(write, fields))
-            doubt = checks.undecidable("a field that was sent along is not shown as it was sent")
-            rule.expect.append(f"{checks.EXISTS} && {same}\n|| {doubt}")
-        return rule
+        return rule and self.account_for_arguments(rule, write, address, read.reply)
 
     def _store(self, write: Method, read: Method, address: Address) -> Rule:
         root, sent = payload_of(write, address)
-        fields = self.matcher.match(sent, read.reply, write.noun)
+        fields = self.fields(write, address, read.reply)
         _require_the_same_thing(write, read, sent, fields)
         observe = {"item": self.look(read, address.values)}
         by_own_key = any(names_the_thing(name, read) for name in address.values)
@@ -187,7 +201,8 @@ class Pairing:
         by_name = any(IDS.isdisjoint(stem(path[-1])[-1:]) for path in address.used)
         if by_name and write.verb == "rename":
             raise Unpaired(f"it changes the name by which {read.name} finds the thing")
-        rule = Rule(f"{read.name} reads the same thing.", checks.unchecked(fields), observe, [])
+        rule = Rule(f"{read.name} reads the same thing.", checks.unchecked(fields), observe, [], accounts_for=[*root])
+        fields.let_follow(read.reply, write.noun)
         same, exists = self._as_changed(write, read, fields, root), self.is_found(read, address)
         if write.creates:
             return replace(rule, expect=[same])
@@ -213,14 +228,12 @@ class Pairing:
 
     def _as_changed(self, write: Method, read: Method, fields: Fields, root: Path) -> str:
         base, more = select("args", root), self.more_of_how(write, fields)
-        seen, before = self.content(read, "after"), f"{checks.EXISTED} ? {self.content(read, 'before')} : null"
+        seen = self.content(read, "after")
+        before = f"{self.exists(read, 'before')} ? {self.content(read, 'before')} : null"
         replaces = write.stores and not (write.updates or write.creates)
-        # Where absence is an error like any other, the look before at a new thing fails.
-        if replaces and read.reply.fields and not (self.knows_absence(read) or self.answers_anyway(read)):
-            before = ""
         # With no sign of absence, only a value that is read back is proof, and that is what an update asks for.
         whole = replaces and (bool(read.service) or (read.noun == write.noun and not self.answers_anyway(read)))
-        kind: checks.Write = "replace" if whole or not before else "update"
+        kind: checks.Write = "replace" if whole else "update"
         return checks.differences(fields, kind, sent=base, seen=seen, before=before, more=more)
 
 
@@ -246,8 +259,8 @@ def _require_the_same_thing(write: Method, read: Method, sent: dict[str, Shape],
 def _verbatim(write: Method, fields: Fields) -> str:
     """A read may give the one value as it was stored, be that JSON or words such as `not found`."""
     needed = [name for name in fields.places if name in write.args.required]
-    others = [f"!{has('args', name)}" for name in fields.places if name not in needed]
-    return " && ".join([f"after.item.text == {select('args', needed)}", *others]) if len(needed) == 1 else ""
+    sends_no_more = f"args.all(name, name in {cel(needed + fields.exempt)} || args[name] == null)"
+    return f"after.item.text == {select('args', needed)} && {sends_no_more}" if len(needed) == 1 else ""
 
 
 def _is_many(read: Method, write: Method) -> bool:

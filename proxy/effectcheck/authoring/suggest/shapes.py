@@ -24,10 +24,10 @@ _READ_ONLY = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _WRITE_ONLY = re.compile(
-    r"\b(write[- ]only|input[- ]only|never returned|not (be )?(sent|returned) (by the server|in (the )?responses?))\b"
-    r"|^\W*deprecated\b",
+    r"\b(write[- ]only|input[- ]only|never returned|not (be )?(sent|returned) (by the server|in (the )?responses?))\b",
     re.IGNORECASE,
 )
+_DEPRECATED = re.compile(r"\W*deprecated\b", re.IGNORECASE)
 _MAX_PARTS = 500
 
 
@@ -50,8 +50,9 @@ class Shape:
     """It takes fields of any name."""
     is_set: bool = False
     keeps_zero: bool = False
-    one_way: bool = False
-    """It is read-only, write-only, deprecated or secret, so what is sent for it is not what is read."""
+    may_differ: bool = False
+    """What is sent for it may not be what is read, as with an upload or a deprecated field."""
+    read_only: bool = False
     write_only: bool = False
 
     @cached_property
@@ -65,6 +66,11 @@ class Shape:
     @property
     def is_scalar(self) -> bool:
         return self.kind in ("text", "number")
+
+    @property
+    def is_one_way(self) -> bool:
+        """Its description declares that what is sent for it cannot be read back."""
+        return self.read_only or self.write_only
 
     def at(self, path: Path) -> "Shape":
         return self.fields.get(path[0], Shape()).at(path[1:]) if path else self
@@ -121,11 +127,12 @@ class Schemas:
             is_open=kind == "object" and any(one is not False for one in given("additionalProperties")),
             is_set=True in given("uniqueItems") or "set" in given("x-kubernetes-list-type"),
             keeps_zero=any_json and not given("enum") and not given("$ref"),
-            write_only=True in given("writeOnly"),
-            one_way=True in given("readOnly") + given("writeOnly") + given("deprecated")
+            read_only=True in given("readOnly") or bool(_READ_ONLY.search(words)),
+            write_only=True in given("writeOnly") or bool(_WRITE_ONLY.search(words)),
+            may_differ=True in given("deprecated")
             or form in ("password", "binary")
             or "file" in given("type")
-            or bool(_READ_ONLY.search(words) or _WRITE_ONLY.search(words)),
+            or bool(_DEPRECATED.match(words)),
         )
 
 

@@ -29,7 +29,7 @@ _Values = dict[Path, list[str] | list[bool]]
 
 def change_of_state(verb: str, read: str, thing: Shape, noun: Words, observe: Looks) -> Rule | None:
     """`close` must reach the status or flag that is called closed, and `reopen` must leave it."""
-    rule = Rule(f"{read} shows the state that it is named after.", ["other fields"], observe, [], target=checks.EXISTED)
+    rule = Rule(f"{read} shows the state that it is named after.", [], observe, [], target=checks.EXISTED)
     if state := _state_after(verb, thing, noun):
         reached = _is_in(state, _AFTER)
     elif state := _state_after(_OPPOSITES.get(verb, verb.removeprefix("un")), thing, noun):
@@ -43,7 +43,7 @@ def change_of_state(verb: str, read: str, thing: Shape, noun: Words, observe: Lo
     # Only a thing that has not changed at all is an alarm, since one may pass through other states on its way.
     on_its_way = checks.undecidable("it has changed, but its state is not the expected one yet")
     rule.expect = [f"!{checks.EXISTS} ? {checks.NO_LONGER_FOUND}\n  : {reached}\n  || {_CHANGED}\n  && {on_its_way}"]
-    rule.otherwise = "Its state has not changed."
+    rule.otherwise, rule.may_change = "Its state has not changed.", [".".join(path) for path in state]
     return rule
 
 

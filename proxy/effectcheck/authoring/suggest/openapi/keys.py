@@ -160,5 +160,5 @@ def _returned_key(write: Operation, read: Operation) -> Path | None:
 
 def _link(write: Operation, reply: Shape) -> str | None:
     """The field in which the reply links to itself. One that the call may send leads somewhere else."""
-    sent = {name for name, shape in write.body.fields.items() if not shape.one_way} if write.body else set()
+    sent = {name for name, shape in write.body.fields.items() if not shape.read_only} if write.body else set()
     return next((name for name in _LINKS if name not in sent and reply.at((name,)).kind == "text"), None)

@@ -8,7 +8,7 @@ from effectcheck.authoring.suggest.fields import Fields
 from effectcheck.authoring.suggest.names import IDS, stem, words
 from effectcheck.authoring.suggest.openapi.keys import key_in
 from effectcheck.authoring.suggest.openapi.operations import Operation
-from effectcheck.authoring.suggest.openapi.pages import has_pages, left_out, may_go_on, on_a_later_page
+from effectcheck.authoring.suggest.openapi.pages import has_pages, left_out, may_go_on, on_a_later_page, says_it_goes_on
 from effectcheck.authoring.suggest.openapi.readable import Readable
 from effectcheck.authoring.suggest.openapi.routes import Route
 from effectcheck.authoring.suggest.quoting import cel, select
@@ -27,7 +27,7 @@ def added(route: Route, read: Operation, listing: Path, readable: Readable) -> R
     as_sent = f"{is_it}\n  && {checks.differences(fields, 'create', seen='item')}" if fields.places else is_it
     before, after = _both(listing)
     rule.expect = [
-        f"{after}.exists(item, {as_sent})\n  || !{after}.exists(item, {is_it}) && {left_out(read, after)}",
+        f"{after}.exists(item, {as_sent})\n  || !{after}.exists(item, {is_it}) && {left_out(read, listing)}",
         f"{after}.exists(item, {is_it} && ({before} == null || !(item in {before})))\n  || "
         + checks.undecidable("it was not new to the list"),
     ]
@@ -59,22 +59,26 @@ def changed(route: Route, read: Operation, listing: Path, readable: Readable) ->
     (was_listed, before), (is_listed, after) = (
         (f"{one}.exists(item, {is_it})", f"{one}.filter(item, {is_it})[0]") for one in lists
     )
+    rule.unchecked = checks.unchecked(fields)
+    fields.let_follow(read.reply.at(listing).item, read.noun)
     same = checks.differences(fields, route.kind, seen=after, before=f"{was_listed}\n    ? {before} : null")
     rule.expect = [f"!{is_listed}\n? {checks.NO_LONGER_FOUND}\n: {same}"]
-    target = f"{was_listed}\n  || {may_go_on(read, lists[0], 'before')}"
-    return replace(rule, unchecked=checks.unchecked(fields), target=target, otherwise=checks.NOT_THERE)
+    target = f"{was_listed}\n  || {may_go_on(read, listing, 'before')}"
+    return replace(rule, target=target, otherwise=checks.NOT_THERE)
 
 
 def removed(route: Route, read: Operation, listing: Path) -> Rule:
     query, is_it = _member(route, read, listing)
     before, after = _both(listing)
     was_listed, is_gone = checks.leaves_list(before, after, is_it)
+    # A further page would have filled the gap.
+    is_shorter = f"size({after}) < size({before}) && !{says_it_goes_on(listing, 'after')}"
     expect = [
         f"{_NO_LIST} || {is_gone}",
-        f"{_NO_LIST} || {after}.exists(item, {is_it})\n  || !({on_a_later_page(read, after)})",
+        f"{_NO_LIST} || {after}.exists(item, {is_it})\n  || {is_shorter}\n  || !({on_a_later_page(read, listing)})",
         f"{was_listed} || {checks.undecidable('it was not listed before either')}",
     ]
-    target = f"{was_listed}\n  || {may_go_on(read, before, 'before')}"
+    target = f"{was_listed}\n  || {may_go_on(read, listing, 'before')}"
     why = f"{read} no longer lists it."
     return Rule(why, [checks.ALONG], route.all(read, **query), expect, target=target, otherwise=checks.STILL_THERE)
 
@@ -90,7 +94,7 @@ def emptied(route: Route, read: Operation, listing: Path) -> Rule:
         f"{read} is empty afterwards.",
         ["a call with a filter, which is not covered"],
         route.all(read),
-        [f"{_NO_LIST} || size({after}) == 0 || {doubt}"],
+        [f"{_NO_LIST} || size({after}) == 0 && !({on_a_later_page(read, listing)})\n  || {doubt}"],
         when=[f"args.all(name, name in {cel([*route.names, *sorted(route.api.credential_query)])})"],
         target=f"before.all.exists && size({before}) > 0",
         otherwise=checks.STILL_THERE,

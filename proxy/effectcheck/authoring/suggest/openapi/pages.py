@@ -5,20 +5,17 @@ import re
 from effectcheck.authoring.suggest import checks
 from effectcheck.authoring.suggest.names import is_paging, words
 from effectcheck.authoring.suggest.openapi.operations import Operation, Parameter
-from effectcheck.authoring.suggest.quoting import has, select
+from effectcheck.authoring.suggest.quoting import has, maybe, select
 from effectcheck.authoring.suggest.shapes import Path
 
 _TOTAL = re.compile("total( (count|size|items|entries|elements|records|results))?")
-_COUNT = re.compile("(odata )?count")
-"""It may be that of the list, or of the page."""
 _NEXT = re.compile("next( page)?( (token|cursor|url|link))?|(has )?more|has next( page)?")
 _SIZE = re.compile("(page )?(limit|size)|per page|count|top|first|take|rows|max( (results|items|records|count))?")
 _STARTS = ("start", "from", "after")
 _PUT_ASIDE = re.compile(
     "((include|show|with) )?(all|archived|closed|completed|disabled|drafts?|expired|hidden|inactive|private)( .*)?"
 )
-_SMALLEST_PAGE = 5
-_USUAL_PAGES = [20, 25, 50, 100]
+_USUAL_PAGES = [10, 15, 20, 25, 30, 50, 100, 200, 250, 500, 1000]
 
 
 def has_pages(read: Operation) -> bool:
@@ -26,35 +23,43 @@ def has_pages(read: Operation) -> bool:
     return starts or any(map(is_paging, [*read.query, *read.reply.fields])) or bool(_sizes(read))
 
 
-def may_go_on(read: Operation, items: str, moment: str) -> str:
-    """A test, which errs towards true. `items` is the list in the look `all` at that moment."""
-    headers, body, size = f"{moment}.all.headers", f"{moment}.all.json", f"size({items})"
-    totals, links, counts = (_named(read, pattern) for pattern in (_TOTAL, _NEXT, _COUNT))
-    signs = [f'has({headers}.link) && {headers}.link.contains("next")']
-    signs += [f"!({_is_there(body, path)} && {select(body, path)} == {size})" for path in totals]
-    signs += [f'{_is_there(body, path)} && !({select(body, path)} in [null, false, ""])' for path in links]
-    if not links and has_pages(read):  # even a total may count only what is shown
-        declared = [int(one.default) for one in _sizes(read) if re.fullmatch("[1-9][0-9]{0,8}", one.default)]
-        signs.append(f"{size} in {declared or _USUAL_PAGES}")
-    if not links and not totals:
-        signs += [f"{_is_there(body, path)} && {select(body, path)} != {size}" for path in counts]
-        is_long = f"{size} >= {_SMALLEST_PAGE}" if has_pages(read) else "false"
-        signs.append(
-            f'({has(headers, "x-total-count")}\n    ? {headers}["x-total-count"] != string({size}) : {is_long})'
-        )
+def says_it_goes_on(listing: Path, moment: str) -> str:
+    """A test of whether the look `all` says that its list goes on."""
+    headers, size = f"{moment}.all.headers", f"size({select(f'{moment}.all.json', listing)})"
+    signs = [
+        f'{maybe(headers, ["link"])}.orValue("").contains("next")',
+        f'{maybe(headers, ["x-next-page"])}.orValue("") != ""',
+        f'["x-total-count", "x-total"].exists(name, name in {headers} && int({headers}[name]) > {size})',
+    ]
+    signs += [checks.says_there_is_more(f"{moment}.all.json", size)] if listing else []
     return "(" + "\n  || ".join(signs) + ")"
 
 
-def on_a_later_page(read: Operation, items: str) -> str:
+def may_go_on(read: Operation, listing: Path, moment: str) -> str:
+    """A test, which errs towards true: a list with pages is whole only if something shows that it is."""
+    body = f"{moment}.all.json"
+    size, signs = f"size({select(body, listing)})", [says_it_goes_on(listing, moment)]
+    if not _named(read, _NEXT):
+        declared = [int(one.default) for one in _sizes(read) if re.fullmatch("[1-9][0-9]{0,8}", one.default)]
+        totals = [f"{maybe(body, path)}.hasValue()" for path in _named(read, _TOTAL)]
+        is_counted = " || ".join([has(f"{moment}.all.headers", "x-total-count"), *totals])
+        # Even a total may count only what is shown, and a list may have pages of which its description says nothing.
+        signs.append(f"{size} in {declared or _USUAL_PAGES}")
+        if has_pages(read) or totals:
+            signs.append(f"{size} >= {min(declared, default=1)} && !({is_counted})")
+    return "(" + "\n  || ".join(signs) + ")"
+
+
+def on_a_later_page(read: Operation, listing: Path) -> str:
     """For a thing that the look after does not list: false, or undecidable."""
-    return f"{may_go_on(read, items, 'after')}\n  && {checks.undecidable('it may be on a later page of the list')}"
+    return f"{may_go_on(read, listing, 'after')}\n  && {checks.undecidable('it may be on a later page of the list')}"
 
 
-def left_out(read: Operation, items: str) -> str:
+def left_out(read: Operation, listing: Path) -> str:
     """The same for a thing that was never listed, which a filter may hide too."""
     if name := next((name for name, one in read.query.items() if _hides_by_default(name, one)), None):
         return checks.undecidable(f"the list may leave it out unless {name} is given")
-    return on_a_later_page(read, items)
+    return on_a_later_page(read, listing)
 
 
 def _hides_by_default(name: str, parameter: Parameter) -> bool:
@@ -74,7 +79,3 @@ def _named(read: Operation, pattern: re.Pattern[str]) -> list[Path]:
     parts = [((), read.reply), *(((name,), shape) for name, shape in read.reply.fields.items())]
     found = [(*path, name) for path, part in parts for name in part.fields if pattern.fullmatch(" ".join(words(name)))]
     return [] if read.form.endswith("{}") and not has_pages(read) else found
-
-
-def _is_there(body: str, path: Path) -> str:
-    return " && ".join(has(select(body, path[:depth]), key) for depth, key in enumerate(path))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from effectcheck.authoring.suggest import checks, states
 from effectcheck.authoring.suggest.draft import Rule, Unpaired
-from effectcheck.authoring.suggest.fields import Fields, holders, ids_within
+from effectcheck.authoring.suggest.fields import Fields, holders
 from effectcheck.authoring.suggest.names import Words, is_dry_run, listed, stem, words
 from effectcheck.authoring.suggest.openapi import lists
 from effectcheck.authoring.suggest.openapi.keys import key_in, name_in, new_address
@@ -36,6 +36,7 @@ class Pairing:
             write = replace(write, body=Shape("object", write.options.copy))
         route = Route(write, self._api)
         rule = {"POST": self._post, "DELETE": self._delete}.get(write.method, self._update)(route)
+        checks.account_for_arguments(rule, _arguments_of(route))
         rule.match = {"http": route.text}
         dry_runs = [checks.unless_dry_run(name) for name in write.options if is_dry_run(name)]
         rule.when = [*route.exceptions(), *dry_runs, *(f"!{has('args', name)}" for name in route.diverting), *rule.when]
@@ -75,6 +76,9 @@ class Pairing:
         if not (rule := states.change_of_state(verb, str(thing), thing.reply, thing.noun, route.item(thing))):
             raise Unpaired(otherwise)
         route.diverting += [name for name in write.options if _DEFERS.intersection(words(name))]
+        fields = _arguments_of(route)
+        fields.let_follow(thing.reply, thing.noun)
+        checks.account_for_arguments(rule, fields)
         return rule
 
     def _create(self, route: Route, read: Operation, parents: list[str]) -> Rule:
@@ -94,10 +98,9 @@ class Pairing:
         """The new thing is there, and holds what was sent. While `unless` is true, that is in doubt."""
         body = route.write.body
         guard = f"{unless} ? {checks.undecidable(doubt)}\n  : " if unless else ""
-        rule.expect, rule.unchecked = [guard + checks.EXISTS], ["what it holds"]
+        rule.expect = [guard + checks.EXISTS]
         if body and body.kind != "list" and read.answers_json:
             fields = self._readable.fields(route, read.reply, rule)
-            fields.skip += [".".join(path) for path in ids_within(body, read.noun)]
             if fields.places or fields.whole or fields.skip:
                 rule.expect.append(checks.differences(fields, "create", seen=guard + "after.item.json"))
             rule.unchecked = checks.unchecked(fields)
@@ -134,7 +137,7 @@ class Pairing:
                 if read.reply.fields or write.body
                 else []
             )
-            return replace(rule, unchecked=["what it holds"], expect=[checks.EXISTS, *new])
+            return replace(rule, expect=[checks.EXISTS, *new])
         patches = _takes_json_patch(write)
         if patches and write.body.kind == "list":
             write = route.write = replace(write, body=read.reply)
@@ -143,7 +146,7 @@ class Pairing:
         if "201" in write.statuses and "403" in read.statuses:  # it may refuse to say that a thing is absent
             before = "result.status != 201 && " + before
         if write.body.kind not in ("object", "any") or _is_a_list_of_others(write.body, read):
-            return replace(rule, expect=[self._whole_body(write, read)], unchecked=["headers"])
+            return replace(rule, expect=[self._whole_body(route, read)], unchecked=["headers"], accounts_for=["body"])
         if not read.answers_json:
             raise Unpaired(f"{read} does not answer in JSON")
         fields = self._readable.fields(route, read.reply, rule)
@@ -156,8 +159,9 @@ class Pairing:
             rule.when = [f"{_BODY_IS_A_PATCH} || {one}" for one in rule.when]
         mask = next((name for name in write.query if words(name) == ("update", "mask")), None)
         more = {"mask": f'{has("args", mask)} ? {select("args", [mask])}.split(",") : []'} if mask else {}
-        rule.expect = [checks.differences(fields, route.kind, sent=sent, seen=seen, before=before, more=more)]
         rule.unchecked = checks.unchecked(fields)
+        fields.let_follow(read.reply, read.noun)
+        rule.expect = [checks.differences(fields, route.kind, sent=sent, seen=seen, before=before, more=more)]
         if creates and not self._api.only_updates(write):
             moved = " || after.renamed.exists" * ("renamed" in rule.observe)
             rule.expect.insert(0, f"{checks.EXISTS}{moved} || {checks.EXISTED}")
@@ -165,7 +169,8 @@ class Pairing:
             rule.target = checks.EXISTED
         return rule
 
-    def _whole_body(self, write: Operation, read: Operation) -> str:
+    def _whole_body(self, route: Route, read: Operation) -> str:
+        write = route.write
         assert write.body
         sent = write.body.fields or {"body": write.body}
         shown = read.reply
@@ -173,6 +178,7 @@ class Pairing:
         if write.method == "PUT" and is_json and [shape.kind for shape in sent.values()] == [shown.kind]:
             [name] = sent
             fields = self._readable.matcher.match(sent, Shape(load_fields=lambda: {name: shown}), ())
+            fields.exempt += route.without_data(Shape())
             if fields.places:
                 before, after = (f"{{{cel(name)}: {one}.item.json}}" for one in ("before", "after"))
                 return checks.differences(
@@ -222,6 +228,13 @@ class Pairing:
             given = f'{has("args", flag)} && {select("args", [flag])} in [true, "true", "1"]'
             rule.expect[0] += f"\n  || !({given}) && {checks.undecidable(f'without {flag}, it may be meant to stay')}"
         return rule
+
+
+def _arguments_of(route: Route) -> Fields:
+    """For a rule that compares none. Those of a delete hold no data."""
+    write = route.write
+    exempt = [name for name, shape in write.options.items() if shape.is_one_way or write.method == "DELETE"]
+    return Fields(skip=list(write.body.fields if write.body else ()), exempt=route.without_data(Shape()) + exempt)
 
 
 def _sets_fields(write: Operation, read: Operation) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from effectcheck.authoring.suggest.draft import Rule
-from effectcheck.authoring.suggest.fields import Fields, Matcher, holders
+from effectcheck.authoring.suggest.fields import Fields, Matcher
 from effectcheck.authoring.suggest.names import is_dry_run, words
 from effectcheck.authoring.suggest.openapi.operations import Api, Operation
 from effectcheck.authoring.suggest.openapi.routes import Route
@@ -31,23 +31,15 @@ class Readable:
             others += [name for name in owned if _holds_commands(sent[name])]
             owned = [name for name in owned if name not in others]
         fields = self.matcher.match({name: sent[name] for name in owned}, seen, write.noun)
-        fields.skip += others
-        fields.others_but = self._no_evidence(route, seen, fields, others)
+        fields.exempt += route.without_data(seen) + [name for name in others if sent[name].is_one_way]
+        fields.skip += others + [name for name in write.query if name not in [*sent, *fields.exempt]]
         if not sent and {seen.kind, body.kind} <= {"object", "any"}:
             fields.partial = "any" in (seen.kind, body.kind)
             fields.exact = [] if fields.partial else [""]
         elif not (body.is_open and seen.is_open) or any(path != place for path, place in fields.places.items()):
             return fields
         rule.when.append(_BODY_IS_FIELDS)
-        return replace(fields, whole=True, skip=[*fields.skip, *route.names, *write.query, *self._api.credential_query])
-
-    def _no_evidence(self, route: Route, seen: Shape, fields: Fields, others: list[str]) -> list[str]:
-        """What is in the URL, or is left out for a better reason than that the read is not said to show it."""
-        write, sent = route.write, route.write.body.fields if route.write.body else {}
-        shown = {name for _, holder in holders(seen, write.noun) for name in holder.fields}
-        meant = [name for name in fields.skip if name in shown or (name in sent and sent[name].one_way)]
-        in_url = [name for name in [*route.names, *write.query] if name != "id"]
-        return list(dict.fromkeys([*in_url, *meant, *others]))
+        return replace(fields, whole=True, skip=[*fields.skip, *route.without_data(seen)])
 
     def _owners(self, write: Operation, sent: dict[str, Shape]) -> tuple[list[str], list[str]]:
         """Where a part of a thing has a path of its own and takes the whole thing, each path writes only its part."""

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from effectcheck.authoring.suggest.checks import Write
 from effectcheck.authoring.suggest.draft import Looks, Unpaired
-from effectcheck.authoring.suggest.names import IDS, KEYS, words
+from effectcheck.authoring.suggest.names import IDS, KEYS, is_dry_run, words
 from effectcheck.authoring.suggest.openapi.operations import PARAMETER, Api, Operation
 from effectcheck.authoring.suggest.quoting import cel, has, hole, select
 from effectcheck.authoring.suggest.shapes import Shape
@@ -44,6 +44,13 @@ class Route:
         if any("merge-patch" in one for one in types) and "application/json" not in types:
             return "merge"
         return "replace" if self.write.method == "PUT" else "update"
+
+    def without_data(self, thing: Shape) -> list[str]:
+        """The arguments that name the thing or steer the call. One in the query that the thing shows holds data."""
+        body = self.write.body.fields if self.write.body else {}
+        options = [name for name in self.write.query if name not in thing.fields and name not in body]
+        dry_runs = [name for name in self.write.options if is_dry_run(name)]
+        return [*self.names, *options, *dry_runs, *sorted(self.api.credential_query)]
 
     def _own_name(self, name: str, index: int) -> str:
         body = self.write.body
