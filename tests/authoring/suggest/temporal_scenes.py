@@ -81,9 +81,6 @@ def scenes(server):
         made("UpdateWorkerDeploymentVersionMetadata", (version := a_version(name)) | {"upsert_entries": entries})
         return version
 
-    def execution(name, make):
-        return HERE | {"execution": make(name)["workflow_execution"]}
-
     def batch(name):
         return HERE | {
             "job_id": f"job-{name}",
@@ -179,11 +176,7 @@ def scenes(server):
             "CreateWorkerDeploymentVersion",
             HERE | {"deployment_version": {"deployment_name": a_deployment(name)["deployment_name"], "build_id": "b1"}},
         ),
-        lambda name: Write("Admin/DeleteWorkflowExecution", execution(name, a_closed_workflow)),
         lambda name: Write("RequestCancelWorkflowExecution", a_workflow(name)),
         lambda name: Write("RequestCancelActivityExecution", an_activity(name)),
         lambda name: Write("StartBatchOperation", batch(name) | {"signal_operation": {"signal": "pay"}}),
-        lambda name: Write(
-            "Admin/StartAdminBatchOperation", batch(name) | {"identity": "zoe", "refresh_tasks_operation": {}}
-        ),
     ]

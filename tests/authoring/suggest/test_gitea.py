@@ -130,7 +130,6 @@ def scenes(url, admin):
     tint = {"color": "#FF0000", "description": "Zoë's"}
     target = {"type": "gitea", "config": {"url": f"{url}/hook", "content_type": "json"}, "events": ["release"]}
     return [
-        lambda n: write("POST", "/orgs", {"username": n, "visibility": "limited", **text}, "website", username=n),
         lambda n: write("PATCH", org(n), {"full_name": "New", **text}, "description full_name"),
         lambda n: write("DELETE", org(n)),
         lambda n: write("POST", "/user/repos", {"name": n, "private": True, "auto_init": True}, "private", url=nowhere),
@@ -167,7 +166,6 @@ def scenes(url, admin):
         lambda n: write("POST", f"{shared}/releases", {"tag_name": n, "name": "One", "prerelease": True}, "prerelease"),
         lambda n: write("PATCH", release(n), {"name": "New", "body": "Notes"}, "name body"),
         lambda n: write("DELETE", release(n)),
-        lambda n: write("POST", f"{shared}/tags", {"tag_name": f"v/{n}", "message": "One"}, "message"),
         lambda n: write("DELETE", made(f"{shared}/tags", "name", tag_name=n)),
         lambda n: write("POST", f"{shared}/branches", {"new_branch_name": f"fix/{n}", "old_branch_name": "main"}),
         lambda n: write("PATCH", branch(n), {"name": f"{n}-new"}),

@@ -24,7 +24,7 @@ def creating(parameter, form, reply=THING):
         ("index", NUMBER, {"id": 90, "number": 7}, "7"),
         ("id_or_name", TEXT, {"id": 7, "name": "Rex"}, "7"),
         ("petname", TEXT, {"id": 7, "name": "Rex"}, "Rex"),
-        ("pet", TEXT, {"name": "Rex II", "slug": "rex-ii"}, "rex-ii"),
+        ("pet", TEXT, {"title": "Rex II", "slug": "rex-ii"}, "rex-ii"),
         ("id", TEXT | {"format": "uuid"}, {"id": 7, "uuid": "f3"}, "f3"),
         ("id", NUMBER, {"name": "Rex", "url": "http://127.0.0.1/pets/7/"}, "7"),
     ],
@@ -44,13 +44,8 @@ def test_a_new_thing_s_id_is_found_in_an_envelope(draft, described):
     assert draft(record(id=NUMBER, age=NUMBER), creating("id", NUMBER, described)).look(reply) == "/pets/7"
 
 
-@pytest.mark.parametrize(("words", "verdict"), [("", "undecidable"), ("The pet's name", "FAILED")])
-def test_a_key_that_is_only_likely_raises_no_alarm(draft, words, verdict):
-    pets = draft(record(id=NUMBER, name=TEXT, age=NUMBER), creating("pet", TEXT | {"description": words}))
-    rex = {"id": 7, "name": "Rex", "age": 3}
-    assert pets.verdict("POST /pets", {"age": 3}, None, rex, reply=rex) == "VERIFIED"
-    assert pets.verdict("POST /pets", {"age": 4}, None, rex, reply=rex) == "FAILED"
-    assert pets.verdict("POST /pets", {"age": 3}, None, None, reply=rex) == verdict
+def test_a_key_that_is_only_likely_gives_no_rule(draft):
+    assert not draft(record(id=NUMBER, name=TEXT, age=NUMBER), creating("pet", TEXT)).config.rules
 
 
 def test_a_reply_with_the_parent_does_not_give_the_new_thing_s_id(draft):
@@ -126,14 +121,6 @@ def test_a_write_to_a_place_that_the_read_would_have_to_be_told_of_is_not_covere
     pets = draft(record(age=NUMBER), patching(record(age=NUMBER, branch=TEXT), query))
     assert pets.verdict("PATCH /pets/1", {"age": 2, "branch": "b"}, {"age": 1}, {"age": 1}) == "no_rule"
     assert pets.verdict("PATCH /pets/1", {"age": 2}, {"age": 1}, {"age": 1}) == "FAILED"
-
-
-def test_a_thing_that_only_a_list_shows_is_updated_there(draft):
-    paths = {"/pets/{id}": {"patch": operation(THING)}, "/pets": {"get": operation(reply=many(THING))}}
-    pets, old = draft(record(id=NUMBER, age=NUMBER), paths), [{"id": 1, "age": 2}, {"id": 7, "age": 1}]
-    assert pets.verdict("PATCH /pets/7", {"age": 2}, old, [old[0], {"id": 7, "age": 2}]) == "VERIFIED"
-    assert pets.verdict("PATCH /pets/7", {"age": 2}, old, old) == "FAILED"
-    assert pets.verdict("PATCH /pets/8", {"age": 2}, old, old) == "no_match"
 
 
 def test_a_list_that_was_changed_by_others_does_not_show_a_delete(draft):
@@ -288,11 +275,6 @@ def test_a_reply_that_is_not_described_has_the_id_that_the_read_has(draft):
     assert pets.look({"_id": "f3"}) == "/pets/f3"
 
 
-def test_a_new_thing_is_read_by_the_name_that_was_sent_if_the_reply_has_none(draft):
-    paths = creating("pet", TEXT) | {"/pets": {"post": operation(record(name=TEXT))}}
-    assert draft(record(name=TEXT), paths).look({}, name="Rex") == "/pets/Rex"
-
-
 def test_a_put_that_cannot_create_raises_no_alarm_for_a_thing_that_was_never_seen(draft):
     put = operation(THING) | {"responses": {"200": {}, "404": {}}}
     paths = {"/pets/{id}": {"put": put, "get": operation(reply=THING)}, "/pets": {"post": operation(THING, THING)}}
@@ -312,11 +294,6 @@ def test_the_id_of_what_a_thing_belongs_to_is_not_its_own(draft):
         "/owner-pets/{pk}": {"get": operation(reply=THING)},
     }
     assert draft(record(id=NUMBER), paths).look({"id": 7, "result": {"owner_id": 1}}) == "/owner-pets/7"
-
-
-def test_a_new_thing_s_identifier_is_its_id(draft):
-    pets = draft(record(id=NUMBER, name=TEXT, age=NUMBER), creating("pet_identifier", TEXT))
-    assert pets.look({"id": 7, "name": "Rex"}) == "/pets/7"
 
 
 def test_related_things_are_compared_though_the_read_describes_only_one(draft):

@@ -100,7 +100,6 @@ def scenes(url):
         lambda n: write("PATCH", deployment(n), {"version": "2", "concurrency_limit": 3}, "version"),
         lambda n: write("POST", f"{deployment(n)}/pause_deployment"),
         lambda n: write("POST", f"{deployment(n, paused=True)}/resume_deployment"),
-        lambda n: write("PATCH", schedule(n), {"active": False}),
         lambda n: write("DELETE", schedule(n)),
         lambda n: write("DELETE", deployment(n)),
         lambda n: write("PUT", "saved_searches/", {"name": n, "filters": []}),

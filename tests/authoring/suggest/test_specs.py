@@ -53,6 +53,7 @@ def test_yaml_and_json_give_the_same_draft(draft, encoding):
         (b"openapi: 3.0.0\npaths: {}\npaths: {}\n", "spec:3: this key is given twice"),
         (b'{"openapi": "3.0.0",\n "paths": {,}}', "spec:2: "),
         (b"[" * 5000, "spec:1: .*nest"),
+        (b"openapi: 3.0.0\nx-self: &self {again: *self}\n", "spec:2: .*recursive"),
         (b"<html>Log in</html>", "spec#: it is not Swagger 2 or OpenAPI 3"),
         ({"openapi": "3.0.0", "paths": []}, "spec#/paths: it must be a mapping"),
         ({"swagger": "2.0", "paths": {"/a": {"put": {"parameters": [{}]}}}}, "spec#/paths/~1a/put/parameters/0: "),
@@ -98,6 +99,15 @@ def test_a_thing_whose_slug_changes_with_its_title_raises_no_alarm(draft, tmp_pa
         witness.expectations[1].that.holds(data)
 
 
+def test_yaml_may_merge_a_mapping_and_give_a_status_as_a_number(draft):
+    text = b"""
+openapi: 3.0.3
+x-note: &note {content: {application/json: {schema: {properties: {text: {type: string}}}}}}
+paths: {"/notes/{id}": {get: {responses: {200: *note}}, put: {requestBody: {<<: *note, required: true}}}}
+"""
+    assert draft(text) == draft(spec())
+
+
 def test_circular_references_end(draft):
     circle = {"a": {"$ref": "#/b"}, "b": {"$ref": "#/a"}}
     assert "0 of 1 writes" in draft(spec({"$ref": "#/a"}, **circle))
@@ -105,7 +115,6 @@ def test_circular_references_end(draft):
     assert "1 of 1 writes" in draft(spec({"$ref": "#/n0"}, **mesh))
     chain = {f"n{i}": {"properties": {"next": {"$ref": f"#/n{(i + 1) % 3000}"}}} for i in range(3000)}
     assert "1 of 1 writes" in draft(spec({"$ref": "#/n0"}, **chain))
-    assert "0 of 0 writes" in draft(b"openapi: 3.0.0\nx-self: &self {again: *self}\npaths: {}")
 
 
 def test_a_file_beside_the_spec_is_read(draft, tmp_path):

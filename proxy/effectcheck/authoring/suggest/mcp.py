@@ -17,7 +17,7 @@ from effectcheck.authoring.suggest.methods import Method, shared_prefix, verb_po
 from effectcheck.authoring.suggest.names import KEYS, stem
 from effectcheck.authoring.suggest.pairing import Pairing
 from effectcheck.authoring.suggest.quoting import cel, is_plain_name
-from effectcheck.authoring.suggest.shapes import Schemas, Shape
+from effectcheck.authoring.suggest.shapes import Schemas, Shape, resolve
 from effectcheck.core.call import Reply, ToolServer
 from effectcheck.protocols.mcp.calls import may_mutate
 from effectcheck.protocols.mcp.messages import section
@@ -131,7 +131,13 @@ class _Pairing(Pairing):
             for empty, literal in ((None, "null"), ("", '""'))
             if (names := [name for name, value in defaults.items() if value == empty])
         ]
-        return {"skip": "\n    + ".join([cel(fields.skip)] * bool(fields.skip) + unsent)} if unsent else {}
+        how = {"skip": "\n    + ".join([cel(fields.skip)] * bool(fields.skip) + unsent)} if unsent else {}
+        nulls = [name for name in fields.skip if write.defaults.get(name, 0) is None and not write.creates]
+        if nulls:
+            how["others_but"] = (
+                f"{cel(fields.exempt)}\n    + args.filter(name, name in {cel(nulls)} && args[name] == null)"
+            )
+        return how
 
     def content(self, read: Method, moment: str) -> str:
         return f"{moment}.item.json" if read.reply.fields else f"thing_in({moment}.item, {cel('_'.join(read.noun))})"
@@ -162,13 +168,7 @@ def _require_totals(write: Method, tool: Mapping[str, Any]) -> None:
 
 
 def _shape(schema: Any) -> Shape:
-    def follow(node: dict[str, Any]) -> Any:
-        target, reference = schema, str(node["$ref"])
-        for key in reference.split("/")[1:]:
-            target = target.get(key.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
-        return target if reference.startswith("#") else None
-
-    return Schemas(follow).shape(schema)
+    return Schemas(lambda node: resolve(schema, str(node["$ref"]).removeprefix("#"))).shape(schema)
 
 
 async def _absence(server: ToolServer, read: Method) -> _Absence:

@@ -90,15 +90,11 @@ class Pairing:
         raise reason or Unpaired("no read is named after the same thing")
 
     def reads_beside(self, write: Method) -> list[Method]:
-        """Those of the same maker, the write's own service first, and then those whose messages it borrows."""
-
-        def maker(name: str) -> list[str]:
-            return name.split(".")[:-1][:2]
-
-        makers = [maker(write.service), *(maker(shape.type_name) for shape in write.args.fields.values())]
-        prefix = words(write.name)[: write.prefix]
-        near = [one for one in self.reads if maker(one.service) in makers and words(one.name)[: one.prefix] == prefix]
-        return sorted(near, key=lambda read: (read.service != write.service, maker(read.service) != makers[0]))
+        """Those whose names start as its own does, in its own service first, and then in others of the same maker."""
+        maker, prefix = write.service.split(".")[:-1][:2], words(write.name)[: write.prefix]
+        near = [one for one in self.reads if one.service.split(".")[:-1][:2] == maker]
+        near = [one for one in near if words(one.name)[: one.prefix] == prefix]
+        return sorted(near, key=lambda read: read.service != write.service)
 
     def reachable(self, write: Method) -> Iterator[tuple[Method, Address]]:
         """The Gets and Lists that the write gives the arguments of."""

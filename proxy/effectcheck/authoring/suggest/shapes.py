@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from jsonpointer import JsonPointerException, resolve_pointer
+
 Kind = Literal["object", "list", "text", "number", "flag", "any"]
 Path = tuple[str, ...]
 
@@ -134,6 +136,14 @@ class Schemas:
             or "file" in given("type")
             or bool(_DEPRECATED.match(words)),
         )
+
+
+def resolve(document: Any, pointer: str) -> Any:
+    """What a JSON Pointer leads to, or None."""
+    try:
+        return resolve_pointer(document, pointer)
+    except JsonPointerException:
+        return None
 
 
 def _items(value: Any) -> list[Any]:

@@ -10,8 +10,10 @@ from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 from urllib.request import url2pathname
 
 import yaml
+from jsonpointer import JsonPointer
 
 from effectcheck.authoring.suggest.draft import BadDescription
+from effectcheck.authoring.suggest.shapes import resolve
 from effectcheck.core import documents
 
 _MAX_BYTES = 128 * 1024 * 1024
@@ -19,6 +21,7 @@ _MAX_FILES = 5000
 _MAX_REDIRECTS = 5
 _MAX_NESTING = 200
 _SECONDS = 60
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 
 Place = tuple[str, ...]
 
@@ -38,8 +41,7 @@ class Document:
         self.root: Any = self._file(self._url)
 
     def broken(self, place: Place, cause: str, url: str = "") -> BadDescription:
-        pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in place)
-        return BadDescription(f"{self._name_of(url or self._url)}#{pointer}: {cause}")
+        return BadDescription(f"{self._name_of(url or self._url)}#{JsonPointer.from_parts(place).path}: {cause}")
 
     def follow(self, node: dict[str, Any]) -> Any:
         """What its `$ref` leads to, or None if that is on another host or is not there."""
@@ -52,14 +54,9 @@ class Document:
             raise self.broken((*place, "$ref"), "it is not a URL", base) from None
         if urlsplit(url)[:2] != urlsplit(self._url)[:2] or fragment[:1] not in ("", "/"):
             return None
-        target = self._file(url)
-        for key in (unquote(key).replace("~1", "/").replace("~0", "~") for key in fragment.split("/")[1:]):
-            if isinstance(target, list):
-                target = {str(index): item for index, item in enumerate(target)}
-            if not isinstance(target, dict) or key not in target:
-                self.dangling[id(node)] = self.broken((*place, "$ref"), f"{node['$ref']} leads to nothing", base)
-                return None
-            target = target[key]
+        target = resolve(self._file(url), unquote(fragment))
+        if target is None:
+            self.dangling[id(node)] = self.broken((*place, "$ref"), f"{node['$ref']} leads to nothing", base)
         return target
 
     def mapping(self, node: Any, place: Place) -> dict[str, Any]:
@@ -166,48 +163,31 @@ def _parse(data: bytes) -> Any:
         raise documents.Malformed(str(error).partition("\n")[0], line) from None
 
 
+class _Loader(yaml.CBaseLoader):
+    """With libyaml, which is fast. Every scalar but true, false and null stays text, as `200` must."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return node.value if node.style else _WORDS.get(node.value.lower(), node.value)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        found = {}
+        for key, value in node.value:
+            if not isinstance(key.value, str) or key.value in found:
+                raise documents.Malformed("this key is given twice, or is not plain text", key.start_mark.line + 1)
+            found[key.value] = self.construct_object(value)
+        bases = found.pop("<<", [])
+        for base in bases if isinstance(bases, list) else [bases]:
+            found = base | found if isinstance(base, dict) else found
+        return found
+
+
 def _yaml(text: str) -> Any:
-    """From the events of libyaml, which is fast. Every scalar but true, false and null stays text, as `200` must."""
-    words = {"true": True, "false": False, "null": None, "~": None, "": None}
-    anchors: dict[str, Any] = {}
-    open_nodes: list[tuple[Any, list[Any]]] = [([], [])]
-    for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-        line = event.start_mark.line + 1 if event.start_mark else 1
-        parent, pending = open_nodes[-1]
-        if isinstance(event, yaml.CollectionEndEvent):
-            _merge(open_nodes.pop()[0])
-        if not isinstance(event, yaml.NodeEvent):
-            continue
-        is_key = isinstance(parent, dict) and not pending
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchors:
-                raise documents.Malformed(f"there is no anchor {event.anchor}", line)
-            value = anchors[event.anchor]
-        elif isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style or is_key else words.get(event.value.lower(), event.value)
-        else:
-            value = {} if isinstance(event, yaml.MappingStartEvent) else []
-            open_nodes.append((value, []))
-            if len(open_nodes) > _MAX_NESTING:
-                raise documents.Malformed("it is nested too deeply", line)
-        if event.anchor:
-            anchors[event.anchor] = value
-        if is_key:
-            if not isinstance(value, str) or value in parent:
-                raise documents.Malformed("this key is given twice, or is not plain text", line)
-            pending.append(value)
-        elif isinstance(parent, dict):
-            parent[pending.pop()] = value
-        else:
-            parent.append(value)
-    found = [document for document in open_nodes[0][0] if document is not None]
+    depth = 0
+    for event in yaml.parse(text, _Loader):  # libyaml's builder has no limit of its own, and would crash
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MAX_NESTING:
+            raise documents.Malformed("it is nested too deeply", event.start_mark.line + 1 if event.start_mark else 1)
+    found = [document for document in yaml.load_all(text, _Loader) if document is not None]
     if len(found) != 1:
         raise documents.Malformed("it holds several YAML documents" if found else "it is empty")
     return found[0]
-
-
-def _merge(node: Any) -> None:
-    bases = node.pop("<<", []) if isinstance(node, dict) else []
-    for base in bases if isinstance(bases, list) else [bases]:
-        if isinstance(base, dict):
-            node.update({key: value for key, value in base.items() if key not in node})

@@ -23,8 +23,6 @@ class Address:
     values: list[str]
     """An expression for each parameter of its read."""
     origin: str
-    is_sure: bool = True
-    """If not, a thing that is not found may be known by another of its fields."""
 
 
 def key_in(
@@ -55,13 +53,12 @@ def _short(name: Words, noun: Words) -> Words:
 
 
 def name_in(thing: Shape, read: Operation) -> Path | None:
-    """The likeliest field for a parameter that says only what it names, as `{branch}` does."""
+    """The only likely field for a parameter that says only what it names, as `{branch}` does."""
     name = read.parameters[-1]
-    says = without(stem(name), read.noun)
-    if is_id(name, read) or says not in ((), ("identifier",)):
+    if is_id(name, read) or without(stem(name), read.noun):
         return None
-    names = ("id", *_NAMES) if says else _NAMES
-    return next(filter(None, (key_in(thing, one, read.noun) for one in names)), None)
+    found = {key_in(thing, one, read.noun) for one in ("id", *_NAMES)} - {None}
+    return found.pop() if len(found) == 1 else None
 
 
 def new_address(route: Route, read: Operation, parents: list[str]) -> Address:
@@ -84,8 +81,8 @@ def new_address(route: Route, read: Operation, parents: list[str]) -> Address:
             *(f"path_parameters({url}, {cel('/' + '/'.join(tail))}).{one}" for one in names[len(parents) :]),
         ]
 
-    def returned(key: Path, *, is_sure: bool = True) -> Address:
-        return Address([*parents, select("result.json", key)], f"the returned {key[-1]}", is_sure)
+    def returned(key: Path) -> Address:
+        return Address([*parents, select("result.json", key)], f"the returned {key[-1]}")
 
     key = _returned_key(write, read) if alone and reply is write.reply else None
     # `/profiles/{user_id}` is read by the user's id, and not by the profile's own.
@@ -109,27 +106,15 @@ def new_address(route: Route, read: Operation, parents: list[str]) -> Address:
     if key and (callers or _is_asked_for(key, write, read)):
         return Address([*parents, select("args", key)], f"the {key[-1]} that was sent")
     if alone and (key := name_in(reply, read)):
-        return returned(key, is_sure=_is_the_name(key, reply, read))
+        return returned(key)
     if link:
         return Address(by_url(select("result.json", [link])), f"the returned {link}")
-    if alone and write.body and (key := name_in(write.body, read)):
-        return Address(
-            [*parents, select("args", key)], f"the {key[-1]} that was sent", _is_the_name(key, read.reply, read)
-        )
     raise Unpaired(f"neither its reply nor Location gives the {name} that {read} needs")
 
 
 def _can_fill(field: Shape, parameter: Shape) -> bool:
     kinds = {"uuid" if shape.format == "uuid" else shape.kind for shape in (field, parameter)}
     return kinds != {"uuid", "number"}
-
-
-def _is_the_name(key: Path, thing: Shape, read: Operation) -> bool:
-    """The thing has no other field to be known by, or the read's own words name this one."""
-    name = read.parameters[-1]
-    said = words(read.in_path[name].description) if name in read.in_path else ()
-    rivals = [one for one in ("id", *_NAMES) if key_in(thing, one, read.noun) not in (None, key)]
-    return not rivals or any(word in key[-1] for word in said if word in ("id", *_NAMES))
 
 
 def _is_asked_for(key: Path, write: Operation, read: Operation) -> bool:

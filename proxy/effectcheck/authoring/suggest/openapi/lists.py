@@ -48,25 +48,6 @@ def _has_the_returned_id(route: Route, read: Operation, item: Shape) -> str:
     return "" if is_another else f"{select('item', own)} == {select('result.json', new)}"
 
 
-def changed(route: Route, read: Operation, listing: Path, readable: Readable) -> Rule:
-    query, is_it = _member(route, read, listing)
-    rule = Rule(f"{read} lists the same thing.", [], route.all(read, **query), [])
-    body = route.write.body
-    fields = readable.fields(route, read.reply.at(listing).item, rule) if body and body.fields else Fields()
-    if not fields.places:
-        raise Unpaired(f"{read} shows none of the fields that it sends")
-    lists = _both(listing)
-    (was_listed, before), (is_listed, after) = (
-        (f"{one}.exists(item, {is_it})", f"{one}.filter(item, {is_it})[0]") for one in lists
-    )
-    rule.unchecked = checks.unchecked(fields)
-    fields.let_follow(read.reply.at(listing).item, read.noun)
-    same = checks.differences(fields, route.kind, seen=after, before=f"{was_listed}\n    ? {before} : null")
-    rule.expect = [f"!{is_listed}\n? {checks.NO_LONGER_FOUND}\n: {same}"]
-    target = f"{was_listed}\n  || {may_go_on(read, listing, 'before')}"
-    return replace(rule, target=target, otherwise=checks.NOT_THERE)
-
-
 def removed(route: Route, read: Operation, listing: Path) -> Rule:
     query, is_it = _member(route, read, listing)
     before, after = _both(listing)

@@ -84,20 +84,16 @@ class Pairing:
     def _create(self, route: Route, read: Operation, parents: list[str]) -> Rule:
         address = new_address(route, read, parents)
         rule = Rule(f"{read} reads the new thing, by {address.origin}.", [], route.item(read, address.values), [])
-        if address.is_sure:
-            return self._as_sent(route, read, rule)
-        doubt = f"it is not found by {address.origin}, but may be known by something else"
-        return self._as_sent(route, read, rule, f"!{checks.EXISTS}", doubt)
+        return self._as_sent(route, read, rule)
 
     def _create_here(self, route: Route, read: Operation) -> Rule:
         """To a thing that is there already, such a call may add something else, as a reply to a thread."""
         rule = Rule(f"{read} reads the new thing.", [], route.item(read), [])
-        return self._as_sent(route, read, rule, checks.EXISTED, checks.WAS_THERE)
+        return self._as_sent(route, read, rule, f"{checks.EXISTED} ? {checks.undecidable(checks.WAS_THERE)}\n  : ")
 
-    def _as_sent(self, route: Route, read: Operation, rule: Rule, unless: str = "", doubt: str = "") -> Rule:
-        """The new thing is there, and holds what was sent. While `unless` is true, that is in doubt."""
+    def _as_sent(self, route: Route, read: Operation, rule: Rule, guard: str = "") -> Rule:
+        """The new thing is there, and holds what was sent. `guard` is the start of a conditional."""
         body = route.write.body
-        guard = f"{unless} ? {checks.undecidable(doubt)}\n  : " if unless else ""
         rule.expect = [guard + checks.EXISTS]
         if body and body.kind != "list" and read.answers_json:
             fields = self._readable.fields(route, read.reply, rule)
@@ -107,7 +103,7 @@ class Pairing:
         return rule
 
     def _update(self, route: Route) -> Rule:
-        write, reads = route.write, self._api.reads
+        write = route.write
         read, member = self._api.read_of(write), self._api.member_of(write)
         if member and write.body and not (read and lists.listing_of(read) is None):
             if any(name.lower() in _FILTERS for name in write.query):
@@ -118,9 +114,6 @@ class Pairing:
             if key is None:
                 raise Unpaired("it writes to a collection, and its body has no id of one member")
             return self._change(route, member, [*route.values, select("args", key)])
-        collection = reads.get(write.form.removesuffix("/{}"))
-        if read is None and collection and (listing := lists.listing_of(collection)) is not None:
-            return lists.changed(route, collection, listing, self._readable)
         if read is None:
             return self._action(route, "its path has no GET")
         return self._change(route, read, route.values)
