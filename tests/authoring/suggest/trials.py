@@ -59,9 +59,9 @@ def _altered(value):
 
 
 def _added_to(value):
-    """Not a key, which a server may ignore, and so store just what the caller sent."""
+    """Not a key or an id, which a server may ignore, and so store just what the caller sent."""
     if isinstance(value, list):
-        return [*value, *map(_altered, value[:1])]
+        return [*value, *(_altered(item) for item in value[:1] if not isinstance(item, int))]
     return value + "x" if isinstance(value, str) else value
 
 
