@@ -102,19 +102,22 @@ class Expression:
         self._shortcut = shortcut(self._root)
         self._cost = Cost(self._root, VARIABLES)
         self._makes = {kind for node in tree.walk(self._root) if (kind := _large_number_from(node))}
-        self._program, self._checked_program = self._programs()
 
-    def _programs(self) -> tuple[Any, Any]:
-        """What is run: the expression as it was meant, and the same with the types of its comparisons checked."""
-        whole = self._compiled.serialize()
-        program, root = self._compiled, tree.parse(whole)
-        if mend_substrings(root):
-            whole = tree.with_root(whole, root)
-            program, root = self._environment.deserialize(whole), tree.parse(whole)
-        observed = {path[1:2] if path[0] in ("before", "after") else path for path in self.reads.paths}
-        if not check_types(root, of_one_observation=len(observed) == 1):
-            return program, None
-        return program, self._environment.deserialize(tree.with_root(whole, root))
+    @cached_property
+    def _program(self) -> Any:
+        """What is run. It is made at first use, since most of a pack's expressions are never needed."""
+        root = tree.parse(self._compiled.serialize())
+        return self._with_root(root) if mend_substrings(root) else self._compiled
+
+    @cached_property
+    def _checked_program(self) -> Any:
+        """The same with the types of its comparisons checked, or None if none could slip."""
+        root = tree.parse(self._program.serialize())
+        things = {path[1:2] if path[0] in ("before", "after") else path for path in self.reads.paths}
+        return self._with_root(root) if check_types(root, of_one_observation=len(things) == 1) else None
+
+    def _with_root(self, root: tree.Node) -> Any:
+        return self._environment.deserialize(tree.with_root(self._compiled.serialize(), root))
 
     @property
     def may_be_bool(self) -> bool:
@@ -140,9 +143,9 @@ class Expression:
         return plain(value)
 
     def _run(self, bound: Data, *, checked: bool) -> Any:
-        if checked and self._checked_program:
-            # The check cannot take every value, an optional for one. So any trouble but a slip is left to the other.
-            with suppress(RuntimeError):
+        # The check cannot take every value, an optional for one. So the plain program decides all but a slip.
+        with suppress(RuntimeError):
+            if checked and self._checked_program:
                 result = self._checked_program.eval(data=bound)
                 if result.type().name() != "ERROR":
                     return result
@@ -161,11 +164,7 @@ class Expression:
         """Of an equation, the expected side and the observed side."""
         if self._root.kind != "call" or self._root.value != "_==_":
             return None
-        whole = self._compiled.serialize()
-        left, right = (
-            Expression(self.text, self._environment, self._environment.deserialize(tree.with_root(whole, side)))
-            for side in self._root.children
-        )
+        left, right = (Expression(self.text, self._environment, self._with_root(side)) for side in self._root.children)
         return (right, left) if "after" in left.reads.variables else (left, right)
 
     def _unseen_before(self, data: Data) -> dict[str, str]:
