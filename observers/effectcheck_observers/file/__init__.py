@@ -9,17 +9,18 @@ import time
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from effectcheck import Look, Observation, Observer, Unavailable
 from effectcheck.core.observer import Blocks, Subject
 from effectcheck.core.watcher import Watcher
-from effectcheck_observers.file.fields import FIELDS, read
+from effectcheck_observers.file.fields import FIELDS, USUAL_LAYOUT, Layout, read
 from effectcheck_observers.file.places import Place, resolve
 
 _QUICK_BYTES = 64 * 1024
+_SLOW_FIELDS = ("yaml", "toml", "csv", "xlsx", "docx")
 _PLAIN_NAMES = re.compile(r"\w[^/\0]*(/\w[^/\0]*)*")
 
 
@@ -35,6 +36,11 @@ class FileQuery(Struct):
     """From the root, or absolute."""
     follow: bool = True
     """False looks at a symbolic link itself."""
+    # The gate knows a stored look by its query, so a key that was added later is left out of it unless it is set.
+    delimiter: Annotated[str, Meta(pattern=r'^[^"\r\n ]\Z')] | UnsetType = UNSET
+    """What separates the cells of `csv`, where the file does not make that plain."""
+    header_line: Annotated[int, Meta(ge=1, le=2**20)] | UnsetType = UNSET
+    """The line of a CSV file or a sheet that names the columns. What is above it is left out of the rows."""
 
 
 def _block_functions() -> Mapping[str, Callable[..., Any]]:
@@ -70,12 +76,13 @@ class FileObserver(Observer):
         return ("file", *filter(None, (path.casefold() if sys.platform == "darwin" else path).split("/")))
 
     async def observe(self, query: FileQuery, look: Look) -> Observation:
+        layout = Layout(query.delimiter or None, query.header_line or 1)
         # To resolve a path costs as much as the look. A look follows no link, so one that succeeds did not need it.
         if look.fields.isdisjoint(("path", "link", "traits")) and _PLAIN_NAMES.fullmatch(query.path):
-            seen = await look_at(Place(self._root, f"{self._root}/{query.path}", follow=True), look)
+            seen = await look_at(Place(self._root, f"{self._root}/{query.path}", follow=True), look, layout)
             if not isinstance(seen, Unavailable):
                 return seen
-        return await look_at(self.place(query), look)
+        return await look_at(self.place(query), look, layout)
 
     def watcher(self, own_files: Collection[Path]) -> Watcher[Any]:
         from effectcheck_observers.watch.folder import FolderWatcher
@@ -83,12 +90,12 @@ class FileObserver(Observer):
         return FolderWatcher(self._root, self._ignore, own_files)
 
 
-async def look_at(place: Place, look: Look) -> Observation:
+async def look_at(place: Place, look: Look, layout: Layout = USUAL_LAYOUT) -> Observation:
     # Stop a little early, so that the fields that were read still arrive in time.
     deadline = look.deadline - (look.deadline - time.monotonic()) / 5
     if _is_quick(place, look):
-        return read(place, look.fields, deadline)
-    return await asyncio.to_thread(read, place, look.fields, deadline)
+        return read(place, look.fields, deadline, layout)
+    return await asyncio.to_thread(read, place, look.fields, deadline, layout)
 
 
 def _is_quick(place: Place, look: Look) -> bool:
@@ -97,4 +104,4 @@ def _is_quick(place: Place, look: Look) -> bool:
         status = os.lstat(place.path)
     except OSError:
         return place.path.isascii()  # any other name is also sought in its folder, in other Unicode forms
-    return stat.S_ISREG(status.st_mode) and status.st_size <= _QUICK_BYTES and "yaml" not in look.fields
+    return stat.S_ISREG(status.st_mode) and status.st_size <= _QUICK_BYTES and look.fields.isdisjoint(_SLOW_FIELDS)

@@ -36,7 +36,7 @@ def chunks(name: str, folder: int, deadline: float) -> Iterator[bytes]:
             raise changed_meanwhile()
         size = min(max(status.st_size, 4096), _CHUNK_BYTES)  # a file of /proc says that its size is 0
         while chunk := os.read(file, size):
-            _check_time(deadline)
+            check_time(deadline)
             yield chunk
             if len(chunk) == status.st_size < size:  # that was all of a small file, which saves a read
                 return
@@ -44,7 +44,7 @@ def chunks(name: str, folder: int, deadline: float) -> Iterator[bytes]:
         os.close(file)
 
 
-def _check_time(deadline: float) -> None:
+def check_time(deadline: float) -> None:
     if time.monotonic() > deadline:
         raise OverLimit("it is too large to read in the time that a look has")
 
@@ -64,7 +64,7 @@ class Hasher:
 
     def digest(self, name: str, folder: int, status: os.stat_result) -> str:
         """The SHA-256 of a file's bytes, or of all that is below a folder."""
-        _check_time(self._deadline)
+        check_time(self._deadline)
         digest = hashlib.sha256()
         for part in self._parts(name, folder, status):
             digest.update(part)

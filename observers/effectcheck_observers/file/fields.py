@@ -4,36 +4,49 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from effectcheck import Absent, Found, Observation, Unavailable
 from effectcheck.core import documents
 from effectcheck_observers.file import content
 from effectcheck_observers.file.content import OverLimit, name_as_text
+from effectcheck_observers.file.formats.trees import read_toml, read_yaml
 from effectcheck_observers.file.places import NoRoot, Place, changed_meanwhile, names_in, status_of
 from effectcheck_observers.file.traits import as_traits, attributes_at, status_fields, type_of
 
 MAX_CONTENT_BYTES = 32 * 1024 * 1024
 MAX_YAML_BYTES = 1024 * 1024
+MAX_TOML_BYTES = 1024 * 1024
 MAX_ENTRIES = 100_000
 
 _CANNOT_READ_BACK = Unavailable("what is written to a pipe or a device cannot be read back")
 
 
+class Layout(NamedTuple):
+    """What a query says of how a table is laid out."""
+
+    delimiter: str | None = None
+    header_line: int = 1
+
+
+USUAL_LAYOUT = Layout()
+
+
 class _Entry:
     """Something that is there, in a folder that is held open."""
 
-    def __init__(self, name: str, folder: int, status: os.stat_result, deadline: float) -> None:
+    def __init__(self, name: str, folder: int, status: os.stat_result, deadline: float, layout: Layout) -> None:
         self._name = name
         self._folder = folder
         self._status = status
-        self._deadline = deadline
+        self.deadline = deadline
+        self.layout = layout
         self._data: bytes | None = None
 
     def data(self, limit: int = MAX_CONTENT_BYTES) -> bytes:
         if self._data is None and self._status.st_size <= limit:
             data = bytearray()
-            for chunk in content.chunks(self._name, self._folder, self._deadline):
+            for chunk in content.chunks(self._name, self._folder, self.deadline):
                 data += chunk
                 if len(data) > limit:  # it grew
                     break
@@ -46,10 +59,10 @@ class _Entry:
     def sha256(self) -> str:
         if self._data is not None:
             return hashlib.sha256(self._data).hexdigest()
-        return content.Hasher(self._deadline).digest(self._name, self._folder, self._status)
+        return content.Hasher(self.deadline).digest(self._name, self._folder, self._status)
 
     def fingerprint(self) -> str:
-        return content.fingerprint(self._name, self._folder, self._status, self._deadline)
+        return content.fingerprint(self._name, self._folder, self._status, self.deadline)
 
     def entries(self) -> list[str]:
         names = names_in(self._name, self._folder)
@@ -65,13 +78,26 @@ def _parsed(kind: str, parse: Callable[[bytes], Any], data: bytes) -> Any:
         return Unavailable(f"the file cannot be read as {kind}: {error.cause}")
     except documents.Malformed as error:
         # The agent may read this, and the parser's own words can quote the file.
-        return Absent(f"it is not valid {kind} ({f'line {error.line}' if data else 'it is empty'})")
+        where = f"line {error.line}" if error.line else error.cause  # only our own causes come with no line
+        return Absent(f"it is not valid {kind} ({where if data else 'it is empty'})")
 
 
-def _one_or_all(data: bytes) -> Any:
-    parsed = documents.parse_yaml(data, keep_tags=True)
-    found = [document for document in parsed if document is not None]  # a stray `---` adds none
-    return found if len(found) > 1 else next(iter(found), None)
+def _csv(entry: _Entry) -> Any:
+    from effectcheck_observers.file.formats.delimited import read_csv
+
+    return _parsed("CSV", lambda data: read_csv(data, entry.deadline, *entry.layout), entry.data())
+
+
+def _xlsx(entry: _Entry) -> Any:
+    from effectcheck_observers.file.formats.workbook import read_xlsx
+
+    return _parsed("XLSX", lambda data: read_xlsx(data, entry.deadline, entry.layout.header_line), entry.data())
+
+
+def _docx(entry: _Entry) -> Any:
+    from effectcheck_observers.file.formats.word import read_docx
+
+    return _parsed("DOCX", lambda data: read_docx(data, entry.deadline), entry.data())
 
 
 # Of each field, the types that have it (None for all) and how it is read.
@@ -80,7 +106,11 @@ _CONTENT: dict[str, tuple[tuple[str, ...] | None, Callable[[_Entry], Any]]] = {
     "bytes": (("file",), _Entry.data),
     "text": (("file",), lambda entry: content.as_text(entry.data())),
     "json": (("file",), lambda entry: _parsed("JSON", documents.parse_json, entry.data())),
-    "yaml": (("file",), lambda entry: _parsed("YAML", _one_or_all, entry.data(MAX_YAML_BYTES))),
+    "yaml": (("file",), lambda entry: _parsed("YAML", read_yaml, entry.data(MAX_YAML_BYTES))),
+    "toml": (("file",), lambda entry: _parsed("TOML", read_toml, entry.data(MAX_TOML_BYTES))),
+    "csv": (("file",), _csv),
+    "xlsx": (("file",), _xlsx),
+    "docx": (("file",), _docx),
     "entries": (("directory",), _Entry.entries),
     "sha256": (("file", "directory"), _Entry.sha256),
     "fingerprint": (None, _Entry.fingerprint),
@@ -89,16 +119,16 @@ _CONTENT: dict[str, tuple[tuple[str, ...] | None, Callable[[_Entry], Any]]] = {
 FIELDS = frozenset({*_CONTENT, "size", "type", "mode", "owner", "links", "path", "link"})
 
 
-def read(place: Place, wanted: frozenset[str], deadline: float) -> Observation:
+def read(place: Place, wanted: frozenset[str], deadline: float, layout: Layout = USUAL_LAYOUT) -> Observation:
     try:
-        return _read(place, wanted, deadline)
+        return _read(place, wanted, deadline, layout)
     except NoRoot as error:
         return Unavailable(str(error))
     except OSError as error:
         return _unavailable(error)
 
 
-def _read(place: Place, wanted: frozenset[str], deadline: float) -> Observation:
+def _read(place: Place, wanted: frozenset[str], deadline: float, layout: Layout) -> Observation:
     link = name_as_text(place.link.read_link()) if place.link else None
     fields: dict[str, Any] = {"path": name_as_text(place.path), "link": link, "traits": as_traits(link, None)}
     with place.parent() as folder:
@@ -110,7 +140,7 @@ def _read(place: Place, wanted: frozenset[str], deadline: float) -> Observation:
             raise changed_meanwhile()
         if not wanted <= _CONTENT.keys():
             fields |= status_fields(status) | {"size": status.st_size, "traits": as_traits(link, status)}
-        entry, kind = _Entry(place.name, folder, status, deadline), type_of(status)
+        entry, kind = _Entry(place.name, folder, status, deadline, layout), type_of(status)
         for name, (types, get) in _CONTENT.items():
             if name in wanted:
                 fields[name] = _field(get, entry) if types is None or kind in types else Absent(f"it is a {kind}")
