@@ -4,6 +4,7 @@ Run it alone with `python -m tests.benchmarks.watching_folders`.
 """
 
 import asyncio
+import itertools
 import os
 import resource
 import statistics
@@ -11,7 +12,7 @@ import subprocess
 import tempfile
 import time
 import tracemalloc
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from effectcheck_observers.watch.folder import FolderWatcher
@@ -59,12 +60,22 @@ async def _look(watcher, since):
     return await watcher.look(since, time.monotonic() + 600)
 
 
-async def _costs(root, *, with_git=False):
-    """The median CPU ms of each step, and the last state as it is kept. In each round one file is edited."""
-    costs, watcher = {}, FolderWatcher(str(root))
+async def _costs(roots, *, with_git=False):
+    """For each folder, the median CPU ms of each step. They take turns, since a machine drifts."""
+    costs = [{} for _ in roots]
+    rounds = [_rounds(root, found, with_git) for root, found in zip(roots, costs, strict=True)]
+    for _ in range(ROUNDS):
+        for one in rounds:
+            await anext(one)
+    return [{name: statistics.median(values) for name, values in found.items()} for found in costs]
+
+
+async def _rounds(root, costs, with_git):
+    """In each round one file is edited."""
+    watcher = FolderWatcher(str(root))
     with _timed(costs, "first"):
         state = await _look(watcher, None)
-    for number in range(ROUNDS):
+    for number in itertools.count():
         (root / EDITED).write_text(f"value = {number}\n")
         with _timed(costs, "warm"):
             before, state = state, await _look(watcher, state)
@@ -81,14 +92,24 @@ async def _costs(root, *, with_git=False):
                 status = _git(root, "status", "--porcelain")
             if status.decode() != f" M {EDITED}\n":
                 raise WrongReply(status)
-    return {name: statistics.median(times) for name, times in costs.items()}, kept
+        yield
+
+
+async def _megabytes(root):
+    """The most that a first look allocates, and the size of its state in the ledger."""
+    watcher = FolderWatcher(str(root))
+    tracemalloc.start()
+    state = await _look(watcher, None)
+    _, most = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return most / 1e6, len(watcher.keep(state, lambda *_: True)) / 1e6
 
 
 async def beside_git(seconds, files=20_000):
     with _project(files) as root:
         for arguments in (["init"], ["add", "."], ["commit", "-m", "All"], ["status"]):
             _git(root, *arguments)
-        costs, _ = await _costs(root, with_git=True)
+        [costs] = await _costs([root], with_git=True)
     rows = [
         ("`git status`", costs["git"], ""),
         ("A warm look, and `changes`", costs["warm"] + costs["changes"], "4"),
@@ -99,16 +120,13 @@ async def beside_git(seconds, files=20_000):
     return table(head, [[title, figure(cost), figure(cost / costs["git"]), most] for title, cost, most in rows])
 
 
-async def folder_sizes(seconds, sizes=(10_000, 100_000)):
-    rows = []
-    for files in sizes:
-        with _project(files) as root:
-            costs, kept = await _costs(root)
-            tracemalloc.start()
-            await _look(FolderWatcher(str(root)), None)
-            _, most = tracemalloc.get_traced_memory()
-            tracemalloc.stop()
-        rows.append([costs["first"], costs["warm"], costs["changes"], most / 1e6, len(kept) / 1e6])
+async def folder_sizes(seconds, sizes=(5000, 50_000)):
+    with ExitStack() as stack:
+        roots = [stack.enter_context(_project(files)) for files in sizes]
+        rows = [
+            [costs["first"], costs["warm"], costs["changes"], *await _megabytes(root)]
+            for root, costs in zip(roots, await _costs(roots), strict=True)
+        ]
     ratios = [large / small for small, large in zip(rows[0], rows[-1], strict=True)]
     titles = [*(f"{files:,}" for files in sizes), "Ratio"]
     head = ["Watched files", "First look, CPU ms", "Warm look, CPU ms", "`changes`, CPU ms", "Most MB", "Kept MB"]
