@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import pytest
 
 from effectcheck.core.watcher import MAX_CHANGES, CannotWatch
-from effectcheck_observers.watch.folder import disk, ignoring, state, walk
-from tests.observers.test_watch_folder import opened, root, work  # noqa: F401 (fixtures)
+from effectcheck_observers.watch.folder import disk, documents, ignoring, state, walk
+from tests.observers.test_watch_folder import opened, patient, root, work  # noqa: F401 (fixtures)
 
 # ruff: noqa: F811 (fixtures)
 
@@ -145,3 +145,22 @@ async def test_a_pattern_of_many_stars_does_not_backtrack_and_an_endless_one_is_
     work.state = None
     with within(megabytes=20), pytest.raises(CannotWatch, match=f"over {ignoring.MAX_PATTERN_BYTES:,} bytes"):
         await work.look()
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "described"),
+    [
+        ("MAX_DOCUMENT_BYTES", 2, 0),
+        ("MAX_DOCUMENTS", 2, 2),
+        ("MAX_ALL_DOCUMENTS_BYTES", 10, 3),
+        ("MAX_DESCRIBED", 1, 1),
+    ],
+)
+async def test_documents_past_a_bound_are_still_listed(work, patient, monkeypatch, limit, value, described):
+    monkeypatch.setattr(documents, limit, value)
+    names = [f"{number}.json" for number in range(4)]
+    work.write(*names, text="[1]")
+    await work.look()
+    work.write(*names, text="[2]")
+    details = [": [0]: 1 to 2"] * described + [""] * (4 - described)
+    assert await work.changes() == [f"changed {name}{detail}" for name, detail in zip(names, details, strict=True)]

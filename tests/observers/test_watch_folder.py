@@ -11,11 +11,12 @@ import threading
 import time
 from contextlib import closing, contextmanager
 
+import openpyxl
 import pytest
 
 from effectcheck.core.watcher import CannotWatch, Watchable
 from effectcheck_observers.file import FileObserver, FileSource
-from effectcheck_observers.watch.folder import FolderWatcher, disk, walk
+from effectcheck_observers.watch.folder import FolderWatcher, disk, documents, walk
 
 NOBODY = 65534
 
@@ -495,3 +496,58 @@ async def test_after_a_look_that_ran_out_of_time_the_next_goes_on_from_there(wor
         await work.look()
     assert len((await work.look()).root.files) == 4
     assert sorted(opened) == ["1", "2", "3", "4"]
+
+
+def save_workbook(path, amount):
+    workbook = openpyxl.Workbook()
+    workbook.active.title = "Sheet1"
+    workbook.active["B4"] = amount
+    workbook.save(path)
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    monkeypatch.setattr(documents, "DESCRIBING_SECONDS", 60)
+
+
+async def test_a_document_s_change_is_told_in_its_own_terms(work, root, patient):
+    save_workbook(root / "budget.xlsx", 12)
+    work.write("data/broken.json", "data/settings.json", text='{"port": 1}')
+    first = await work.look()
+    save_workbook(root / "budget.xlsx", 14)
+    assert await work.changes() == ["changed budget.xlsx: Sheet1!B4: 12 to 14"]
+    work.write("data/settings.json", text='{"port": 2}')
+    work.write("data/broken.json", text="{")
+    save_workbook(root / "budget.xlsx", 15)
+    await work.look()
+    work.state = first
+    assert await work.changes() == [
+        "changed budget.xlsx: Sheet1!B4: 12 to 15",
+        "changed data/broken.json",
+        "changed data/settings.json: port: 1 to 2",
+    ]
+
+
+async def test_after_a_restart_a_document_s_change_is_listed_and_later_ones_are_described(work, patient):
+    work.write("a.json", "b.json", text="[1]")
+    await let_the_clock_tick()
+    await work.look()
+    work.restart()
+    work.write("a.json", text="[2]")
+    assert await work.changes() == ["changed a.json"]
+    await work.look()
+    work.write("a.json", "b.json", text="[3]")
+    assert await work.changes() == ["changed a.json: [0]: 2 to 3", "changed b.json: [0]: 1 to 3"]
+
+
+async def test_a_slow_description_is_not_waited_for(work, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr("effectcheck_observers.file.descriptions.describe", lambda *_: str(released.wait()))
+    monkeypatch.setattr(documents, "DESCRIBING_SECONDS", 0.05)
+    work.write("a.json", text="[1]")
+    await work.look()
+    work.write("a.json", text="[2]")
+    try:
+        assert await work.changes() == ["changed a.json"]
+    finally:
+        released.set()

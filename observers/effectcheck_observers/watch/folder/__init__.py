@@ -13,6 +13,7 @@ from msgspec import structs
 from effectcheck.core.watcher import CannotWatch, Change
 from effectcheck_observers.watch.folder.differences import changes_between
 from effectcheck_observers.watch.folder.disk import Deadline, out_of_time
+from effectcheck_observers.watch.folder.documents import descriptions_of, documents_of
 from effectcheck_observers.watch.folder.ignoring import own_paths
 from effectcheck_observers.watch.folder.state import NO_FOLDER, File, FolderState, Ignored, decode, encode
 from effectcheck_observers.watch.folder.walk import MAX_NAMES, Walk
@@ -41,7 +42,9 @@ class FolderWatcher:
             until.expire()
 
     async def changes(self, before: FolderState, after: FolderState) -> list[Change]:
-        return [] if before.root is after.root else await asyncio.to_thread(changes_between, before, after)
+        if before.root is after.root:
+            return []
+        return await asyncio.to_thread(changes_between, before, after, await descriptions_of(before, after))
 
     def keep(self, state: FolderState, may_keep: Callable[[str, Any], bool]) -> bytes:
         """It holds names, digests and the patterns to ignore, but no content for `may_keep` to refuse."""
@@ -58,7 +61,7 @@ class FolderWatcher:
             root = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
         except OSError as error:
             if since and error.errno in (errno.ENOENT, errno.ENOTDIR):
-                return FolderState(NO_FOLDER, since.ignored)
+                return FolderState(NO_FOLDER, since.ignored, {})
             raise CannotWatch(f"the root folder cannot be opened: {error.strerror}") from None
         try:
             if len(self._read) > MAX_NAMES:
@@ -69,7 +72,7 @@ class FolderWatcher:
                 ignored = structs.replace(ignored, own_paths=ignored.own_paths | own)
                 tree = Walk(root, ignored, deadline, is_first=not since).run(since.root if since else NO_FOLDER, read)
                 if tree:
-                    state = FolderState(tree, ignored)
+                    state = FolderState(tree, ignored, documents_of(root, tree, since, list(read), deadline))
                     self._read = {}
                     return state
             raise CannotWatch("files were being added or removed all the while that the folder was read")

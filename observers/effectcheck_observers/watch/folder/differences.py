@@ -27,7 +27,8 @@ class _Difference(Struct, frozen=True):
     new: File | Folder | None
 
 
-def changes_between(before: FolderState, after: FolderState) -> list[Change]:
+def changes_between(before: FolderState, after: FolderState, descriptions: dict[bytes, str]) -> list[Change]:
+    """`descriptions` has the words for the documents that changed."""
     # Only a restart with another ledger or database makes these differ. Then one of the states does not have them.
     own_paths = before.ignored.own_paths | after.ignored.own_paths
     old, new = (None if state.root == NO_FOLDER else state.root for state in (before, after))
@@ -40,7 +41,7 @@ def changes_between(before: FolderState, after: FolderState) -> list[Change]:
     for one in found:
         kind = "added" if one.old is None else "removed" if one.new is None else "changed"
         change: Change = {"kind": kind, "path": as_text(one.path) or "."}
-        if detail := "; ".join(filter(None, (renames.get(one.path), *_details(one)))):
+        if detail := "; ".join(filter(None, (renames.get(one.path), *_details(one, descriptions.get(one.path))))):
             change["detail"] = detail
         changes.append(change)
     return changes
@@ -99,7 +100,7 @@ def _renamed_as(file: File) -> tuple[int, int, bytes | None]:
     return file.identity, file.size, file.digest
 
 
-def _details(one: _Difference) -> list[str]:
+def _details(one: _Difference, description: str | None) -> list[str]:
     """Nothing for the usual case, in which a regular file came, went, or has other bytes."""
     old, new = one.old, one.new
     types = [_TYPES.get(stat.S_IFMT(side.mode), "a special file") for side in (old, new) if side is not None]
@@ -117,6 +118,6 @@ def _details(one: _Difference) -> list[str]:
         if old.size != new.size or (is_read and old.digest != new.digest):
             if stat.S_ISLNK(new.mode):
                 details.append("another target")
-            else:
-                details.append("other content" if details else "")
+            elif description or details:
+                details.append(description or "other content")
     return details

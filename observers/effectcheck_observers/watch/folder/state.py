@@ -3,9 +3,10 @@
 import os
 import re
 import stat
+from collections.abc import Iterator
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from effectcheck.core.watcher import CannotWatch
 
@@ -42,6 +43,12 @@ class Folder(Struct, frozen=True, array_like=True):
     def is_empty(self) -> bool:
         return not (self.files or self.folders or self.ignored)
 
+    def paths(self, prefix: bytes = b"") -> Iterator[bytes]:
+        """Of all files below it."""
+        yield from (prefix + name for name in self.files)
+        for name, folder in self.folders.items():
+            yield from folder.paths(prefix + name + b"/")
+
     def file_at(self, path: bytes) -> File | None:
         *parents, name = path.split(b"/")
         folder = self
@@ -67,6 +74,10 @@ class FolderState(Struct, frozen=True, tag="folder-1"):
     root: Folder
     """`NO_FOLDER`, or one equal to it, once the root has been removed."""
     ignored: Ignored
+    documents: dict[bytes, bytes] | None
+    """Their content, by path. None if they have not been read, and in a kept state."""
+    is_restored: bool = False
+    """A look since such a state reads no documents, as it is often the only look of its process. The next one does."""
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -86,7 +97,7 @@ def as_text(path: bytes) -> str:
 
 
 def encode(state: FolderState) -> bytes:
-    kept = msgspec.msgpack.encode(state)
+    kept = msgspec.msgpack.encode(structs.replace(state, documents=None, is_restored=True))
     if len(kept) > MAX_KEPT_BYTES:
         raise CannotWatch(f"the list of the folder's files takes over {MAX_KEPT_BYTES:,} bytes, too many to keep")
     return kept
