@@ -7,6 +7,7 @@ reads the `state` of the tables that the statement writes. The look before also 
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,6 +18,7 @@ from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable,
 from effectcheck.compare.rows import statement_fault
 from effectcheck.compare.tables import conceal
 from effectcheck.core.observer import Blocks, Subject
+from effectcheck.core.watcher import Watcher
 from effectcheck_observers.file.traits import lost_traits
 from effectcheck_observers.sql.database import CannotLook, Database
 
@@ -91,6 +93,11 @@ class SqlObserver(Observer):
         except CannotLook as error:
             return Unavailable(str(error))
         return Found({"rows": rows}) if rows else Absent("no row matches", {"rows": []})
+
+    def watcher(self, own_files: Collection[Path]) -> Watcher[Any]:
+        from effectcheck_observers.watch.databases import watcher_of
+
+        return watcher_of(self.database, own_files)
 
     async def close(self) -> None:
         await self.database.close()
