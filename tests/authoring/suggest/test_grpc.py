@@ -58,7 +58,8 @@ class Library(grpc.GenericRpcHandler):
 def on_reviews(method, request, reviews):
     """A page holds two. Twins in a batch become one."""
     if method.name.endswith("ListReviews"):
-        return method.response(reviews=reviews[:2], next_page_token="more" * (len(reviews) > 2))
+        end = int(request.page_token or 0) + 2
+        return method.response(reviews=reviews[end - 2 : end], next_page_token=str(end) * (len(reviews) > end))
     if "Create" in method.name:
         for one in {one.review.text: one for one in getattr(request, "requests", [request])}.values():
             one.review.name = f"r{len(reviews)}"
@@ -117,12 +118,12 @@ def test_a_lost_create_or_delete_fails(call, book):
     ]
 
 
-def test_a_list_shows_a_new_thing_and_a_deleted_one_until_it_has_a_second_page(call, book):
+def test_a_list_shows_a_new_thing_and_a_deleted_one_on_any_of_its_pages(call, book):
     create = {"parent": book, "review": {"text": "Good"}}
     assert [call("CreateReview", **create, lose=lose) for lose in (False, True)] == ["observed", "mismatch"]
     assert call("DeleteReview", parent=book, name="r0") == "observed"
-    assert [call("CreateReview", **create) for _ in range(3)] == ["observed", "observed", "undecidable"]
-    assert call("DeleteReview", parent=book, name="r2", lose=True) in ("undecidable", "no_match")
+    assert [call("CreateReview", **create) for _ in range(3)] == ["observed"] * 3
+    assert call("DeleteReview", parent=book, name="r2", lose=True) == "mismatch"
 
 
 def test_a_batch_is_checked_item_by_item(call, book):
