@@ -40,7 +40,7 @@ def test_a_changed_proto_makes_its_code_stale(tmp_path):
     assert "verdict_pb2.py is stale" in checked.stderr
 
 
-@pytest.mark.parametrize("name", ["Verdict", "Layers", "Evidence", "Looked", "Check"])
+@pytest.mark.parametrize("name", ["Verdict", "Watched", "Layers", "Evidence", "Looked", "Check"])
 def test_a_message_has_the_fields_of_its_struct(name):
     fields = [field.name for field in getattr(verdict_pb2, name).DESCRIPTOR.fields]
     assert fields == [field.name for field in msgspec.structs.fields(getattr(verdict, name))]

@@ -24,7 +24,7 @@ class Answer(NamedTuple):
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    add_settings(parser, "run", "ledger")
+    add_settings(parser, "run", "ledger", "watch")
     parser.add_argument(
         "--strict", action="store_true", help="Also require that failed writes are repaired, and the record is whole."
     )

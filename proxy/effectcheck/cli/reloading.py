@@ -14,7 +14,9 @@ from effectcheck.engine.verifier import Verifier
 
 log = logging.getLogger(__name__)
 
-RELOADED = frozenset({"mode", "budget", "turn_wait", "follow_up", "grace", "record", "strip", "caller_runs", "run"})
+RELOADED = frozenset(
+    {"mode", "budget", "turn_wait", "follow_up", "grace", "record", "strip", "caller_runs", "run", "watch"}
+)
 """The other settings take a restart."""
 
 _POLL_SECONDS = 1

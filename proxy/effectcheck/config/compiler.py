@@ -1,6 +1,6 @@
 """From the keys of a rule to a compiled rule. A rule that could never mean anything is a config error."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -105,10 +105,16 @@ class Compiler:
         if keys.retry_guard and any(map(_needs_result, witnesses)):
             cause = "a lost reply has no `result`, so this rule could not tell whether the call landed"
             self.reader.report((*place, "retry_guard"), cause, "observe something that `args` alone can find")
+        if keys.retry_guard and reads_changes(witnesses):
+            cause = "`changes` is not kept for a lost call, so this rule could not tell whether it landed"
+            self.reader.report(
+                (*place, "retry_guard"), cause, "move the conditions on `changes` to a rule of their own"
+            )
         postcondition = Postcondition(
             name=name,
             witnesses=witnesses,
             reads_before=target is not None or reads_before(witnesses),
+            reads_changes=reads_changes(witnesses, (expression for _, expression in also)),
             relative=reads_before(witnesses, effect_only=True),
             settle=keys.settle,
             budget=keys.budget,
@@ -218,7 +224,7 @@ class Compiler:
             else:
                 cause, fix = "it never reads `after`, so it checks nothing", "add a condition on after.NAME"
             self.reader.report((*place, "expect"), cause, fix)
-        if not probes and not self.reader.is_faulty(place):
+        if not probes and ("changes",) not in {path[:1] for path in paths} and not self.reader.is_faulty(place):
             self.reader.report(place, "it observes nothing", "add `observe`")
         return Witness(tuple(probe for probe in probes.values() if probe), tuple(expectations))
 
@@ -302,7 +308,12 @@ class Compiler:
 
 def reads_before(witnesses: tuple[Witness, ...], *, effect_only: bool = False) -> bool:
     expectations = (e for witness in witnesses for e in witness.expectations if not (effect_only and e.preserves))
-    return any("before" in expectation.that.reads.variables for expectation in expectations)
+    return any(expectation.that.reads.variables & {"before", "changes"} for expectation in expectations)
+
+
+def reads_changes(witnesses: tuple[Witness, ...], also: Iterable[Expression] = ()) -> bool:
+    conditions = (expectation.that for witness in witnesses for expectation in witness.expectations)
+    return any("changes" in expression.reads.variables for expression in (*conditions, *also))
 
 
 def _needs_result(witness: Witness) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct, structs
 from msgspec import inspect as types
 
-from effectcheck.config import plugins
+from effectcheck.config import plugins, watch
 from effectcheck.config.compiler import Compiler
 from effectcheck.config.keys import FORMAT_VERSION, ConfigKeys, SourceKeys
 from effectcheck.config.obligations import compile_obligations
@@ -17,6 +17,7 @@ from effectcheck.config.reader import INVALID, ConfigError, Problem, Reader, cho
 from effectcheck.config.rules import Obligation, Rule, Source
 from effectcheck.config.settings import Settings
 from effectcheck.config.source_digests import source_digests
+from effectcheck.config.watch import Watch
 from effectcheck.core import documents
 from effectcheck.core.documents import Place
 from effectcheck.core.pack import Pack
@@ -31,12 +32,17 @@ class Config(Struct, frozen=True, kw_only=True):
     sources: Mapping[str, Source] = {}
     rules: tuple[Rule, ...] = ()
     obligations: tuple[Obligation, ...] = ()
+    watch: tuple[Watch, ...] = ()
     path: Path | None = None
     target: str = ""
     """The real path of the file when it was read, to notice a link that is swapped later."""
     packs: bool | Mapping[str, bool] = True
     redactor: Redactor = Redactor()
     source_digests: Mapping[str, str] = {}
+
+    @property
+    def has_rule_on_changes(self) -> bool:
+        return any(rule.postcondition and rule.postcondition.reads_changes for rule in self.rules)
 
     def uses(self, pack_or_rule: str) -> bool:
         return self.packs if isinstance(self.packs, bool) else self.packs.get(pack_or_rule, True)
@@ -47,8 +53,10 @@ def load(
 ) -> Config:
     """`overrides` are settings from flags and variables. Raises `ConfigError` with every problem."""
     secrets = [value for name, value in environ.items() if is_secret_name(name) and not os.path.isabs(value)]
+    places = (overrides or {}).get("watch", [])
     if path is None:
-        return Config(settings=_settings(Settings(), overrides, Path.cwd(), environ), redactor=Redactor(secrets))
+        config = Config(settings=_settings(Settings(), overrides, Path.cwd(), environ))
+        return _watching(config, [], places, secrets, environ)
     target = os.path.realpath(path)
     reader, written = read_document(path, environ)
     keys = _keys(reader, written)
@@ -58,10 +66,14 @@ def load(
     rules = Compiler(reader, sources).rules(keys.rules)
     obligations = compile_obligations(reader, sources, keys.obligations)
     _check_packs(reader, keys.packs)
+    watch.check_names(reader, keys.watch, sources)
+    if not keys.watch and not places:
+        watch.report_unwatched(reader, "rules", rules)
+        watch.report_unwatched(reader, "obligations", obligations)
     reader.check()
     secrets += _secrets({"sources": keys.sources, "ledger": keys.ledger, "token": keys.control_token}, reader.variables)
     settings = Settings(**{name: getattr(keys, name) for name in Settings.__struct_fields__})
-    return Config(
+    config = Config(
         settings=_settings(settings, overrides, reader.folder, environ),
         sources=sources,
         rules=rules,
@@ -69,8 +81,28 @@ def load(
         path=path,
         target=target,
         packs=keys.packs,
-        redactor=Redactor(secrets),
         source_digests=source_digests(written.get("sources") or {}, reader.folder, environ),
+    )
+    return _watching(config, keys.watch, places, secrets, environ)
+
+
+def _watching(
+    config: Config, names: list[str], places: list[str], secrets: list[str], environ: Mapping[str, str]
+) -> Config:
+    """`--watch` adds to the config's `watch`, and may name a source too."""
+    reader = Reader("--watch", Path.cwd(), {}, None)
+    sources = [place for place in places if place in config.sources]
+    watch.check_names(reader, sources, config.sources)
+    keys = watch.keys_of_places(reader, [place for place in places if place not in sources], config.sources)
+    placed = [_source(reader, name, entry) for name, entry in keys.items()]
+    reader.check()
+    ledger = config.settings.ledger
+    own_files = [state_folder(environ), *([] if "://" in ledger else [Path(os.path.expanduser(ledger)).absolute()])]
+    return structs.replace(
+        config,
+        watch=watch.watches([config.sources[name] for name in dict.fromkeys([*names, *sources])], placed, own_files),
+        redactor=Redactor([*secrets, *_secrets(keys, {})]),
+        source_digests={**config.source_digests, **(source_digests(keys, Path.cwd(), environ) if keys else {})},
     )
 
 

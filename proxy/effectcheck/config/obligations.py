@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from effectcheck.config.compiler import Compiler, reads_before
+from effectcheck.config.compiler import Compiler, reads_before, reads_changes
 from effectcheck.config.keys import ObligationKeys
 from effectcheck.config.match import Match
 from effectcheck.config.reader import INVALID, Reader
@@ -41,7 +41,7 @@ def compile_definition(definition: Any, sources: Mapping[str, Source]) -> Obliga
 
 def _compile(compiler: Compiler, keys: ObligationKeys, place: Place) -> Obligation:
     reader = compiler.reader
-    witnesses = compiler.witnesses(keys, place, ("before", "after"), [])
+    witnesses = compiler.witnesses(keys, place, ("before", "after", "changes"), [])
     if keys.name == "":
         reader.report((*place, "name"), "it is empty", "give the obligation a name")
     if not witnesses and not reader.is_faulty(place):
@@ -55,6 +55,7 @@ def _compile(compiler: Compiler, keys: ObligationKeys, place: Place) -> Obligati
         name=keys.name,
         witnesses=witnesses,
         reads_before=reads_before(witnesses),
+        reads_changes=reads_changes(witnesses),
         settle=keys.settle,
         budget=keys.budget,
         obligation=True,

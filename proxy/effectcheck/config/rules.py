@@ -77,6 +77,7 @@ class Postcondition(Struct, frozen=True, kw_only=True, eq=False):
     name: str
     witnesses: tuple[Witness, ...]
     reads_before: bool
+    reads_changes: bool = False
     relative: bool = False
     """Whether `expect`, and not only `preserve`, reads `before`."""
     settle: float = 0

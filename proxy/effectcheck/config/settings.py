@@ -46,6 +46,11 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
         doc("Close a run that has had no call for this long, if a strict gate passes it. Default: never.", "TIME"),
     ] = None
 
+    watch: Annotated[
+        list[str],
+        doc("Compare this whole around every write: a folder, sqlite:///FILE or postgresql://...", "PLACE"),
+    ] = []
+
     budget: Annotated[Seconds, doc("The time for all the looks of one call. Default: 2s.", "TIME")] = Seconds(2)
     turn_wait: Annotated[
         Seconds, doc("How long a call waits for its turn on a subject before it goes ahead. Default: 2s.", "TIME")

@@ -46,6 +46,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Every violated witness looked at a source that is marked eventual."""
     settled: bool = True
     """False while its settle window is open."""
+    blamed: str = ""
+    """A sentence for the agent, with the changes in watched sources that violate it."""
     warnings: tuple[str, ...] = ()
     """What else the agent should know."""
 
@@ -68,6 +70,8 @@ class Facts(Struct, kw_only=True):
     """As in the receipt."""
     refusal: bool = False
     """The tool's error plainly says that it turned the call down."""
+    footprint_is_empty: bool | None = None
+    """Whether the watched sources are known to be as they were. None if nothing is watched."""
     overlapped: bool = False
     """Another call ran on its subject between its looks."""
     follows_unfinished: bool = False
@@ -96,6 +100,7 @@ class Facts(Struct, kw_only=True):
     def untouched(self) -> bool:
         """Whether the looks show that the call has done nothing so far."""
         own = [finding.untouched for finding in self.findings if not finding.obligation]
+        own += [] if self.footprint_is_empty is None else [self.footprint_is_empty]
         return bool(own) and all(own) and not self.overlapped and not self.follows_unfinished
 
     def awaited(self, finding: Finding) -> bool:

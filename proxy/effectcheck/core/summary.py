@@ -81,7 +81,7 @@ def standing_summary(finding: Finding) -> str:
         Status.CONFLICT: "Its witnesses disagree.",
     }[finding.status]
     if finding.status.is_failure:
-        state = " ".join([state, *_malformed(finding)])
+        state = " ".join(filter(None, [state, *_malformed(finding), finding.blamed]))
     return one_line(f"{state} Required: {required}." if required else state)
 
 
@@ -117,7 +117,7 @@ def _error(facts: Facts) -> str:
         return f"The tool reported an error, yet something changed. {_LOOK_FIRST}"
     if facts.refusal and facts.untouched:
         return "The tool turned the call down, and no change was seen. It is safe to try again."
-    if facts.changed is False:
+    if facts.changed is False and facts.footprint_is_empty is not False:
         return f"The tool reported an error. No change was seen so far, but the call may have run. {_LOOK_FIRST}"
     return f"The tool reported an error. {_LOOK_FIRST}"
 
@@ -135,7 +135,8 @@ def _faults(finding: Finding) -> list[str]:
     if finding.obligation:
         state = "has witnesses that disagree" if finding.status is Status.CONFLICT else "is not met"
         required = f" Required: {finding.describe.rstrip('.')}." if finding.describe else ""
-        return [" ".join([f"The obligation {finding.name} {state}.", *_malformed(finding)]) + required]
+        words = [f"The obligation {finding.name} {state}.", *_malformed(finding), finding.blamed]
+        return [" ".join(filter(None, words)) + required]
     failed = finding.failed_checks(preserves=False) or finding.failed_checks(preserves=True)
     faults = [_fault(witness, check) for witness, check in failed]
     if finding.status is Status.CONFLICT:

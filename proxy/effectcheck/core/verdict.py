@@ -8,6 +8,7 @@ import msgspec
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
+from effectcheck.core.changes import revealed
 from effectcheck.core.claims import defuse_all
 
 MARKER = "[effectcheck]"
@@ -116,6 +117,24 @@ class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return replace(self, looks=looks, checks=() if self.obligation else checks, reveal=False)
 
 
+class Watched(Struct, frozen=True, kw_only=True):
+    """What was found in one watched source."""
+
+    source: str
+    reveal: Literal["nothing", "names", "values"]
+    """What the agent may be shown of its changes."""
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    cause: str = ""
+    """Why its changes are not known."""
+
+    @property
+    def in_words(self) -> str:
+        counts = [f"{getattr(self, kind):,} {kind}" for kind in ("added", "changed", "removed") if getattr(self, kind)]
+        return f"{self.source}: {f'not known, as {self.cause}' if self.cause else ', '.join(counts) or 'no change'}"
+
+
 class Layers(Struct, frozen=True):
     transport: Literal["OK", "FAILED"]
     operation: Literal["OK", "FAILED", "UNKNOWN"]
@@ -137,6 +156,9 @@ class Verdict(Struct, frozen=True, kw_only=True):
     evidence: tuple[Evidence, ...] = ()
     revision: int = 0
     """Counts the verdicts on this call that this one replaces."""
+    changes: tuple[dict[str, Any], ...] | None = None
+    """All that differs in the watched sources. None if that is not known, or is too much to list."""
+    watched: tuple[Watched, ...] = ()
 
     @property
     def line(self) -> str:
@@ -153,7 +175,12 @@ class Verdict(Struct, frozen=True, kw_only=True):
             shown: tuple[Evidence, ...] = ()
         else:
             shown = tuple([e if e.reveal and not e.obligation else e.concealed() for e in self.evidence])
-        data: dict[str, Any] = msgspec.to_builtins(replace(self, evidence=shown))
+        data: dict[str, Any] = msgspec.to_builtins(replace(self, evidence=shown, changes=None, watched=()))
+        reveals = {each.source: each.reveal for each in self.watched}
+        # A list that left out one source would pass for the whole.
+        if reveals and self.layers.operation == "OK" and "nothing" not in reveals.values():
+            data["changes"] = None if self.changes is None else defuse_all(revealed(self.changes, reveals))
+            data["watched"] = msgspec.to_builtins(self.watched)
         if self.status is not Status.VERIFIED:  # then the evidence quotes what was observed
             data["evidence"] = defuse_all(data["evidence"])
         return data

@@ -50,4 +50,4 @@ class Watchable(Protocol):
     """An observer whose source may be named in `watch`."""
 
     def watcher(self, own_files: Collection[Path]) -> Watcher[Any]:
-        """It opens nothing yet. It leaves out effectcheck's own files, and all below or named after them (`X-wal`)."""
+        """It opens nothing yet. It leaves out these files, all below them, and their companions, such as `X-wal`."""

@@ -19,11 +19,13 @@ from effectcheck.core.records import Declaration, Run, Standing
 from effectcheck.core.verdict import Status
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import Evaluation
+from effectcheck.engine.footprint import Footprint
 from effectcheck.engine.listener import CallListener, Listener
-from effectcheck.engine.looks import LookContext, LookPair, look_at
+from effectcheck.engine.looks import LookContext, look_at
 from effectcheck.engine.obligations import Obligations, undeclared
 from effectcheck.engine.recorder import Recorder
 from effectcheck.engine.snapshot import SnapshotWriter
+from effectcheck.engine.watched_sources import WatchedSource, WatchedSources
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +33,15 @@ _TOO_LATE = "the obligation %s is new to a run that has writes, so it has no `be
 
 
 class Baselines:
-    def __init__(self, recorder: Recorder, obligations: Obligations, listener: Listener, clock: Clock) -> None:
+    def __init__(
+        self, recorder: Recorder, obligations: Obligations, listener: Listener, clock: Clock, watched: WatchedSources
+    ) -> None:
         self._recorder = recorder
         self._ledger = recorder.ledger
         self._obligations = obligations
         self._listener = listener
         self._clock = clock
+        self._watched = watched
         self._unstored: dict[tuple[str, str], Declaration] = {}
         """Those that the ledger missed, by run and digest. Each keeps its look, as a later one may follow writes."""
         self._one_at_a_time = asyncio.Lock()
@@ -62,9 +67,9 @@ class Baselines:
         if not declaration.incomplete or obligation.compiled is None:
             return declaration
         context = LookContext(config.redactor, CallListener(), self._clock)
-        evaluation = obligation.evaluation(context)
+        evaluation = obligation.evaluation(context, self._watched.of(config))
         missed = _missed(evaluation)
-        await _look(missed, context, evaluation.postcondition.budget or config.settings.budget)
+        await _look(evaluation, config, context, evaluation.postcondition.budget or config.settings.budget)
         too_late = await self._has_write_before(name, math.inf)
         amended = replace(declaration, incomplete=bool(_missed(evaluation)) and not (last_try or too_late))
         if len(_missed(evaluation)) < len(missed) and not too_late:
@@ -81,7 +86,7 @@ class Baselines:
     ) -> Declaration:
         """For whoever can try again: a look that fails raises `OutOfReach`."""
         context = LookContext(config.redactor, CallListener(), self._clock)
-        declaration, missed = await _declaration(obligation, origin, config, context, seconds)
+        declaration, missed = await _declaration(obligation, origin, config, context, self._watched.of(config), seconds)
         if missed:
             raise OutOfReach(f"there is no look before at {missed[0]}")
         return declaration
@@ -95,7 +100,9 @@ class Baselines:
     ) -> Declaration:
         if earlier := self._unstored.get((run, obligation.digest)):
             return await self._unless_too_late(run, earlier, earlier.declared)
-        declaration, missed = await _declaration(obligation, "config", config, context, seconds)
+        declaration, missed = await _declaration(
+            obligation, "config", config, context, self._watched.of(config), seconds
+        )
         for cause in missed:
             log.warning("the obligation %s has no `before` of %s", obligation.name, cause)
         self.announce(run, declaration)
@@ -120,15 +127,22 @@ class Baselines:
 
 
 async def _declaration(
-    obligation: Obligation, origin: Literal["config", "control"], config: Config, context: LookContext, seconds: float
+    obligation: Obligation,
+    origin: Literal["config", "control"],
+    config: Config,
+    context: LookContext,
+    watched: Sequence[WatchedSource],
+    seconds: float,
 ) -> tuple[Declaration, list[str]]:
     """With the name and the cause of each look that failed. `seconds` is the least time that the looks get."""
     postcondition = obligation.postcondition
     evaluation = Evaluation(postcondition, {}, context)
-    pairs = [pair for pair in evaluation.pairs if pair.probe.read_before]
-    await _look(pairs, context, max(postcondition.budget or config.settings.budget, seconds))
-    missed = [f"{pair.probe.name}: {pair.before.cause}" for pair in pairs if isinstance(pair.before, Unavailable)]
     sources = [pair.probe.source.name for pair in evaluation.pairs]
+    if postcondition.reads_changes:
+        evaluation.footprint = Footprint(watched)
+        sources += [source.name for source in watched]
+    await _look(evaluation, config, context, max(postcondition.budget or config.settings.budget, seconds))
+    missed = _missed(evaluation)
     declaration = Declaration(
         name=obligation.name,
         digest=obligation.digest,
@@ -143,16 +157,29 @@ async def _declaration(
     return declaration, missed
 
 
-async def _look(pairs: Sequence[LookPair], context: LookContext, seconds: float) -> None:
-    await look_at(pairs, "before", context.clock.monotonic() + seconds, context)
+async def _look(evaluation: Evaluation, config: Config, context: LookContext, seconds: float) -> None:
+    """At what the baseline still lacks."""
+    deadline = context.clock.monotonic() + seconds
+    pairs = [p for p in evaluation.pairs if p.probe.read_before and isinstance(p.before, Unavailable | None)]
+    looks = [look_at(pairs, "before", deadline, context)]
+    if evaluation.footprint:
+        looks.append(evaluation.footprint.take_baselines(deadline, _writer(config).may_keep))
+    await asyncio.gather(*looks)
     for pair in pairs:
         if isinstance(pair.before, Unavailable):
             pair.before = Unavailable(f"at the start of the run, {pair.before.cause}")
 
 
-def _missed(evaluation: Evaluation) -> list[LookPair]:
-    return [pair for pair in evaluation.pairs if pair.probe.read_before and isinstance(pair.before, Unavailable)]
+def _missed(evaluation: Evaluation) -> list[str]:
+    """The name and the cause of each look that failed."""
+    looks = [(pair.probe.name, pair.before) for pair in evaluation.pairs if pair.probe.read_before]
+    states = (evaluation.footprint and evaluation.footprint.baselines) or {}
+    return [f"{name}: {seen.cause}" for name, seen in (*looks, *states.items()) if isinstance(seen, Unavailable)]
 
 
 def _baseline(evaluation: Evaluation, config: Config) -> bytes:
-    return SnapshotWriter(config.redactor, values=config.settings.record == "values").baseline(evaluation)
+    return _writer(config).baseline(evaluation)
+
+
+def _writer(config: Config) -> SnapshotWriter:
+    return SnapshotWriter(config.redactor, values=config.settings.record == "values")

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Coroutine, Iterator, Sequence
 from functools import cached_property
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -15,19 +16,24 @@ from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch
 from effectcheck.core.records import Entry, Intent, Standing
 from effectcheck.core.redact import Redactor, secrets_in_headers
-from effectcheck.core.summary import standing_summary, summarise
-from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict
-from effectcheck.engine import entries
+from effectcheck.core.summary import one_line, standing_summary, summarise
+from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict, Watched
+from effectcheck.core.watcher import Change
+from effectcheck.engine import change_evidence, entries
 from effectcheck.engine.checks import Seen, differs
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
+from effectcheck.engine.footprint import Footprint
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair, look_at
 from effectcheck.engine.obligations import RunObligation
 from effectcheck.engine.plan import Plan, concerns
 from effectcheck.engine.snapshot import SnapshotWriter
+from effectcheck.engine.watched_sources import WatchedSource
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _FAILED_WRITES = (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
 
@@ -57,6 +63,7 @@ class CallRecord:
         self._standings: list[tuple[RunObligation, Finding]] = []
         self._started = self._clock.now()
         self._fault: Finding | None = None
+        self._footprint: Footprint | None = None
         self._between_rounds: dict[LookPair, Seen | None] = {}
 
     @property
@@ -92,9 +99,10 @@ class CallRecord:
             snapshot=self._snapshot(self.guarded) if guarded else None,
         )
 
-    async def open(self, run: str, obligations: Sequence[RunObligation]) -> None:
+    async def open(self, run: str, obligations: Sequence[RunObligation], watched: Sequence[WatchedSource]) -> None:
         self.run, self.obligations = run, len(obligations)
         call, server = self._plan.call, self._plan.call.caller.server
+        self._footprint = Footprint(watched) if watched else None
         for matched in self._plan.rules:
             if matched.rule.postcondition:
                 observers: Observers = own_observer
@@ -102,24 +110,26 @@ class CallRecord:
                     observers = await matched.fit.observers(server, self._launch, self._plan.config.settings.budget)
                 evaluation = Evaluation(matched.rule.postcondition, matched.args, self._context, observers)
                 evaluation.doubt = matched.doubt
+                evaluation.footprint = self._footprint if evaluation.postcondition.reads_changes else None
                 self._own.append(evaluation)
                 if matched.rule.retry_guard and not call.streamed:
                     self.guarded.append(evaluation)
         self._matched = [
             obligation for obligation in obligations if obligation.compiled and concerns(obligation.compiled, call)
         ]
-        self.evaluations = self._own + [obligation.evaluation(self._context) for obligation in self._matched]
+        self.evaluations = self._own + [obligation.evaluation(self._context, watched) for obligation in self._matched]
         for evaluation in self.evaluations:
             evaluation.doubt = evaluation.doubt or call.doubt
-        self.subjects = tuple(sorted({subject for i in self.evaluations for subject in i.subjects()}))
+        subjects = {subject for evaluation in self.evaluations for subject in evaluation.subjects()}
+        if self._footprint and self._plan.config.has_rule_on_changes:
+            subjects.update(self._footprint.subjects(self.id, alone=any(each.footprint for each in self._own)))
+        self.subjects = tuple(sorted(subjects))
         self.recorded_subjects = self._filter.subjects(self.subjects)
 
     async def look_before(self, deadline: float) -> None:
         self._started = self._clock.now()
-        if len(self._own) == 1:
-            await self._own[0].look_before(deadline)
-        elif self._own:
-            await asyncio.gather(*(evaluation.look_before(deadline) for evaluation in self._own))
+        looks = [evaluation.look_before(deadline) for evaluation in self._own]
+        await _all(looks + ([self._footprint.look_before(deadline)] if self._footprint else []))
 
     def end_round(self) -> None:
         """Remember the latest looks, to tell later whether someone else wrote between two rounds."""
@@ -158,17 +168,35 @@ class CallRecord:
             evaluation.receive(result)
         return receipt
 
-    async def look_after(self, receipt: Receipt, deadline: float, *, settle: bool) -> tuple[Finding, ...]:
+    async def look_after(self, receipt: Receipt, deadline: float, *, settle: bool, whole: bool) -> tuple[Finding, ...]:
+        """With `whole`, the watched sources are compared even if no rule reads `changes`."""
         if self._fault:
             return (self._fault,)
         if receipt.reply is Reply.REFUSED:
             return ()  # a look would answer a question that the tool declined
         failed = receipt.reply in (Reply.ERROR, Reply.NONE)
         looks = [(i.settle if settle else i.look_after)(deadline, failed=failed) for i in self.evaluations]
-        return (await looks[0],) if len(looks) == 1 else tuple(await asyncio.gather(*looks))
+        findings = _all(looks)
+        # A rule that reads `changes` takes that look itself, and again for as long as it settles.
+        if self._footprint and whole and not any(each.footprint and not each.doubt for each in self._own):
+            return (await asyncio.gather(findings, self._footprint.look_after(deadline)))[0]
+        return await findings
+
+    @property
+    def footprint_is_empty(self) -> bool | None:
+        return None if self._footprint is None else self._footprint.changes == []
 
     def entry(self, facts: Facts, receipt: Receipt, note: str = "") -> Entry:
-        decision = judge(facts)
+        decision, plan, footprint, redactor = judge(facts), self._plan, self._footprint, self._context.redactor
+        changes: tuple[Change, ...] | None = None
+        watched: tuple[Watched, ...] = ()
+        if footprint and facts.reply is not Reply.REFUSED and not self._fault:
+            changes, watched = change_evidence.for_verdict(footprint, redactor)
+            if decision.layers.operation == "OK" and not any(finding.blamed for finding in facts.findings):
+                words = change_evidence.for_summary(
+                    footprint, plan.call.tool, plan.args, redactor, has_rule=bool(self._own)
+                )
+                note = one_line(words)
         verdict = Verdict(
             id=self.id,
             run=self.run,
@@ -180,12 +208,14 @@ class CallRecord:
             summary=f"{summarise(facts, decision)} {note}".rstrip(),
             layers=decision.layers,
             evidence=tuple([witness for finding in facts.findings for witness in finding.evidence]),
+            changes=changes,
+            watched=watched,
         )
         self._standings = []
         if self._matched and decision.layers.content is not Status.UNKNOWN:
             self._standings = list(zip(self._matched, (f for f in facts.findings if f.obligation), strict=False))
-        plan, decided = self._plan, decision.status is not Status.UNKNOWN
-        self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=plan.is_known_write, decided=decided)
+        decided, writes = decision.status is not Status.UNKNOWN, plan.is_known_write or bool(changes)
+        self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=writes, decided=decided)
         claim, stripped = self._filter.reply(receipt, self.claims if decision.layers.operation == "OK" else None)
         return Entry(
             intent=self.intent,
@@ -222,3 +252,8 @@ class CallRecord:
         return SnapshotWriter(self._context.redactor, values=self._plan.config.settings.record == "values").whole(
             evaluations
         )
+
+
+async def _all(looks: list[Coroutine[Any, Any, T]]) -> tuple[T, ...]:
+    """At once. Most calls have one, which needs no task of its own."""
+    return (await looks[0],) if len(looks) == 1 else tuple(await asyncio.gather(*looks))

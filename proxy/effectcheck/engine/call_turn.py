@@ -1,6 +1,8 @@
 """One call's turn on its subjects: among this proxy's calls, and through the ledger among other proxies'."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 from effectcheck.core.judge import Facts, depends_on_other_calls, is_overlapped
 from effectcheck.engine.call_record import CallRecord
@@ -25,7 +27,7 @@ class CallTurn:
         return self._turn.follows_unfinished
 
     async def take(self, seconds: float) -> None:
-        """Wait for it, giving each earlier call `seconds` to finish. A call that was put down takes it again."""
+        """Wait for it, giving each earlier call `seconds` to finish. A call that was paused takes it again."""
         record, services, earlier = self._record, self._services, self._turn
         if not record.subjects:
             return
@@ -47,6 +49,10 @@ class CallTurn:
     def leave(self) -> None:
         self._services.turns.leave(self._turn)
         self._services.recorder.ledger.leave_turn(self._record.id)
+
+    def leaver(self) -> Callable[[], None]:
+        """Ends a turn that lingers, and holds nothing else of the call."""
+        return partial(self._services.turns.leave, self._turn)
 
     def note_late_look(self) -> None:
         """The turn is long over, so any call may have landed since."""

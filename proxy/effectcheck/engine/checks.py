@@ -109,7 +109,7 @@ def _malformed(that: Expression, data: Data) -> list[str]:
 
 
 def _shows_observations(sentence: Template) -> bool:
-    return any(expression.reads.variables & {"before", "after"} for expression in expressions_in(sentence))
+    return any(expression.reads.variables & {"before", "after", "changes"} for expression in expressions_in(sentence))
 
 
 def _in_words(expectation: Expectation, data: Data) -> tuple[str, str]:

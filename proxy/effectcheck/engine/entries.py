@@ -22,6 +22,8 @@ from effectcheck.engine.looks import LookPair
 _BASE32 = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _PAIRS = [first + second for first in _BASE32 for second in _BASE32]
 _last_id = 0
+_NAMES = ("source", "kind", "table", "columns")
+"""The parts of a change that come from a config or a schema, and not from the data."""
 
 
 def new_id(now: float) -> str:
@@ -72,7 +74,12 @@ class RecordFilter:
             return verdict
         summary = f"{verdict.reason}. The details hold values, and only digests are recorded."
         plain = verdict.status is Status.VERIFIED or not verdict.evidence
-        return replace(verdict, evidence=self.evidence(verdict.evidence), summary=verdict.summary if plain else summary)
+        changes = verdict.changes and tuple(
+            {key: value if key in _NAMES or value is None else _digest(value) for key, value in change.items()}
+            for change in verdict.changes
+        )
+        summary = verdict.summary if plain and not verdict.watched else summary
+        return replace(verdict, evidence=self.evidence(verdict.evidence), summary=summary, changes=changes)
 
     def evidence(self, evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
         if self._values:

@@ -1,15 +1,20 @@
 """One postcondition, looked at for one call or one check of the gate."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from effectcheck.config.cel.expression import Data
 from effectcheck.config.match import Args
 from effectcheck.config.rules import Postcondition, Source, Witness
 from effectcheck.core.judge import Finding, postcondition_status, witness_outcome
 from effectcheck.core.observation import Absent, Unavailable, Undecidable
 from effectcheck.core.observer import Observer, Subject
 from effectcheck.core.verdict import Check, Evidence, Outcome, Status
+from effectcheck.core.watcher import Change
+from effectcheck.engine.change_evidence import blame
 from effectcheck.engine.checks import CANNOT_SAY, check, differs, is_violated, unanswered, warning
+from effectcheck.engine.footprint import Footprint
 from effectcheck.engine.looks import LookContext, LookPair, look_at
 
 Observers = Callable[[Source], Observer | Unavailable]
@@ -40,6 +45,10 @@ class Evaluation:
             self.pairs += pairs
         self.early_pairs = [pair for pair in self.pairs if not pair.probe.needs_result]
         """Those that can be looked at before there is a reply."""
+        self.footprint: Footprint | None = None
+        """Where `changes` comes from, if it is read."""
+        self.changes: list[Change] | Unavailable = _NOT_LOOKED
+        self._blamed: list[str] = []
         self._context = context
         self._settled_at = 0.0
         for pair in self.early_pairs:
@@ -101,7 +110,12 @@ class Evaluation:
 
     async def look_after(self, deadline: float, *, failed: bool = False) -> Finding:
         settled = self._context.clock.monotonic() >= self._settled_at
-        if not self.doubt:
+        if self.footprint and not self.doubt:
+            await asyncio.gather(
+                self.footprint.look_after(deadline), look_at(self.pairs, "after", deadline, self._context)
+            )
+            self.changes = self.footprint.changes
+        elif not self.doubt:
             await look_at(self.pairs, "after", deadline, self._context)
         return self.finding(settled=settled, failed=failed)
 
@@ -115,9 +129,10 @@ class Evaluation:
         no_target, obstacle = self._target(changed)
         if self.doubt:
             obstacle = unanswered(Undecidable(self.doubt), self._context.redactor)
+        self._blamed = []
         evidence = tuple([self._evidence(witness, pairs, obstacle) for witness, pairs in self.witnesses])
         status = postcondition_status(evidence)
-        if status is Status.VERIFIED and not postcondition.obligation:
+        if status is Status.VERIFIED and not postcondition.obligation and self.pairs and not changed:
             no_target |= all(isinstance(s.before, Absent) and isinstance(s.after, Absent) for s in self.pairs)
         return Finding(
             name=postcondition.name,
@@ -133,12 +148,15 @@ class Evaluation:
             no_target=no_target,
             may_lag=status.is_failure and self._may_lag(evidence),
             settled=settled,
+            blamed=" ".join(dict.fromkeys(filter(None, self._blamed))),
             warnings=self._warnings() if postcondition.warnings and not self.doubt else (),
         )
 
     def _warnings(self) -> tuple[str, ...]:
         witness, pairs = self.witnesses[0]
-        said = (warning(*entry, self._data(pairs), reveal=witness.reveal) for entry in self.postcondition.warnings)
+        said = (
+            warning(*entry, self._data(pairs), reveal=self._reveals(witness)) for entry in self.postcondition.warnings
+        )
         return tuple(self._context.redactor.text(sentence) for sentence in said if sentence)
 
     def _data(self, pairs: list[LookPair]) -> dict[str, Any]:
@@ -146,20 +164,34 @@ class Evaluation:
         for pair in pairs:
             before[pair.probe.name] = pair.before or _NOT_LOOKED
             after[pair.probe.name] = pair.after or _NOT_LOOKED
-        return {"args": self.args, "result": self.result, "before": before, "after": after}
+        return {"args": self.args, "result": self.result, "before": before, "after": after, "changes": self.changes}
 
     def _evidence(self, witness: Witness, pairs: list[LookPair], obstacle: Check | None) -> Evidence:
         redactor, postcondition = self._context.redactor, self.postcondition
         data = self._data(pairs)
         checks = (obstacle,) if obstacle else tuple([check(e, data, redactor) for e in witness.expectations])
+        if postcondition.reads_changes and not obstacle:
+            checks = self._with_blame(checks, witness, data)
         return Evidence(
             rule=None if postcondition.obligation else postcondition.name,
             obligation=postcondition.name if postcondition.obligation else None,
             outcome=witness_outcome(checks),
             looks=tuple([pair.looked(self._context) for pair in pairs]),
             checks=checks,
-            reveal=witness.reveal,
+            reveal=self._reveals(witness),
         )
+
+    def _with_blame(self, checks: tuple[Check, ...], witness: Witness, data: Data) -> tuple[Check, ...]:
+        reveals, blamed = self.footprint.reveals if self.footprint else {}, []
+        for made, expectation in zip(checks, witness.expectations, strict=True):
+            if made.outcome is Outcome.VIOLATED:
+                made, sentence = blame(made, expectation, data, reveals, self._context.redactor)
+                self._blamed.append(sentence)
+            blamed.append(made)
+        return tuple(blamed)
+
+    def _reveals(self, witness: Witness) -> bool:
+        return witness.reveal and (not self.footprint or set(self.footprint.reveals.values()) == {"values"})
 
     def _may_lag(self, evidence: tuple[Evidence, ...]) -> bool:
         judged = zip(self.postcondition.witnesses, evidence, strict=True)
@@ -168,6 +200,8 @@ class Evaluation:
 
     def _changed(self) -> bool | None:
         each = {differs(pair.before, pair.after, pair.probe.compared) for pair in self.pairs}
+        if self.postcondition.reads_changes:
+            each.add(None if isinstance(self.changes, Unavailable) else bool(self.changes))
         return True if True in each else None if None in each else False
 
     def _untouched(self) -> bool:
@@ -192,6 +226,6 @@ class Evaluation:
         """Whether the postcondition would have held had nothing happened."""
         for witness, pairs in self.witnesses:
             data = self._data(pairs)
-            if any(is_violated(e, {**data, "after": data["before"]}) for e in witness.expectations):
+            if any(is_violated(e, {**data, "after": data["before"], "changes": []}) for e in witness.expectations):
                 return False
         return True

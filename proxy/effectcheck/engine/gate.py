@@ -62,6 +62,7 @@ class Gate:
         self._listener = services.listener
         self._clock = services.clock
         self._run = run
+        self._watched = services.watched.of(config)
         self._context = LookContext(config.redactor, recheck.UNHEARD, services.clock)
         self._room = asyncio.Semaphore(_LOOKS_AT_ONCE)
 
@@ -184,7 +185,7 @@ class Gate:
         if obligation.compiled is None:
             return standing
         async with self._room:
-            evaluation = obligation.evaluation(self._context, observer)
+            evaluation = obligation.evaluation(self._context, self._watched, observer)
             evaluation.receive({})
             seconds = max(evaluation.postcondition.budget or 0, LOOK_SECONDS) + evaluation.postcondition.settle
             finding = await evaluation.settle(self._clock.monotonic() + seconds)

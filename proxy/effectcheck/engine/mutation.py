@@ -7,7 +7,6 @@ import asyncio
 import logging
 import weakref
 from collections.abc import Coroutine
-from functools import partial
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -195,7 +194,8 @@ class Mutation:
 
     async def _prepare(self) -> None:
         services, record = self._services, self._record
-        await record.open(*await services.runs.enter(self.call, self._plan.config, self._listener))
+        run, obligations = await services.runs.enter(self.call, self._plan.config, self._listener)
+        await record.open(run, obligations, services.watched.of(self._plan.config))
         await self._take_turn()
         started, budget = self._clock.monotonic(), record.budget
         await record.look_before(started + self._within_deadline(budget / 2, 0.25))
@@ -254,9 +254,9 @@ class Mutation:
         entry, left = self._record.entry(self._facts, self._receipt), self._until - self._clock.monotonic()
         may_land = may_still_land(entry.verdict.reason, self._facts)
         await self._store(replace(entry, pending_until=self._clock.now() + left) if may_land else entry)
-        if not may_land or left <= 0 or not self._record.evaluations:
+        if not may_land or left <= 0 or not (self._record.evaluations or self._record.subjects):
             return Event.DECIDED
-        if entry.verdict.reason is Reason.OVERLAPPED:
+        if entry.verdict.reason is Reason.OVERLAPPED or not self._record.evaluations:
             return Event.CANNOT_FOLLOW
         if len(self._services.mutations[State.PENDING]) >= MAX_FOLLOW_UPS:
             self._also_tell(NOT_FOLLOWED)
@@ -287,7 +287,7 @@ class Mutation:
         """No limit bounds these calls, so the timer holds only the turn, and not all that the call sent and saw."""
         self._turn.linger()
         seconds, clock = self._until - self._clock.monotonic(), self._clock
-        mutation, leave_turn = weakref.ref(self), partial(self._services.turns.leave, self._turn._turn)
+        mutation, leave_turn = weakref.ref(self), self._turn.leaver()
 
         async def wait() -> None:
             await clock.sleep(seconds)
@@ -325,11 +325,14 @@ class Mutation:
         return facts is not None
 
     async def _look(self, seconds: float, *, settle: bool, more_to_come: bool = False) -> Facts:
-        findings = await self._record.look_after(self._receipt, self._clock.monotonic() + seconds, settle=settle)
+        findings = await self._record.look_after(
+            self._receipt, self._clock.monotonic() + seconds, settle=settle, whole=self.state is not State.PENDING
+        )
         facts = Facts(
             reply=self._receipt.reply,
             findings=findings,
             error_by_words=self._receipt.error_by_words,
+            footprint_is_empty=self._record.footprint_is_empty,
             refusal=is_refusal(self._receipt),
             overlapped=self._turn.overlapped,
             follows_unfinished=self._turn.follows_unfinished,

@@ -13,7 +13,9 @@ from effectcheck.core.observer import Observer
 from effectcheck.core.records import Declaration
 from effectcheck.engine import snapshot
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
+from effectcheck.engine.footprint import Footprint
 from effectcheck.engine.looks import LookContext
+from effectcheck.engine.watched_sources import WatchedSource
 
 _MAX_COMPILED = 1024
 _NO_BASELINE = Unavailable("there is no look from the start of the run")
@@ -31,7 +33,9 @@ class RunObligation(Struct, frozen=True):
     swapped: frozenset[str] = frozenset()
     """The sources that now lead somewhere else than when it was recorded. They are not looked at."""
 
-    def evaluation(self, context: LookContext, observers: Observers = own_observer) -> Evaluation:
+    def evaluation(
+        self, context: LookContext, watched: Sequence[WatchedSource], observers: Observers = own_observer
+    ) -> Evaluation:
         def observer(source: Source) -> Observer | Unavailable:
             if source.name in self.swapped:
                 return Unavailable(f"the source {source.name} has changed since the run recorded it")
@@ -42,8 +46,14 @@ class RunObligation(Struct, frozen=True):
         if self.baseline is None and self.compiled.postcondition.reads_before:
             for pair in evaluation.pairs:
                 pair.before = _NO_BASELINE
+        if self.compiled.postcondition.reads_changes:
+            evaluation.footprint = Footprint(watched)
+            evaluation.footprint.baselines = {source.name: _NO_BASELINE for source in watched}
         for kept in snapshot.read(self.baseline):
             kept.restore(evaluation)
+        if evaluation.footprint and (baselines := evaluation.footprint.baselines):
+            for name in self.swapped & baselines.keys() & {source.name for source in watched}:
+                baselines[name] = Unavailable(f"the source {name} has changed since the run recorded it")
         return evaluation
 
 

@@ -14,6 +14,7 @@ from effectcheck.engine.clock import Clock
 from effectcheck.engine.listener import CallListener, Listener
 from effectcheck.engine.obligations import Obligations, RunObligation
 from effectcheck.engine.recorder import Recorder
+from effectcheck.engine.watched_sources import WatchedSources
 
 RUN_NAME = re.compile(r"\w[\w.:@/+=-]{0,127}", re.ASCII)
 """What a caller may name a run."""
@@ -22,9 +23,9 @@ _MAX_REMEMBERED = 1024
 
 
 class Runs:
-    def __init__(self, recorder: Recorder, listener: Listener, clock: Clock) -> None:
+    def __init__(self, recorder: Recorder, listener: Listener, clock: Clock, watched: WatchedSources) -> None:
         self.obligations = Obligations()
-        self.baselines = Baselines(recorder, self.obligations, listener, clock)
+        self.baselines = Baselines(recorder, self.obligations, listener, clock, watched)
         self.last_seen: dict[str, Run] = {}
         """The runs that this proxy has served. They stand in for the ledger while it is in trouble."""
         self.starting: asyncio.Task[None] | None = None

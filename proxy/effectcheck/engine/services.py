@@ -13,6 +13,7 @@ from effectcheck.engine.recorder import Recorder
 from effectcheck.engine.repairs import Repairs
 from effectcheck.engine.runs import Runs
 from effectcheck.engine.turns import Turns
+from effectcheck.engine.watched_sources import WatchedSources
 
 if TYPE_CHECKING:
     from effectcheck.engine.mutation import Mutation
@@ -24,7 +25,8 @@ class Services:
         self.clock = clock
         self.launch = launch
         self.recorder = Recorder(ledger, listener, clock)
-        self.runs = Runs(self.recorder, listener, clock)
+        self.watched = WatchedSources(clock)
+        self.runs = Runs(self.recorder, listener, clock, self.watched)
         self.repairs = Repairs(self.recorder, clock)
         self.turns = Turns()
         self.mutations: dict[State, set[Mutation]] = {state: set() for state in State}

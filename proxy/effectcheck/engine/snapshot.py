@@ -46,6 +46,10 @@ class Snapshot(Struct, omit_defaults=True):
     """For a rule of the config: of its sources and queries, to notice that they were edited since."""
     conditions: list[str] = []
     """For a rule of the config: its expressions."""
+    watched: dict[str, bytes] = {}
+    """For an obligation that reads `changes`: the state of each watched source."""
+    not_watched: dict[str, str] = {}
+    """Why that of the others could not be kept."""
 
     def arguments(self) -> Mapping[str, Any] | Unavailable:
         return _fields(self.args) if self.args and self.args.found else Unavailable("the arguments were not kept")
@@ -59,6 +63,9 @@ class Snapshot(Struct, omit_defaults=True):
             for pair in pairs:
                 if pair.probe.name in kept:
                     pair.before = _observation(kept[pair.probe.name])
+        if evaluation.footprint and (self.watched or self.not_watched):
+            failed = {name: Unavailable(cause) for name, cause in self.not_watched.items()}
+            evaluation.footprint.baselines = {**self.watched, **failed}
 
     def observers(self, opened: list[Observer]) -> Observers:
         """Those that are made here are added to `opened`, for the caller to close."""
@@ -117,7 +124,14 @@ class SnapshotWriter:
                     if read is None or pair.probe.name in read
                 }
             )
-        return msgspec.msgpack.encode([Snapshot(evaluation.postcondition.name, before)])
+        states = (evaluation.footprint and evaluation.footprint.baselines) or {}
+        snapshot = Snapshot(evaluation.postcondition.name, before)
+        snapshot.watched = {name: state for name, state in states.items() if isinstance(state, bytes)}
+        snapshot.not_watched = {name: state.cause for name, state in states.items() if isinstance(state, Unavailable)}
+        return msgspec.msgpack.encode([snapshot])
+
+    def may_keep(self, name: str, value: Any) -> bool:
+        return self._values and self._redactor.leaves_alone({name: value})
 
     def _snapshot(self, evaluation: Evaluation) -> Snapshot:
         args = evaluation.args

@@ -8,9 +8,11 @@ from typing import Any
 
 from msgspec import UNSET, structs
 
+from effectcheck.core.changes import in_words
 from effectcheck.core.records import Entry
 from effectcheck.core.redact import REDACTED
 from effectcheck.core.verdict import Check, Evidence, Looked
+from effectcheck.core.watcher import Change
 from effectcheck.page.diff import diff, shown, visible
 
 Data = dict[str, Any]
@@ -56,6 +58,8 @@ def details(revisions: Sequence[Entry]) -> Data:
         "claim": _reply(entry.claim),
         "receipt": _reply(entry.receipt),
         "evidence": witnesses(verdict.evidence, entry.observations),
+        "watched": [visible(source.in_words) for source in verdict.watched],
+        "changes": list(map(_change, verdict.changes or ())),
         "revisions": [
             {"at": e.ended, "status": e.verdict.status, "reason": e.verdict.reason, "summary": e.verdict.summary}
             for e in (revisions if len(revisions) > 1 else ())
@@ -80,6 +84,18 @@ def witnesses(evidence: Sequence[Evidence], observations: Any = None) -> list[Da
             }
         )
     return sorted(found, key=_holds)
+
+
+def _change(change: Change) -> Data:
+    """A row's `diff` has only the columns that differ."""
+    data: Data = {"source": visible(change["source"]), "words": visible(in_words(change))}
+    before, after = (change.get(side) for side in ("before", "after"))
+    if isinstance(before, dict) and isinstance(after, dict):
+        columns = change.get("columns") or ()
+        data["diff"] = diff(*({name: row[name] for name in columns if name in row} for row in (before, after)))
+    elif before or after:
+        data["diff"] = [("-" if before else "+", "", shown(before or after), "")]
+    return data
 
 
 def _holds(item: Data) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Set
 
 from effectcheck.core.call import Call, Receipt, Reply, WireName
-from effectcheck.core.verdict import Status, Verdict
+from effectcheck.core.verdict import Status, Verdict, Watched
 from effectcheck.engine.listener import LookReport
 
 Attributes = dict[str, str | int | float | bool]
@@ -107,6 +107,18 @@ def of_verdict(verdict: Verdict) -> Attributes:
         "effectcheck.layer.operation": layers.operation,
         "effectcheck.layer.content": str(layers.content),
         "effectcheck.layer.goal": str(layers.goal),
+        **_of_changes(verdict.watched),
+    }
+
+
+def _of_changes(watched: tuple[Watched, ...]) -> Attributes:
+    """Only counts, and none if a source could not be compared."""
+    if not watched or any(source.cause for source in watched):
+        return {}
+    return {
+        "effectcheck.changes.added": sum(source.added for source in watched),
+        "effectcheck.changes.changed": sum(source.changed for source in watched),
+        "effectcheck.changes.removed": sum(source.removed for source in watched),
     }
 
 

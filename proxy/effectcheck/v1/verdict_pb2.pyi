@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Verdict(_message.Message):
-    __slots__ = ("id", "run", "tool", "status", "scope", "reason", "changed", "summary", "layers", "evidence", "revision")
+    __slots__ = ("id", "run", "tool", "status", "scope", "reason", "changed", "summary", "layers", "evidence", "revision", "changes", "watched")
     ID_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     TOOL_FIELD_NUMBER: _ClassVar[int]
@@ -21,6 +21,8 @@ class Verdict(_message.Message):
     LAYERS_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    WATCHED_FIELD_NUMBER: _ClassVar[int]
     id: str
     run: str
     tool: str
@@ -32,7 +34,25 @@ class Verdict(_message.Message):
     layers: Layers
     evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
     revision: int
-    def __init__(self, id: _Optional[str] = ..., run: _Optional[str] = ..., tool: _Optional[str] = ..., status: _Optional[str] = ..., scope: _Optional[str] = ..., reason: _Optional[str] = ..., changed: _Optional[bool] = ..., summary: _Optional[str] = ..., layers: _Optional[_Union[Layers, _Mapping]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., revision: _Optional[int] = ...) -> None: ...
+    changes: _struct_pb2.Value
+    watched: _containers.RepeatedCompositeFieldContainer[Watched]
+    def __init__(self, id: _Optional[str] = ..., run: _Optional[str] = ..., tool: _Optional[str] = ..., status: _Optional[str] = ..., scope: _Optional[str] = ..., reason: _Optional[str] = ..., changed: _Optional[bool] = ..., summary: _Optional[str] = ..., layers: _Optional[_Union[Layers, _Mapping]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., revision: _Optional[int] = ..., changes: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., watched: _Optional[_Iterable[_Union[Watched, _Mapping]]] = ...) -> None: ...
+
+class Watched(_message.Message):
+    __slots__ = ("source", "reveal", "added", "changed", "removed", "cause")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    REVEAL_FIELD_NUMBER: _ClassVar[int]
+    ADDED_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    source: str
+    reveal: str
+    added: int
+    changed: int
+    removed: int
+    cause: str
+    def __init__(self, source: _Optional[str] = ..., reveal: _Optional[str] = ..., added: _Optional[int] = ..., changed: _Optional[int] = ..., removed: _Optional[int] = ..., cause: _Optional[str] = ...) -> None: ...
 
 class Layers(_message.Message):
     __slots__ = ("transport", "operation", "content", "goal")

@@ -23,6 +23,7 @@ def case_of(entry: Entry) -> Case:
         result=ResultKeys(reply=_reply(entry, claim.get("status")), **claim),
         before=before,
         after=after,
+        changes=None if verdict.changes is None else list(verdict.changes),
         want=verdict.status.value,
         reason=verdict.reason,
     )

@@ -33,6 +33,7 @@ class Case(Keys, kw_only=True):
     result: ResultKeys | None = None
     before: Observed = {}
     after: Observed = {}
+    changes: list[dict[str, Any]] | None = None
     want: Literal["VERIFIED", "FAILED", "UNKNOWN", "CONFLICT", "read"]
     reason: Reason | None = None
 

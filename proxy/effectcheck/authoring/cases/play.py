@@ -66,6 +66,7 @@ def play(config: Config, case: Case, reader: Reader, place: Place) -> Played:
     evaluations += [Evaluation(o.postcondition, {}, context) for o in config.obligations if concerns(o, call)]
     for evaluation in evaluations:
         evaluation.receive(receipt.as_data())
+        evaluation.changes = Unavailable("the case gives no `changes`") if case.changes is None else case.changes
     for moment, given in (("before", case.before), ("after", case.after)):
         _show(evaluations, moment, given, reader, (*place, moment))
 
@@ -73,7 +74,14 @@ def play(config: Config, case: Case, reader: Reader, place: Place) -> Played:
     findings = (
         () if receipt.reply is Reply.REFUSED else tuple(i.finding(settled=True, failed=failed) for i in evaluations)
     )
-    decision = judge(Facts(reply=receipt.reply, findings=findings, obligations=len(config.obligations)))
+    decision = judge(
+        Facts(
+            reply=receipt.reply,
+            error_by_words=receipt.error_by_words,
+            findings=findings,
+            obligations=len(config.obligations),
+        )
+    )
     checks = [check for finding in findings for witness in finding.evidence for check in witness.checks]
     held = [
         i
@@ -170,4 +178,6 @@ def _holds_without_effect(evaluation: Evaluation) -> bool:
             pair.after = pair.before
         else:
             pair.after = Absent() if isinstance(pair.after, Found) else Found({})
+    if isinstance(evaluation.changes, list):
+        evaluation.changes = [] if evaluation.changes else Unavailable("the case shows no change to take away")
     return evaluation.finding(settled=True, failed=False).status is Status.VERIFIED

@@ -9,12 +9,12 @@ import json
 
 from effectcheck.authoring.slips import slips
 from effectcheck.cli.errors import UsageError
-from effectcheck.cli.options import config_from, config_path
+from effectcheck.cli.options import add_settings, config_from, config_path
 from effectcheck.cli.tables import counted, note, safe
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-c", "--config", metavar="FILE", help="The config file.")
+    add_settings(parser, "watch")
     parser.add_argument("--schema", action="store_true", help="Print the JSON Schema of a config, for editors.")
 
 

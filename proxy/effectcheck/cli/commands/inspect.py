@@ -15,7 +15,7 @@ from effectcheck.cli.tables import table
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_settings(parser, "upstream", "descriptors", "upstream_ca", "upstream_cert", "upstream_key")
+    add_settings(parser, "watch", "upstream", "descriptors", "upstream_ca", "upstream_cert", "upstream_key")
     add_headers(parser)
 
 

@@ -18,8 +18,9 @@ from effectcheck.cli import tables
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import iso_time, local_time, note, print_json, safe
+from effectcheck.core.changes import in_words
 from effectcheck.core.records import Entry
-from effectcheck.core.verdict import Evidence, Status
+from effectcheck.core.verdict import Evidence, Status, Verdict
 from effectcheck.ledger import Filter, Store, open_ledger
 
 _TABLE_ROWS = 50
@@ -83,6 +84,8 @@ async def _show_table(store: Store, where: Filter, limit: int) -> None:
         print(line)
         if (verdict := verdicts.get(intent.id)) and verdict.status is not Status.VERIFIED:
             print(f"    {safe(verdict.summary)}")
+        if verdict and verdict.changes != () and verdict.watched:
+            print(f"    {safe('; '.join(source.in_words for source in verdict.watched))}")
     if page.next:
         note(f"These are the latest {limit}. Use --limit for more, or --json for all.")
 
@@ -145,6 +148,7 @@ def _describe(revisions: list[Entry]) -> Iterator[str]:
     yield from (f"{name:9}{fact}" for name, fact in facts.items() if fact)
     sections = {
         "Evidence": [line for evidence in verdict.evidence for line in _evidence(evidence)],
+        "Changes": list(_changes(verdict)),
         "Arguments": _lines(intent.args),
         "Claim": _lines(entry.claim),
         "Receipt": _lines(entry.receipt),
@@ -176,6 +180,15 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
         for name, value in (("expected", check.expected), ("observed", check.observed)):
             if value is not msgspec.UNSET:
                 yield f"    {name} {_text(value)}"
+
+
+def _changes(verdict: Verdict) -> Iterator[str]:
+    for source in verdict.watched:
+        yield source.in_words
+        for change in verdict.changes or ():
+            if change["source"] == source.source:
+                yield f"  {in_words(change)}"
+                yield from (f"    {side} {_text(change[side])}" for side in ("before", "after") if change.get(side))
 
 
 def _text(value: Any, indent: int | None = None) -> str:

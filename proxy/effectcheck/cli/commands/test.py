@@ -21,7 +21,7 @@ from effectcheck.ledger import open_ledger
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_settings(parser, "ledger")
+    add_settings(parser, "watch", "ledger")
     parser.add_argument("--cases", type=Path, metavar="FILE", help="The cases, if they are not beside the config.")
     parser.add_argument("--add", metavar="ID", help="First add this call from the ledger as a case.")
 

@@ -18,7 +18,7 @@ from effectcheck.config.cel.shortcut import shortcut
 from effectcheck.config.cel.values import EXACT_DOUBLE, Converter, Unseen, plain
 from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
 
-VARIABLES = ("args", "result", "before", "after")
+VARIABLES = ("args", "result", "before", "after", "changes")
 
 Data = Mapping[str, Any]
 """The variables. `before` and `after` map names to observations."""
@@ -165,7 +165,7 @@ class Expression:
         if self._root.kind != "call" or self._root.value != "_==_":
             return None
         left, right = (Expression(self.text, self._environment, self._with_root(side)) for side in self._root.children)
-        return (right, left) if "after" in left.reads.variables else (left, right)
+        return (right, left) if "after" in left.reads.compared else (left, right)
 
     def _unseen_before(self, data: Data) -> dict[str, str]:
         """Failed looks before, with their causes. They cost only an expression that reaches them."""
@@ -181,6 +181,9 @@ class Expression:
         for name, keep in self.reads.trie.items():
             if name == "before" and keep and unseen:
                 keep = {key: below for key, below in keep.items() if key not in unseen}
+            if name == "changes":
+                bound[name] = converter.convert(_without_unread_sides(data[name], self.text))
+                continue
             if name in ("before", "after"):
                 bound[name] = converter.observations(data[name], keep)
                 continue
@@ -220,6 +223,17 @@ def _large_number_from(node: tree.Node) -> type | None:
     if node.kind == "call":
         return {"int": int, "uint": int, "sum": int, "double": float}.get(str(node.value))
     return int if isinstance(node.value, int) and abs(node.value) >= EXACT_DOUBLE else None
+
+
+def _without_unread_sides(changes: Any, text: str) -> Any:
+    """A baseline may lack a row's secret values, which must not cost an expression that never names `before`."""
+    if isinstance(changes, Unavailable) or "before" in text:
+        return changes
+    return [{**change, "before": Absent()} if _lacks_values(change.get("before")) else change for change in changes]
+
+
+def _lacks_values(row: Any) -> bool:
+    return any(isinstance(value, Unavailable) for value in (row.values() if isinstance(row, dict) else [row]))
 
 
 def _absence(path: Path, after: Mapping[Any, Any]) -> str:

@@ -108,6 +108,8 @@ class Reads:
 
 
 def _variable(name: str) -> _Value:
+    if name == "changes":  # it counts as a look after
+        return _Value((name,), frozenset({name}), frozenset({"after"}), True)
     if name not in ("args", "result", "before", "after"):
         return _Value()  # a type's name
     return _Value((name,), frozenset({name}), frozenset({name}), name == "after")

@@ -2,9 +2,10 @@
 
 const OUTCOMES = { holds: "VERIFIED", violated: "FAILED", unavailable: "UNKNOWN", undecidable: "UNKNOWN" };
 const SIDES = { "-": "− expected", "+": "+ observed" };
+const CHANGES_SHOWN = 10;
 const MOMENTS = { "-": "− before", "+": "+ after" };
 
-function callEvidence(call, { summary, claim, receipt, evidence, args, revisions, facts }) {
+function callEvidence(call, { summary, claim, receipt, evidence, watched, changes, args, revisions, facts }) {
   const text = (value, otherwise) => (value ? h("pre", value) : h("p.quiet", otherwise));
   const silence = call.layers.transport === "FAILED" ? "No reply came." : "Nothing.";
   const lacking = receipt === null ? "Not recorded." : "Empty.";
@@ -18,6 +19,7 @@ function callEvidence(call, { summary, claim, receipt, evidence, args, revisions
       h(`section.seen.${call.status}`, h("h3", "effectcheck's verdict"), h("p", summary)),
     ),
     evidence.map(witnessItem),
+    watched.length && footprint(watched, changes),
     revisions.length && h("section.revisions", h("h3", "Revisions"), h("ol.changes", revisions.map(revision))),
     args && h("details.fold", h("summary", "Arguments"), h("pre", args)),
     h("dl.facts", facts.map(([name, fact]) => h("div", h("dt", name), h("dd", fact)))),
@@ -49,6 +51,18 @@ function witnessItem({ kind, name, outcome, looks, checks, fields }) {
     open.map(checkItem),
     changesFirst && changes,
     looks.length && h("details.fold", h("summary", more), rest),
+  );
+}
+
+function footprint(watched, changes) {
+  const change = ({ source, words, diff }) =>
+    h("div.check", h("p.query", h("code", words), ` in ${source}`), diff && diffBox(diff, MOMENTS));
+  const rest = changes.slice(CHANGES_SHOWN);
+  return h(
+    "section.witness",
+    h("h3", "Changes during the call", h("small", watched.join("; "))),
+    changes.slice(0, CHANGES_SHOWN).map(change),
+    rest.length && h("details.fold", h("summary", counted(rest.length, "more change")), rest.map(change)),
   );
 }
 

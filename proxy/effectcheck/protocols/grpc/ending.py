@@ -163,8 +163,8 @@ def as_error(ending: Ending, verdict: Verdict, receipt: Message | None = None) -
         answer = replace(ending, message=text, trailers=trailers)
         if answer.fits and (whole := marked(answer, shown)) is not answer:
             return whole
-        if message.evidence:
-            message.ClearField("evidence")
+        if message.evidence or message.HasField("changes"):
+            message.ClearField("evidence" if message.evidence else "changes")
         elif metadata.size(ending.trailers) > _MAX_TRAILER_BYTES // 4:
             ending = replace(ending, trailers=())
         elif receipt is not None and (fields := [pair for pair in receipt.ListFields() if not pair[0].is_extension]):

@@ -1,0 +1,79 @@
+"""`watch` and `--watch`: the sources that are compared whole around every write."""
+
+import os
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from effectcheck.config.reader import INVALID, Reader, choose
+from effectcheck.config.rules import Obligation, Rule, Source
+from effectcheck.core.watcher import Watchable, Watcher
+
+_SQLITE = "sqlite:///"
+
+
+class Watch(Struct, frozen=True, eq=False):
+    name: str
+    reveal: Literal["nothing", "names", "values"]
+    watcher: Watcher[Any]
+
+
+def check_names(reader: Reader, names: Sequence[str], sources: Mapping[str, Source]) -> None:
+    """Those of a config's `watch`."""
+    for index, name in enumerate(names):
+        if name is INVALID or sources.get(name) is INVALID:
+            continue
+        if name not in sources:
+            reader.report(("watch", index), f"there is no source {name}", choose(name, sources))
+        elif not issubclass(sources[name].plugin, Watchable):
+            cause = f"a {sources[name].kind} source cannot be compared whole"
+            reader.report(("watch", index), cause, "watch a `file` or `sql` source")
+
+
+def report_unwatched(reader: Reader, section: str, items: Sequence[Rule | Obligation]) -> None:
+    for index, item in enumerate(items):
+        if item.postcondition and item.postcondition.reads_changes:
+            fix = "add `watch: [SOURCE]`, or give --watch"
+            reader.report((section, index), "it reads `changes`, and nothing is watched", fix)
+
+
+def keys_of_places(reader: Reader, places: Sequence[str], taken: Collection[str]) -> dict[str, dict[str, str]]:
+    """The keys of a source for each place of `--watch`, under the name of its folder or its database."""
+    found: dict[str, dict[str, str]] = {}
+    for place in places:
+        if "://" in place:
+            database = re.search(r"[^/:]/([^/?@]+)(?:\?|$)|///([^/?]+)$", place)  # never a user or a password
+            stem, keys = Path(database[1] or database[2]).stem if database else "db", {"kind": "sql", "url": place}
+        elif os.path.isdir(root := os.path.abspath(os.path.expanduser(place))):
+            stem, keys = Path(root).name or "root", {"kind": "file", "root": root}
+        else:
+            reader.report((), f"{place} is not a folder", f"give a folder, {_SQLITE}FILE or postgresql://...")
+            continue
+        names = [stem, *(f"{stem}-{number}" for number in range(2, len(taken) + len(found) + 2))]
+        if keys not in found.values():
+            found[next(name for name in names if name not in taken and name not in found)] = keys
+    return found
+
+
+def watches(named: Sequence[Source], placed: Sequence[Source], own_files: Sequence[Path]) -> tuple[Watch, ...]:
+    """A watched database that lies in a watched folder shows as its rows, and not a second time as a file."""
+    left_out = [*own_files, *(path for source in (*named, *placed) if (path := _database_file(source)))]
+
+    def watch(source: Source, reveal: Literal["nothing", "names", "values"]) -> Watch:
+        assert isinstance(source.observer, Watchable)
+        return Watch(source.name, reveal, source.observer.watcher(left_out))
+
+    return (
+        *(watch(source, "values" if source.reveal else "nothing") for source in named),
+        *(watch(source, "names") for source in placed),
+    )
+
+
+def _database_file(source: Source) -> Path | None:
+    url = getattr(source.observer.source, "url", "") if source.observer else ""
+    if source.observer and url.startswith(_SQLITE):
+        return source.observer.folder / os.path.expanduser(url.removeprefix(_SQLITE))
+    return None
