@@ -148,6 +148,8 @@ def test_the_gate_lists_a_failed_write_until_it_is_made_good(database, tmp_path)
         assert database.call(proxy, "ALTER TABLE acct ADD note").status == "VERIFIED"
     assert [write["status"] for write in failed_writes()] == ["FAILED"]
     database.run("UPDATE acct SET bal = 101")
+    assert [write["status"] for write in failed_writes()] == ["UNKNOWN"], "the new column leaves it open"
+    database.run("ALTER TABLE acct DROP note")
     assert failed_writes() == []
 
 

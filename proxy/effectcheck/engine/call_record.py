@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from effectcheck.core.call import Call, Receipt, Reply
 from effectcheck.core.claims import Claims
 from effectcheck.core.fingerprints import fingerprint, is_whole
-from effectcheck.core.judge import Facts, Finding, judge
+from effectcheck.core.judge import Facts, Finding, judge, may_still_land
 from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch
-from effectcheck.core.records import Entry, Intent, Standing
+from effectcheck.core.records import Entry, Intent, Standing, needs_recheck
 from effectcheck.core.redact import Redactor, secrets_in_headers
 from effectcheck.core.summary import one_line, standing_summary, summarise
-from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict, Watched
+from effectcheck.core.verdict import Check, Evidence, Outcome, Status, Verdict, Watched
 from effectcheck.core.watcher import Change
 from effectcheck.engine import change_evidence, entries
 from effectcheck.engine.checks import Seen, differs
@@ -28,14 +28,13 @@ from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair, look_at
 from effectcheck.engine.obligations import RunObligation
 from effectcheck.engine.plan import Plan, concerns
+from effectcheck.engine.repairs import Write
 from effectcheck.engine.snapshot import SnapshotWriter
 from effectcheck.engine.watched_sources import WatchedSource
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-_FAILED_WRITES = (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
 
 
 class CallRecord:
@@ -77,6 +76,10 @@ class CallRecord:
         return max([self._plan.config.settings.follow_up, *(e.postcondition.settle for e in self.evaluations)])
 
     @property
+    def write(self) -> Write:
+        return Write(self.id, self.run, self.recorded_subjects, gated=self.obligations > 0)
+
+    @property
     def _server(self) -> object:
         return self._launch.argv if self._launch else self._plan.config.settings.upstream
 
@@ -98,6 +101,12 @@ class CallRecord:
             fingerprint=fingerprint(call, self._server, self.recorded_subjects) if guarded else "",
             snapshot=self._snapshot(self.guarded) if guarded else None,
         )
+
+    def intent_in_flight(self) -> Intent:
+        """In a run with obligations, it holds what the gate needs to judge the call if this proxy dies."""
+        if not self.obligations or not self._own:
+            return self.intent
+        return replace(self.intent, snapshot=self._snapshot(self._own))
 
     async def open(self, run: str, obligations: Sequence[RunObligation], watched: Sequence[WatchedSource]) -> None:
         self.run, self.obligations = run, len(obligations)
@@ -217,15 +226,17 @@ class CallRecord:
         decided, writes = decision.status is not Status.UNKNOWN, plan.is_known_write or bool(changes)
         self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=writes, decided=decided)
         claim, stripped = self._filter.reply(receipt, self.claims if decision.layers.operation == "OK" else None)
-        return Entry(
+        entry = Entry(
             intent=self.intent,
             verdict=verdict,
             ended=self._clock.now(),
             claim=claim,
             receipt=stripped,
             observations=self._filter.observations(self.evaluations),
-            snapshot=self._snapshot(self._own) if decision.reason in _FAILED_WRITES else None,
         )
+        if needs_recheck(entry) or may_still_land(decision.reason, facts):
+            return replace(entry, snapshot=self._snapshot(self._own))
+        return entry
 
     def for_ledger(self, entry: Entry) -> Entry:
         verdict = self._filter.verdict(entry.verdict)
@@ -249,9 +260,10 @@ class CallRecord:
         self._filter = entries.RecordFilter(redactor, values=values)
 
     def _snapshot(self, evaluations: Sequence[Evaluation]) -> bytes | None:
-        return SnapshotWriter(self._context.redactor, values=self._plan.config.settings.record == "values").whole(
-            evaluations
-        )
+        config = self._plan.config
+        values = config.settings.record == "values"
+        writer = SnapshotWriter(self._context.redactor, values=values, source_digests=config.source_digests)
+        return writer.whole(evaluations)
 
 
 async def _all(looks: list[Coroutine[Any, Any, T]]) -> tuple[T, ...]:

@@ -197,13 +197,14 @@ class Mutation:
         run, obligations = await services.runs.enter(self.call, self._plan.config, self._listener)
         await record.open(run, obligations, services.watched.of(self._plan.config))
         await self._take_turn()
+        await self._look_for_repairs()
         started, budget = self._clock.monotonic(), record.budget
         await record.look_before(started + self._within_deadline(budget / 2, 0.25))
         self._look_seconds = budget - min(self._clock.monotonic() - started, budget / 2)
         if await self._is_repeat():
             await self._report(Event.REPEATED)
         else:
-            await services.recorder.begin(record.intent)
+            await services.recorder.begin(record.intent_in_flight())
 
     # The actions of the table. One may return the event that follows from it.
 
@@ -375,9 +376,15 @@ class Mutation:
         for standing in self._record.standings(stored.verdict):
             self._services.listener.stood(entry.verdict.run, standing)
             await recorder.attempt(entry.verdict.run, recorder.ledger.mark(entry.verdict.run, standing), None)
+        self._services.repairs.remember(entry, self._record.evaluations, self.call.caller)
+        await self._look_for_repairs()
         self._listener.judged(stored)
         if earlier is None:
             self._listener.end()
+
+    async def _look_for_repairs(self) -> None:
+        seconds = self._within_deadline(self._record.budget / 2, 0.25)
+        await self._services.repairs.look(self._record.write, self._plan, seconds)
 
     def _also_tell(self, sentence: str) -> None:
         """Only the caller is told this. The ledger keeps the verdict without it."""
