@@ -75,3 +75,18 @@ async def test_the_callers_deadline_is_the_limit_and_passes_nobody_else(rig):
     assert not patient.done()
     await first.called_off()
     await patient
+
+
+async def test_a_call_waits_on_while_another_proxys_turns_move_and_its_followers_do_not_wait_again(rig, monkeypatch):
+    other = rig.start(rule())
+    await rig.begin(key="k", value=1, verifier=other)
+    verifier, moved = rig.start(rule(), turn_wait=0.01), [True, True, False, False]
+
+    async def turns_moved(*_):
+        return moved.pop(0)
+
+    monkeypatch.setattr(verifier.ledger, "turns_moved", turns_moved)
+
+    await asyncio.gather(*(rig.begin(key="k", value=value) for value in (2, 3)))
+
+    assert moved == [False]

@@ -219,6 +219,18 @@ async def test_of_two_proxies_that_complete_a_declaration_the_first_stands(store
     assert (await store.find_run("shop")).declarations == (first,)
 
 
+async def test_turns_have_moved_if_another_proxy_finished_a_call_and_none_was_stuck(store, connect):
+    other = connect()
+    await store.finish(entry(intent(subjects=(A,), started=11.0), ended=12.0))
+    await other.finish(entry(intent(subjects=(B,), started=11.0), ended=12.0))
+    assert not await store.turns_moved([A], 10.0, 20.0)
+    await other.finish(entry(intent(subjects=(A,), started=11.0), ended=12.0))
+    await other.begin(intent(subjects=(A,), started=13.0))
+    assert [await store.turns_moved([A], since, 20.0) for since in (10.0, 12.5)] == [True, False]
+    await other.begin(intent(subjects=(A[:2],), started=9.0))
+    assert not await store.turns_moved([A], 10.0, 20.0)
+
+
 async def test_only_another_proxys_call_on_the_same_thing_at_the_same_time_overlaps(store, connect):
     other = connect()
     await other.finish(entry(intent(subjects=(A,))))

@@ -13,9 +13,10 @@ _REPLY_MARGIN_SECONDS = 0.05
 
 
 class CallTurn:
-    def __init__(self, record: CallRecord, services: Services) -> None:
+    def __init__(self, record: CallRecord, services: Services, deadline: float | None) -> None:
         self._record = record
         self._services = services
+        self._deadline = deadline
         self._turn = Turn()
 
     @property
@@ -71,17 +72,25 @@ class CallTurn:
 
     def _limit(self) -> float:
         """However well the line moves, a call waits only for half of the time that its caller has left."""
-        deadline, now = self._record._plan.call.deadline, self._services.clock.monotonic()
+        deadline, now = self._deadline, self._services.clock.monotonic()
         if deadline is None or deadline <= now:
             return math.inf
         return max(0, (deadline - now) / 2 - _REPLY_MARGIN_SECONDS)
 
     async def _wait_for_other_proxies(self, seconds: float, until: float) -> None:
-        record, recorder, turn = self._record, self._services.recorder, self._turn
-        # The calls behind one that gave up have waited as long, so they only try once.
-        left = 0 if turn.passed_other_proxy else max(0, min(seconds, until - self._services.clock.monotonic()))
-        taken = await recorder.attempt(
-            record.run, recorder.ledger.take_turn(record.id, record.recorded_subjects, left), True
-        )
-        turn.overlapped |= not taken
-        turn.passed_other_proxy = not taken and (turn.passed_other_proxy or left == seconds)
+        """For `seconds`, and again for as long as their calls keep finishing."""
+        record, recorder, clock, turn = self._record, self._services.recorder, self._services.clock, self._turn
+        ledger, subjects = recorder.ledger, record.recorded_subjects
+        while True:
+            # The calls behind one that gave up have waited as long, so they only try once.
+            left = 0 if turn.passed_other_proxy else max(0, min(seconds, until - clock.monotonic()))
+            since = clock.now()
+            if await recorder.attempt(record.run, ledger.take_turn(record.id, subjects, left), True):
+                turn.passed_other_proxy = False
+                return
+            if not left or not await recorder.attempt(
+                record.run, ledger.turns_moved(subjects, since, clock.now()), False
+            ):
+                turn.overlapped = True
+                turn.passed_other_proxy |= left == seconds
+                return

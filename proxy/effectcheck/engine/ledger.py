@@ -50,6 +50,9 @@ class Ledger(Protocol):
         Without `ours_too`, only the calls of other proxies count.
         """
 
+    async def turns_moved(self, subjects: Sequence[Subject], since: float, now: float) -> bool:
+        """Whether other proxies finished a call on a conflicting subject in this time, and none ran all through it."""
+
     async def begin(self, intent: Intent) -> None:
         """Store the intent. If this proxy dies before `finish`, every reader sees the call as interrupted."""
 

@@ -55,7 +55,7 @@ class Mutation:
         self.trace = self._listener.trace
         """The trace context to send upstream in place of the caller's, unless it is empty."""
         self._record = CallRecord(plan, self._listener, self._clock, services.launch)
-        self._turn = CallTurn(self._record, services)
+        self._turn = CallTurn(self._record, services, plan.call.deadline)
         self._one_event_at_a_time = asyncio.Lock()
         self._timer: asyncio.Task[None] | None = None
         """What the present state waits for. It ends with the state."""

@@ -138,6 +138,20 @@ class Store(Reader):
 
         return bool(intent.subjects) and await self._database.read(work)
 
+    async def turns_moved(self, subjects: Sequence[Subject], since: float, now: float) -> bool:
+        me = self._database.proxy
+
+        async def work(session: Session) -> bool:
+            sql = "SELECT proxy, intent FROM flights WHERE proxy <> ? AND started < ?"
+            for proxy, text in await session.run(sql, me, since):
+                if _conflict(subjects, codec.load(text, Intent).subjects) and await session.is_alive(proxy):
+                    return False
+            sql = "SELECT subjects FROM calls WHERE busy_until > ? AND busy_until <= ? AND proxy <> ?"
+            finished = await session.run(sql, since, now, me)
+            return any(_conflict(subjects, codec.load_subjects(text)) for (text,) in finished)
+
+        return await self._database.read(work)
+
     async def begin(self, intent: Intent) -> None:
         async def work(session: Session) -> None:
             values = intent.id, await _hold_for_call(session, intent), self._database.proxy, intent.started
