@@ -3,11 +3,15 @@
 The names in `__all__` are the whole Python API. Every other module is private.
 """
 
-from effectcheck.control.client import ControlClient, ControlError, Gate
-from effectcheck.control.replies import BriefVerdict, read_verdict
-from effectcheck.core.observation import Absent, Found, Observation, Unavailable, Undecidable
-from effectcheck.core.observer import Look, Observer
-from effectcheck.core.verdict import Status, Verdict
+import importlib
+
+TYPE_CHECKING = False  # even `typing` could be shadowed by a wrapped server's module, under `python -m effectcheck`
+if TYPE_CHECKING:
+    from effectcheck.control.client import ControlClient, ControlError, Gate
+    from effectcheck.control.replies import BriefVerdict, read_verdict
+    from effectcheck.core.observation import Absent, Found, Observation, Unavailable, Undecidable
+    from effectcheck.core.observer import Look, Observer
+    from effectcheck.core.verdict import Status, Verdict
 
 __all__ = [
     "Absent",
@@ -25,3 +29,14 @@ __all__ = [
     "Verdict",
     "read_verdict",
 ]
+
+_MODULES = ("core.observation", "core.observer", "core.verdict", "control.replies", "control.client")
+
+
+def __getattr__(name: str) -> object:
+    """A name is imported when it is first used."""
+    for module in _MODULES if name in __all__ else ():
+        if found := getattr(importlib.import_module(f"{__name__}.{module}"), name, None):
+            globals()[name] = found
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

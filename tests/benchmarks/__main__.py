@@ -10,12 +10,12 @@ import uvloop
 
 import effectcheck
 import effectcheck_observers
-from tests.benchmarks import growth
+from tests.benchmarks import growth, watching_folders
 from tests.benchmarks.compare import compare, lanes_table, targets_table
 from tests.benchmarks.lanes import LANES
 from tests.benchmarks.profiles import profile
 
-PARTS = ["stdio", "http", "grpc", "profile", "growth"]
+PARTS = ["stdio", "http", "grpc", "profile", "growth", "watching"]
 
 
 def main():
@@ -39,9 +39,9 @@ def main():
         print(targets_table(figures), lanes_table(figures), sep="\n", flush=True)
     if "profile" in parts:
         print(uvloop.run(profile([lane for lane in LANES if lane.ours], 8 * arguments.seconds)), flush=True)
-    if "growth" in parts:
-        for grow in growth.TABLES:
-            print(uvloop.run(grow(arguments.seconds)), flush=True)
+    for part, tables in (("growth", growth.TABLES), ("watching", watching_folders.TABLES)):
+        for table in tables if part in parts else ():
+            print(uvloop.run(table(arguments.seconds)), flush=True)
 
 
 main()

@@ -58,7 +58,7 @@ def of_this_environment(folder):
     for source in (ROOT / "proxy", ROOT / "observers"):
         _link_tree(source, packages, shutil.copy2)
     script = folder / "bin/effectcheck"
-    script.write_text(f"#!{python}\nfrom effectcheck.cli.main import main\nraise SystemExit(main())\n")
+    script.write_text(f"#!{python}\nfrom effectcheck_launcher import main\nraise SystemExit(main())\n")
     script.chmod(0o755)
     return script.parent
 

@@ -18,7 +18,7 @@ from tests.support.processes import PATIENCE_SECONDS, free_port
 
 
 class Link:
-    headers, attributes, deadline = (), {}, None
+    headers, attributes, deadline, endpoint = (), {}, None, ""
 
 
 def line(**fields):

@@ -14,6 +14,7 @@ import effectcheck
 from effectcheck.authoring.cases.keys import CaseFile
 from effectcheck.cli.main import _parsers
 from effectcheck.config import plugins
+from effectcheck.config.blocks import installed_blocks
 from effectcheck.config.cel.expression import VARIABLES
 from effectcheck.config.cel.functions import FUNCTIONS
 from effectcheck.config.keys import ConfigKeys, SourceKeys
@@ -107,6 +108,13 @@ def _config():
         yield from (f"field {kind}.{name}" for name in observer.fields)
         functions |= observer.functions
     yield from (f"function {name}/{len(inspect.signature(code).parameters)}" for name, code in functions.items())
+    for kind, name, block in installed_blocks():
+        yield f"block {kind} {name}"
+        yield from (f"block {kind} {name}({key})" for key in (*block.required, *block.optional))
+        yield from (f"block {kind} {name}({key}) optional" for key in block.optional)
+        yield from (
+            f"block {kind} {name}({key}) = {value}" for key, values in block.choices.items() for value in values
+        )
     for name in plugins.pack_names():  # a config switches their rules off by name
         yield from (f"pack {name} {rule.name}" for rule in load_pack(name, plugins.pack(name)))
 

@@ -53,14 +53,14 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
 
     budget: Annotated[Seconds, doc("The time for all the looks of one call. Default: 2s.", "TIME")] = Seconds(2)
     turn_wait: Annotated[
-        Seconds, doc("How long a call waits for its turn on a subject before it goes ahead. Default: 2s.", "TIME")
+        Seconds, doc("How long a call waits for one that has the turn on its subject. Default: 2s.", "TIME")
     ] = Seconds(2)
     follow_up: Annotated[
         Seconds, doc("How long a pending or unanswered call is looked at again. Default: 30s.", "TIME")
     ] = Seconds(30)
-    grace: Annotated[Seconds, doc("How long open calls may take to end after TERM. Default: 20s.", "TIME")] = Seconds(
-        20
-    )
+    grace: Annotated[
+        Seconds, doc("How long open calls, and then a wrapped server, may take to end. Default: 20s.", "TIME")
+    ] = Seconds(20)
 
     ledger: Annotated[
         str, doc("Where verdicts are stored: a file, or postgresql://... Default: in the user's state folder.", "PATH")

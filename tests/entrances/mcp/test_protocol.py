@@ -128,7 +128,7 @@ async def test_where_an_empty_cursor_means_none_a_list_still_starts_and_ends(ver
     session.catalog.complete = False
 
     class Link:
-        headers, attributes, deadline, listing_seconds = (), {}, None, 60
+        headers, attributes, deadline, listing_seconds, endpoint = (), {}, None, 60, ""
 
         async def send(self, request):
             session.from_server(line(id=request["id"], result=page))

@@ -1,11 +1,20 @@
 # Keys that format 1 gained after its first release. 1.yaml stays as it was released.
 version: 1
 keep_host: true
+close_idle_after: 8h
+watch: [work]
 sources:
-  work: {kind: file, root: .}
+  work: {kind: file, root: ., ignore: ["node_modules/", "*.log", "!.env"]}
 rules:
   - name: save
     match: {tool: save}
     observe: {note: {from: work, path: note.txt}}
     expect: [after.note.text == args.text]
     warn: [{when: before.note.exists, say: An earlier note was replaced.}]
+  - name: edit
+    match: {tool: edit}
+    effect: {is: file_edited, from: work, path: "{{ args.file }}", old: "{{ args.find }}", new: "{{ args.replace }}"}
+  - name: export
+    match: {tool: export}
+    observe: {report: {from: work, path: report.csv, delimiter: ";", header_line: 2}}
+    expect: [size(after.report.csv) > 0]

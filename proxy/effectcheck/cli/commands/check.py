@@ -11,6 +11,7 @@ from effectcheck.authoring.slips import slips
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from, config_path
 from effectcheck.cli.tables import counted, note, safe
+from effectcheck.config.settings import retention_warning
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
     for slip in slips(config, path):
         note(f"{slip.file}:{slip.line}: warning: {slip.cause}")
         note(f"  fix: {slip.fix}")
+    if warning := retention_warning(config.settings):
+        note(f"{path}: warning: {warning}")
     counts = {
         "source": sum(source.kind != "tool" for source in config.sources.values()),
         "rule": len(config.rules),

@@ -206,8 +206,9 @@ class Session:
     def _call(self, params: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
         server = Upstream(self._verifier, self.catalog, link, self._own, section(params, "_meta"))
         call = call_of(head, params, Caller(server=server, headers=link.headers), link.attributes)
-        call.more_input["requestState"] = self.catalog.rounds.answers_before(params.get("requestState"))
-        return replace(call, doubt=doubt, deadline=link.deadline)
+        state = self.catalog.rounds.answers_before(params.get("requestState"))
+        more_input = [link.endpoint, {**call.more_input, "requestState": state}]
+        return replace(call, doubt=doubt, deadline=link.deadline, more_input=more_input)
 
     async def _prepare(self, request: Request, raw: bytes, link: Link | None) -> Step:
         """With no link, there is nothing to look at."""

@@ -36,6 +36,10 @@ class Link(Protocol):
         """Facts of the transport, under their OpenTelemetry names."""
 
     @property
+    def endpoint(self) -> str:
+        """The path and the query that it was sent to, where the transport has them."""
+
+    @property
     def deadline(self) -> float | None: ...
 
     @property

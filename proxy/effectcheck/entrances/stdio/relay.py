@@ -57,6 +57,7 @@ class Relay:
     headers = ()
     attributes = {"network.transport": "pipe"}
     deadline = None
+    endpoint = ""
 
     def __init__(self, verifier: Verifier, child: Child, stdin: int, stdout: int) -> None:
         self._verifier = verifier

@@ -14,7 +14,7 @@ from effectcheck.core.claims import Claims, defuse_all
 from effectcheck.core.delivery import Delivery
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.verdict import Reason, Verdict
-from effectcheck.protocols.exact_json import Parsed, dump, parse_object
+from effectcheck.protocols.exact_json import Parsed, dump, escaped_like, parse_object
 from effectcheck.protocols.mcp import messages
 from effectcheck.protocols.mcp.forgery import KEY, VERDICT_KEY, defused, editable, may_imitate, remove_keys
 from effectcheck.protocols.mcp.messages import section
@@ -165,7 +165,7 @@ def _rewrite_object(block: dict[str, Any], change: Any) -> bool:
     body = parse_object(block["text"])
     if body is not None and (changed := change(body)) != body:
         with suppress(RecursionError):
-            block["text"] = dump(changed).decode()
+            block["text"] = escaped_like(block["text"].encode(errors="surrogatepass"), dump(changed)).decode()
     return body is not None
 
 

@@ -41,7 +41,7 @@ class HttpLink:
     def __init__(self, client: Client, incoming: Incoming, conversation: Conversation, budget: float) -> None:
         self.listing_seconds = max(budget, _LISTING_SECONDS)
         self._client = client
-        self._target = incoming.target
+        self.endpoint = incoming.target
         self._sent = incoming.headers
         self._conversation = conversation
         self._resume_seconds = _RESUME_SECONDS
@@ -67,7 +67,7 @@ class HttpLink:
                 await asyncio.sleep(self._resume_seconds)
                 headers = self._headers()
                 headers.update({"Accept": EVENT_STREAM, "Last-Event-ID": resume_at.decode(errors="replace")})
-                async with await self._client.send("GET", self._target, headers, Body()) as response:
+                async with await self._client.send("GET", self.endpoint, headers, Body()) as response:
                     resume_at = await self._read_reply(response, request["id"], resume_at)
         except BROKEN as error:
             raise ConnectionError from error
@@ -77,7 +77,7 @@ class HttpLink:
         headers["Content-Type"] = "application/json"
         if messages.PROTOCOL_VERSION in section(message, "params", "_meta"):
             headers.update(_routing(message, self._conversation.session.catalog.tools))
-        return await self._client.send("POST", self._target, headers, Body(dump(message)))
+        return await self._client.send("POST", self.endpoint, headers, Body(dump(message)))
 
     def _headers(self) -> CIMultiDict[str]:
         headers = CIMultiDict((name, value) for name, value in self.headers if not name.startswith(_PER_CALL_HEADERS))
