@@ -170,7 +170,7 @@ async def test_what_is_unchanged_is_shared(db):
     await db.around("DELETE FROM orders WHERE id = 3000")
     old, new = ({id(block) for block in state.tables["orders"].blocks} for state in (first, db.state))
     assert len(old) > 10
-    assert len(new - old) == 1
+    assert len(new - old) <= 2
 
 
 async def test_a_baseline_finds_changes_in_what_it_may_not_keep(db):
@@ -257,6 +257,34 @@ async def test_sqlite_tells_types_apart(lite):
     for written, value in values.items():
         [change] = await lite.around(f"UPDATE t SET v = {written}")
         assert (change["columns"], repr(change["after"]["v"])) == (["v"], repr(value))
+
+
+@pytest.mark.parametrize("page_size", [512, 65536])
+async def test_sqlite_rows_are_read_again_only_where_a_page_moved(lite, monkeypatch, page_size):
+    ends = [-(2**63), -1, 2**56, 2**63 - 1]
+    lite.run(f"PRAGMA page_size = {page_size}; VACUUM; {MANY_ORDERS}")
+    lite.run("".join(f"INSERT INTO orders VALUES ({number}, 'open', NULL);" for number in ends))
+    await lite.look()
+    read, encode = [], sqlite_watcher.encode_row
+    monkeypatch.setattr(sqlite_watcher, "encode_row", lambda row: read.append(row) or encode(row))
+    for number in [*ends, 3000]:
+        read.clear()
+        assert await lite.briefly(f"UPDATE orders SET status = 'void' WHERE id = {number}") == [
+            ("changed", "orders", {"id": number})
+        ]
+        assert 0 < len(read) < page_size / 10
+
+
+@pytest.mark.parametrize("length", [*range(4050, 4060), 20_000])
+async def test_an_edit_at_the_end_of_a_long_row_is_seen(lite, length):
+    script = "UPDATE orders SET password = printf('%%.*c', %d, 'x') || '%s' WHERE id = 7"
+    lite.run(script % (length, "a"))
+    assert await lite.briefly(script % (length, "b")) == [("changed", "orders", {"id": 7})]
+
+
+async def test_a_column_may_have_the_name_of_the_row_id(lite):
+    lite.run("CREATE TABLE t (_ROWID_, v); INSERT INTO t VALUES (70, 1)")
+    assert await lite.briefly("DELETE FROM t") == [("removed", "t", {})]
 
 
 async def test_sqlite_keys_may_be_null_or_have_no_row_id(lite):

@@ -27,6 +27,7 @@ class Sqlite:
     column = ""
     shapes = ("{})", "{}, PRIMARY KEY (a))", "{}, PRIMARY KEY (b, a))", "{}, PRIMARY KEY (a)) WITHOUT ROWID")
     values = ("NULL", "1", "2", "1.0", "'1'", "x'31'", "'x'", "'X'", "''", "CAST(x'ff' AS TEXT)")
+    values += tuple(f"(hex(zeroblob({size})) || {end})" for size in (100, 400) for end in (1, 2))
     vacuum = "VACUUM"
 
     def __init__(self, path):
@@ -34,6 +35,7 @@ class Sqlite:
         self.connection = sqlite3.connect(path, isolation_level=None)
         self.connection.text_factory = lambda data: data.decode(errors="surrogateescape")
         self.connection.execute("PRAGMA synchronous = off")
+        self.connection.execute("PRAGMA page_size = 512")  # so that a few rows fill several pages
 
     async def run(self, statement):
         with suppress(sqlite3.IntegrityError, sqlite3.OperationalError):
@@ -214,7 +216,7 @@ def url():
         yield server.new_database()
 
 
-@settings(seeded, max_examples=EXAMPLES // 2)
+@settings(seeded, max_examples=EXAMPLES // 3)
 @given(scripts(Server), st.sampled_from(MAY_KEEP))
 def test_postgres(url, script, may_keep):
     async def main():

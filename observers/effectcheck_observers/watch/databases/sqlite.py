@@ -1,11 +1,13 @@
 """Watches a SQLite file.
 
 A look copies the database's pages into memory, and holds a lock only for that moment. If they are the pages of the
-last look, it is done. Otherwise it reads every table of the copy.
+last look, it is done. Otherwise it reads from the copy the rows of each page that it has not seen before.
 """
 
+import hashlib
 import os
 import sqlite3
+import struct
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator
@@ -22,6 +24,7 @@ from effectcheck.core.watcher import CannotWatch
 from effectcheck_observers.sql import database, tokens
 from effectcheck_observers.sql.sqlite import Sqlite
 from effectcheck_observers.watch.databases.cells import NOT_UTF8, encode_row
+from effectcheck_observers.watch.databases.sqlite_pages import Pages, row_id_range
 from effectcheck_observers.watch.databases.state import MAX_BYTES, Allowance, Block, State, Table, digest_of, digests_of
 from effectcheck_observers.watch.databases.watcher import DatabaseWatcher
 
@@ -41,6 +44,8 @@ _SHADOWS = {
 class _Hints(Struct, frozen=True):
     stamp: object
     pages_digest: bytes
+    leaves: dict[bytes, list[Block]]
+    """The rows of each page, by a digest of the page and of its table's definition."""
 
 
 class SqliteWatcher(DatabaseWatcher):
@@ -86,17 +91,20 @@ def _look(connection: sqlite3.Connection, path: Path, since: State | None, deadl
     Allowance().take(size=page_count * page_size)
     image = connection.serialize()
     connection.rollback()
-    hints = _Hints(stamp, digest_of(image))
-    if since and since.hints and since.hints.pages_digest == hints.pages_digest:
-        return State(since.tables, hints)
+    digest = hashlib.blake2b(image).digest()
+    if since and since.hints and since.hints.pages_digest == digest:
+        return State(since.tables, _Hints(stamp, digest, since.hints.leaves))
     pages = bytearray(image)
     del image
     pages[18:20] = b"\1\1"  # a database in memory cannot be in WAL mode
     with closing(sqlite3.connect(":memory:")) as copy:
         copy.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_BYTES)  # a generated value can be larger than the file
         copy.deserialize(pages)
-        del pages
-        return State(_Reader(copy, since.tables if since else {}, deadline).tables(), hints)
+        reader = _Reader(copy, Pages(pages, page_size), since or State({}), deadline)
+        try:
+            return State(reader.tables(), _Hints(stamp, digest, reader.leaves))
+        except (IndexError, struct.error):
+            raise CannotWatch("the database is damaged") from None
 
 
 def _stamp(path: Path) -> object:
@@ -115,9 +123,13 @@ def _stamp(path: Path) -> object:
 
 
 class _Reader:
-    def __init__(self, copy: sqlite3.Connection, earlier: dict[str, Table], deadline: float) -> None:
+    def __init__(self, copy: sqlite3.Connection, pages: Pages, since: State, deadline: float) -> None:
         self._copy = copy
-        self._earlier = earlier
+        self._pages = pages
+        self._roots = dict(copy.execute("SELECT name, rootpage FROM sqlite_master WHERE type = 'table'"))
+        self._earlier = since.tables
+        self._known_leaves: dict[bytes, list[Block]] = since.hints.leaves if since.hints else {}
+        self.leaves: dict[bytes, list[Block]] = {}
         self._deadline = deadline
         self._allowance = Allowance()
 
@@ -154,28 +166,51 @@ class _Reader:
             columns, key = ["rowid", *columns], ["rowid"]
         else:
             parts = _table_parts(sql, tuple(columns))
-        return Table(kind, digests_of(parts | attached), columns, key, self._blocks(name, columns))
+        return Table(kind, digests_of(parts | attached), columns, key, self._blocks(name, sql, columns))
 
-    def _blocks(self, name: str, columns: list[str]) -> list[Block]:
+    def _blocks(self, name: str, sql: str, columns: list[str]) -> list[Block]:
         # An index may have a collation that only the tool knows.
         source = f"{tokens.quote(name)} NOT INDEXED"
         [(count,)] = self._copy.execute(f"SELECT count(*) FROM {source}")
         self._allowance.take(rows=count)
         query = f"SELECT {', '.join(map(tokens.quote, columns))} FROM {source}"
+        if self._pages.has_row_ids(root := self._roots[name]) and "_rowid_" not in map(tokens.fold, columns):
+            blocks = list(self._by_page(f"{query} WHERE _rowid_ BETWEEN ? AND ?", sql, root))
+        else:
+            blocks = self._read(query, [])
+        if sum(block.count for block in blocks) != count:
+            raise CannotWatch("the database is damaged")
         earlier = self._earlier.get(name)
         known = {block.digest: block for block in earlier.blocks} if earlier and not earlier.salt else {}
+        return [known.get(block.digest, block) for block in blocks]
+
+    def _by_page(self, query: str, sql: str, root: int) -> Iterator[Block]:
+        [(encoding,)] = self._copy.execute("PRAGMA encoding")
+        key = digest_of(f"{encoding} {sql}".encode())
+        for leaf in self._pages.leaves(root):
+            digest = hashlib.blake2b(leaf, key=key, digest_size=16).digest()
+            if blocks := self._known_leaves.get(digest):
+                self._allowance.take(size=sum(len(block.data) for block in blocks))
+                self.leaves[digest] = blocks
+            else:
+                blocks = self._read(query, row_id_range(leaf))
+                if self._pages.holds_whole_rows(leaf):
+                    self.leaves[digest] = blocks
+            yield from blocks
+
+    def _read(self, query: str, params: list[int]) -> list[Block]:
         bytes_left = self._allowance.bytes
         try:
-            return [known.get(block.digest, block) for block in self._read(query, str)]
+            return list(self._encode(query, params, str))
         except sqlite3.OperationalError:  # perhaps a text is not UTF-8, which only a slower way can read
             self._allowance.bytes = bytes_left
-            return [known.get(block.digest, block) for block in self._read(query, _any_text)]
+            return list(self._encode(query, params, _any_text))
 
-    def _read(self, query: str, text_factory: Callable[[bytes], Any]) -> Iterator[Block]:
+    def _encode(self, query: str, params: list[int], text_factory: Callable[[bytes], Any]) -> Iterator[Block]:
         """A row's own content decides whether it ends a block, so that one new row leaves other blocks as they were."""
         self._copy.text_factory = text_factory
         count, data = 0, bytearray()
-        for row in map(encode_row, self._copy.execute(query)):
+        for row in map(encode_row, self._copy.execute(query, params)):
             count += 1
             data += row
             if not zlib.crc32(row) % _ROWS_PER_BLOCK or len(data) > _MAX_BLOCK_BYTES:
