@@ -45,7 +45,7 @@ async def test_a_file_is_found_with_its_content_and_attributes(root):
 
     seen = dict((await look(root, "f")).fields)
 
-    assert isinstance(seen.pop("entries"), Absent)
+    assert all(isinstance(seen.pop(name), Absent) for name in ("entries", "toml", "xlsx", "docx"))
     assert seen.pop("fingerprint")
     assert seen == {
         "type": "file",
@@ -60,6 +60,7 @@ async def test_a_file_is_found_with_its_content_and_attributes(root):
         "text": '{"a": 1}\r\n',
         "json": {"a": 1},
         "yaml": {"a": 1},
+        "csv": [],
     }
 
 

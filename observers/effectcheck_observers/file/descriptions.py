@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from effectcheck.core.documents import Malformed, parse_json
+from effectcheck.core.documents import Malformed, Unreadable, parse_json
 from effectcheck.core.redact import Redactor, is_secret_name
 from effectcheck_observers.file.content import OverLimit
 from effectcheck_observers.file.formats.delimited import read_csv
@@ -51,6 +51,8 @@ def _tree(old: Any, new: Any, place: str = "", secret: bool = False) -> Iterator
 
 
 def _csv(old: list[dict[str, str]], new: list[dict[str, str]]) -> Iterator[_Difference]:
+    if not old and not new:
+        raise Unreadable("only the header can differ, and rows do not show it")
     if old and new and old[0].keys() != new[0].keys():
         yield _Difference("columns", list(old[0]), list(new[0]))
         shared = [name for name in old[0] if name in new[0]]

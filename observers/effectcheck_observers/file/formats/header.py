@@ -22,8 +22,10 @@ def keyed_rows(lines: Iterator[Line]) -> list[dict[str, Any]]:
             raise Unreadable(f"line {number} repeats the header")
         if len(cells) != width:
             if len(cells) < width or not is_blank(cells[width:]):
-                fix = _TITLE if len(cells) > width and not rows else "give each row one cell for each column"
-                raise Unreadable(f"line {number} does not have the {width} cells that line {first} names; {fix}")
+                more = len(cells) > width
+                fix = _TITLE if more else "give it one for each column"
+                amount = "more" if more else "fewer"
+                raise Unreadable(f"line {number} has {amount} cells than the header in line {first}; {fix}")
             cells = cells[:width]
         rows.append(dict(zip(names, cells, strict=True)))
     return rows

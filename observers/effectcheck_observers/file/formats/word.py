@@ -39,11 +39,12 @@ def _read(document: Any, deadline: float) -> dict[str, Any]:
     from docx.oxml import parse_xml
 
     body = document.element.body
-    others = [
-        (_OTHER_PARTS[kind], parse_xml(link.target_part.blob))
+    parts = {
+        link.target_part: _OTHER_PARTS[kind]
         for link in document.part.rels.values()
         if (kind := link.reltype.rpartition("/")[2]) in _OTHER_PARTS
-    ]
+    }
+    others = [(name, parse_xml(part.blob)) for part, name in parts.items()]
     roots = [body, *(root for _, root in others)]
     for root in roots:
         _prepare(root)

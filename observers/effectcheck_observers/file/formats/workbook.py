@@ -18,6 +18,8 @@ from effectcheck_observers.file.formats import archive
 from effectcheck_observers.file.formats.header import Line, is_blank, keyed_rows
 
 MAX_CELLS = 500_000
+MAX_CHARS = 32_000_000
+"""In all cells. A text or a formula that is stored once can be used in any number of them."""
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _STREAMED = re.compile(r"xl/(worksheets/[^/]+|sharedStrings|calcChain)\.xml")
@@ -41,7 +43,7 @@ class _Workbook:
         from openpyxl.styles.stylesheet import apply_stylesheet
 
         self._deadline = deadline
-        self._cells_left = MAX_CELLS
+        self._cells = self._chars = 0
         self._reader = reader = ExcelReader(file, read_only=True, keep_links=False)
         reader.read_manifest()
         reader.read_workbook()
@@ -53,6 +55,7 @@ class _Workbook:
     def read(self, header_line: int) -> dict[str, Any]:
         book: dict[str, Any] = {"sheets": [], "cells": {}, "values": {}, "merged": {}, "rows": {}}
         for sheet, link in self._reader.parser.find_sheets():
+            check_time(self._deadline)
             book["sheets"].append(sheet.name)
             cells, values, merged, grid = self._sheet(link.target)
             parts = {"cells": cells, "values": values, "merged": merged, "rows": _rows(grid, merged, header_line)}
@@ -89,7 +92,6 @@ class _Workbook:
         grid: _Grid = {}
 
         def keep(element: Any) -> None:
-            self._count_cell()
             cell = parse_cell(element)
             entered = value = _plain(cell["value"])
             if element.find(_MAIN + "f") is not None:
@@ -97,11 +99,12 @@ class _Workbook:
                 value = "" if value is None and element.get("t") == "str" else value
                 value = _NOT_CALCULATED if self._stale or value is None else value
             elif value is None or value == "":
-                return
+                return  # it has only a format
             elif cell["data_type"] == "e" and element.get("t") != "e":  # the library's mark for an impossible date
                 entered = value = float(element.findtext(_MAIN + "v"))
             elif isinstance(value, str) and _LIKE_A_FORMULA.match(value):
                 entered = "'" + value
+            self._count(entered, value)
             address = f"{get_column_letter(cell['column'])}{cell['row']}"
             cells[address], values[address] = entered, value
             grid.setdefault(cell["row"], {})[cell["column"]] = value
@@ -112,10 +115,12 @@ class _Workbook:
         merged = sorted(area.ref for area in parser.merged_cells.mergeCell) if parser.merged_cells else []
         return cells, values, merged, grid
 
-    def _count_cell(self) -> None:
-        self._cells_left -= 1
-        if self._cells_left < 0:
-            raise OverLimit(f"the workbook has over {MAX_CELLS:,} cells")
+    def _count(self, entered: Any, value: Any) -> None:
+        self._cells += 1
+        self._chars += len(entered) if isinstance(entered, str) else 0
+        self._chars += len(value) if isinstance(value, str) and value is not entered else 0
+        if self._cells > MAX_CELLS or self._chars > MAX_CHARS:
+            raise OverLimit(f"the workbook has over {MAX_CELLS:,} cells or {MAX_CHARS:,} characters")
 
 
 def _plain(value: Any) -> Any:
