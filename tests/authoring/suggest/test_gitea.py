@@ -10,7 +10,7 @@ from tests.support import install
 from tests.support.http import network_proxy, request
 from tests.support.processes import background, free_port
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]  # each fault waits a second for its effect
 
 SETTINGS = """
 I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true

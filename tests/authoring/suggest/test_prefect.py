@@ -10,7 +10,7 @@ from tests.support import install
 from tests.support.http import network_proxy, request
 from tests.support.processes import background, free_port, is_listening, wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]  # each fault waits a second for its effect
 
 QUIET = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1", "PREFECT_SERVER_UI_ENABLED": "false"}
 NEVER_MADE = {"id": str(uuid4()), "name": "never-made"}

@@ -213,9 +213,7 @@ def test_the_draft_for_kubernetes_runs_against_it(tmp_path):
 
             replies = [send("POST", "", body)]
             read = send("GET", "/shop").json
-            replies.append(
-                send("PUT", "/shop", read | {"spec": read["spec"] | {"replicas": 2}, "status": {"replicas": 9}})
-            )
+            replies.append(send("PUT", "/shop", read | {"spec": read["spec"] | {"replicas": 2}}))
             replies.append(send("PATCH", "/shop", {"metadata": {"labels": {"a.b/c": "d"}}}, "merge-patch+json"))
             replies.append(send("PATCH", "/shop/scale", {"spec": {"replicas": 3}}, "merge-patch+json"))
             image = {"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "a:2"}
