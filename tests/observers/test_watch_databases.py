@@ -451,6 +451,17 @@ async def test_postgres_values_follow_their_type(pg):
     assert await pg.briefly("ALTER TABLE t ALTER id TYPE numeric(9, 2)") == [("changed", "t", "column id changed")]
 
 
+async def test_a_column_that_is_dropped_and_added_again_has_lost_its_values(pg):
+    changes = await pg.around("ALTER TABLE orders DROP password, ADD password text")
+    assert [(change["key"], change["columns"]) for change in changes] == [({"id": n}, ["password"]) for n in (7, 8)]
+
+
+async def test_another_table_s_definition_does_not_make_rows_be_fetched_again(pg):
+    [block] = (await pg.look()).tables["orders"].blocks
+    await pg.around("CREATE TABLE t (n int); CREATE INDEX ON orders (status)")
+    assert pg.state.tables["orders"].blocks[0] is block
+
+
 async def test_postgres_schemas_partitions_and_children(pg):
     pg.run(
         """CREATE SCHEMA a; CREATE TABLE a.b (n int); CREATE TABLE "a.b" (n int); CREATE TABLE kid () INHERITS (a.b);

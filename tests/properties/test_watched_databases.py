@@ -113,6 +113,7 @@ def scripts(kind):
         each("ALTER TABLE {} RENAME {} TO {}", table, column, column),
         each(f"ALTER TABLE {{}} ADD {{}} {kind.column} DEFAULT ({{}})", table, column, value),
         each("ALTER TABLE {} DROP {}", table, column),
+        each(f"ALTER TABLE {{0}} DROP {{1}}, ADD {{1}} {kind.column}", table, column),
         each("CREATE INDEX i ON {} ({})", table, column),
         each(kind.vacuum, table | table.map("FULL {}".format)),
     )

@@ -45,11 +45,15 @@ class _Page(Struct, frozen=True, gc=False):
     block: Block
 
 
+_Pages = dict[int, dict[bytes, _Page]]
+"""By the oid of the table, and then by `_PAGE`, which starts with the oid of the table or partition that stores it."""
+
+
 class _Hints(Struct, frozen=True):
     server: str
     snapshot: str | None
     definitions: list[Definition]
-    pages: dict[bytes, _Page]
+    pages: _Pages
 
 
 class PostgresWatcher(DatabaseWatcher):
@@ -78,9 +82,8 @@ async def _look(connection: Connection, since: State | None) -> State | None:
     definitions = await read_definitions(connection)
     for definition in definitions:
         _check_can_read(definition)
-    # Any definition may bear on any row: a renamed label of an enum changes values without a write to their table.
-    known = hints.pages if hints and hints.definitions == definitions else {}
-    reader = _Reader(connection, await read_kinds(connection, definitions), known)
+    kinds = await read_kinds(connection, definitions)
+    reader = _Reader(connection, kinds, _still_valid(hints, definitions, kinds) if hints else {})
     tables = {
         one.name: Table(one.kind, digests_of(one.parts), list(one.columns), one.key, await reader.blocks(one))
         for one in definitions
@@ -90,6 +93,29 @@ async def _look(connection: Connection, since: State | None) -> State | None:
     if await was_rewritten(connection, definitions):
         return None
     return State(tables, _Hints(server, snapshot, definitions, reader.pages))
+
+
+def _still_valid(hints: _Hints, definitions: list[Definition], kinds: dict[int, str]) -> _Pages:
+    """The pages in which the same versions of rows still mean the same values.
+
+    With a type of the database's own, any definition may matter: a renamed label of an enum changes values.
+    """
+    layouts, all_same = {one.oid: one.layout for one in hints.definitions}, hints.definitions == definitions
+    valid = {
+        one.oid
+        for one in definitions
+        if layouts.get(one.oid) == one.layout
+        and (all_same or all(_is_self_contained(kinds[oid]) for oid in one.columns.values()))
+    }
+    return {
+        table: {page: known for page, known in pages.items() if int.from_bytes(page[:4]) in valid}
+        for table, pages in hints.pages.items()
+        if table in valid
+    }
+
+
+def _is_self_contained(kind: str) -> bool:
+    return bool(kind.rstrip("[]")) and not kind.startswith(("reg", "aclitem"))
 
 
 def _check_can_read(definition: Definition) -> None:
@@ -102,12 +128,12 @@ def _check_can_read(definition: Definition) -> None:
 
 
 class _Reader:
-    def __init__(self, connection: Connection, kinds: dict[int, str], known: dict[bytes, _Page]) -> None:
+    def __init__(self, connection: Connection, kinds: dict[int, str], known: _Pages) -> None:
         self._connection = connection
         self._kinds = kinds
         self._known = known
         self._allowance = Allowance()
-        self.pages: dict[bytes, _Page] = {}
+        self.pages: _Pages = {}
 
     async def blocks(self, table: Definition) -> list[Block]:
         if not table.has_rows:
@@ -115,18 +141,18 @@ class _Reader:
         query = _VERSIONS.format(page=_PAGE, source=table.source, most=self._allowance.rows + 1)
         found = await self._connection.fetch(query)
         self._allowance.take(rows=sum(count for _, count, _ in found))
-        moved = {}
+        earlier, pages, moved = self._known.get(table.oid, {}), self.pages.setdefault(table.oid, {}), {}
         for page, count, versions in found:
-            if (known := self._known.get(page)) and (known.block.count, known.versions) == (count, versions):
+            if (known := earlier.get(page)) and (known.block.count, known.versions) == (count, versions):
                 self._allowance.take(size=len(known.block.data))
-                self.pages[page] = known
+                pages[page] = known
             else:
                 moved[page] = count, versions
         if moved:
             fetched = await self._fetch(table, list(moved))
             for page, (count, versions) in moved.items():
-                self.pages[page] = _Page(versions, Block.of(count, bytes(fetched.pop(page))))
-        return [self.pages[page].block for page in sorted(page for page, _, _ in found)]
+                pages[page] = _Page(versions, Block.of(count, bytes(fetched.pop(page))))
+        return [pages[page].block for page in sorted(pages)]
 
     async def _fetch(self, table: Definition, pages: list[bytes]) -> dict[bytes, bytearray]:
         """The encoded rows of each page."""

@@ -29,6 +29,7 @@ SELECT json_build_object(
     WHEN 'S' THEN 'sequence' WHEN 'c' THEN 'type' ELSE CASE WHEN relispartition THEN 'partition' ELSE 'table' END END,
   'oid', c.oid::bigint, 'file', relfilenode::bigint,
   'source', CASE WHEN relkind = 'p' THEN '' ELSE 'ONLY ' END || format('%I.%I', nspname, relname),
+  'columns_ever', relnatts,
   'has_rows', relkind IN ('r', 'p', 'm') AND relispopulated AND NOT relispartition,
   'is_foreign_partition', relkind = 'f' AND relispartition,
   'is_readable', has_schema_privilege(s.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'),
@@ -120,7 +121,15 @@ class Definition(Struct):
     is_filtered: bool = False
     columns: dict[str, int] = {}
     """Each with the oid of its type."""
+    columns_ever: int = 0
+    """With those that were dropped, so that a column differs from an earlier one of the same name."""
     key: list[str] = []
+
+    @property
+    def layout(self) -> object:
+        """What decides, beside the columns' types, how a stored version of a row reads."""
+        columns = [(name, oid, self.parts.get(f"column {name}")) for name, oid in self.columns.items()]
+        return self.oid, self.file, self.columns_ever, columns
 
 
 async def read_definitions(connection: Connection) -> list[Definition]:

@@ -23,6 +23,7 @@ SET LOCAL quote_all_identifiers = off; SET LOCAL standard_conforming_strings = o
 AS_THEY_COME = frozenset({"bool", "int2", "int4", "int8", "float4", "float8", "text", "varchar", "bpchar", "bytea"})
 """The types whose values the driver gives exactly."""
 
+_DIGITS_OF_A_DOUBLE = 15
 _ARRAY_TOKEN = re.compile(r'[{}]|"(?:[^"\\]|\\.)*"|[^{},]+', re.DOTALL)
 _INTERVAL = re.compile(r"P(?:(-?\d+)Y)?(?:(-?\d+)M)?(?:(-?\d+)D)?T?(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?[\d.]+)S)?")
 _UNIT_SECONDS = (365 * 86400, 30 * 86400, 86400, 3600, 60, 1)
@@ -34,12 +35,14 @@ def _interval(text: str) -> float:
     return sum(float(count or 0) * seconds for count, seconds in zip(found.groups(), _UNIT_SECONDS, strict=True))
 
 
+_TIMES: dict[str, Any] = {
+    "date": datetime.date,
+    **dict.fromkeys(("time", "timetz"), datetime.time),
+    **dict.fromkeys(("timestamp", "timestamptz"), datetime.datetime),
+}
 _READERS: dict[str, Any] = {
     **dict.fromkeys(("int2", "int4", "int8", "oid"), int),
     **dict.fromkeys(("float4", "float8"), float),
-    **dict.fromkeys(("timestamp", "timestamptz"), datetime.datetime.fromisoformat),
-    **dict.fromkeys(("time", "timetz"), datetime.time.fromisoformat),
-    "date": datetime.date.fromisoformat,
     "interval": _interval,
     "numeric": Decimal,
     "bool": lambda text: text == "t",
@@ -49,10 +52,14 @@ _READERS: dict[str, Any] = {
 
 def cell_of(kind: str, text: str) -> Any:
     """The value itself where it says all that the text does, so that a change of type alone changes no row."""
+    if kind == "numeric" and len(text) <= _DIGITS_OF_A_DOUBLE:  # as `parse` would, but several times faster
+        return int(number) if (number := float(text)).is_integer() else number
     if kind in ("json", "jsonb", "interval") or kind.endswith("[]"):
         return Ext(POSTGRES_TEXT, f"{kind}\0{text}".encode())
+    if kind not in _READERS and kind not in _TIMES:
+        return text
     value = parse(kind, text)
-    if isinstance(value, str | float) or (isinstance(value, int) and -(2**63) <= value < 2**63):
+    if isinstance(value, (str, float)) or (isinstance(value, int) and -(2**63) <= value < 2**63):
         return value
     return Ext(POSTGRES_TEXT, f"{kind}\0{text.rstrip('0') if '.' in text else text}".removesuffix(".").encode())
 
@@ -62,6 +69,8 @@ def parse(kind: str, text: str) -> Any:
     if kind.endswith("[]"):
         return _array(kind.removesuffix("[]"), text)
     try:
+        if kind in _TIMES:
+            return _TIMES[kind].fromisoformat(text).isoformat()
         return _plain(_READERS.get(kind, str)(text), kind)
     except ValueError:  # such as the date `infinity`
         return text
