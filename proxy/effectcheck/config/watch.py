@@ -60,10 +60,11 @@ def keys_of_places(reader: Reader, places: Sequence[str], taken: Collection[str]
 
 def watches(named: Sequence[Source], placed: Sequence[Source], own_files: Sequence[Path]) -> tuple[Watch, ...]:
     """A watched database that lies in a watched folder shows as its rows, and not a second time as a file."""
-    left_out = [*own_files, *(path for source in (*named, *placed) if (path := _database_file(source)))]
+    databases = [path for source in (*named, *placed) if (path := _database_file(source))]
 
     def watch(source: Source, reveal: Literal["nothing", "names", "values"]) -> Watch:
         assert isinstance(source.observer, Watchable)
+        left_out = own_files if _database_file(source) else [*own_files, *databases]
         return Watch(source.name, reveal, source.observer.watcher(left_out))
 
     return (
