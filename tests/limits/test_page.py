@@ -58,6 +58,10 @@ CONSTANTS = {
     "All .gitignore files of a watched folder": "effectcheck_observers.watch.folder.walk:MAX_GITIGNORE_BYTES",
     "A pattern with wildcards": "effectcheck_observers.watch.folder.ignoring:MAX_PATTERN_BYTES",
     "A folder's state in the ledger": "effectcheck_observers.watch.folder.state:MAX_KEPT_BYTES",
+    "Rows of a watched database": "effectcheck_observers.watch.databases.state:MAX_ROWS",
+    "Bytes of a watched database": "effectcheck_observers.watch.databases.state:MAX_BYTES",
+    "A value that a change shows": "effectcheck_observers.watch.databases.cells:MAX_VALUE_BYTES",
+    "A database's state in the ledger": "effectcheck_observers.watch.databases.baseline:MAX_KEPT_BYTES",
 }
 """By the words of a row up to its first comma."""
 UNITS = {"": 1, "s": 1, "KiB": 2**10, "MiB": 2**20}

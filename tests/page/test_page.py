@@ -189,3 +189,11 @@ def test_a_long_ledger_is_paged_and_a_file_states_its_cap(visit, recorded, tmp_p
         expect(page.locator(".call")).to_have_count(200)
         ids = page.locator(".call").evaluate_all("(calls) => calls.map((call) => call.dataset.id)")
         assert ids == [f"01K{number:023}" for number in range(1249, 1049, -1)]
+
+
+def test_a_call_shows_its_changes_as_text(visit, tmp_path):
+    with notes(tmp_path, "--watch", ".") as proxy:
+        proxy.call("save_note", title="<img src=x>", body="x")
+    with visit(report(tmp_path / "ledger.db").as_uri()) as page:
+        changes = opened(page, "save_note").locator(".witness", has_text="Changes during the call")
+        expect(changes.locator("code")).to_have_text("<img src=x>.md (added)")

@@ -237,3 +237,12 @@ def test_with_no_variable_nothing_is_loaded_or_changed(tmp_path):
     assert ours == {"logs", "signals", "stderr"}
     assert not imported & {"opentelemetry", "aiohttp", "grpc", "prometheus_client"}
     assert f"trace={caller.trace}" in proxy.stderr
+
+
+def test_the_span_counts_the_changes_and_names_none(collector, tmp_path):
+    caller = Caller()
+    with notes(tmp_path, "--watch", ".", env=collector.env()) as watching:
+        caller.call(watching, "save_note", title="salaries", body="x")
+    span = collector.span(trace=caller.trace, parent=caller.span)
+    assert span.has({f"effectcheck.changes.{kind}": n for kind, n in (("added", 1), ("changed", 0), ("removed", 0))})
+    assert "salaries" not in str(span.raw)

@@ -3,11 +3,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from google.protobuf.json_format import MessageToDict
 from grpc import StatusCode
 
 from effectcheck.protocols.grpc.descriptors import Method
 from effectcheck.protocols.grpc.ending import defused
-from tests.support.grpc import UNKNOWN_FIELD, Saved, Ticket
+from tests.support.grpc import UNKNOWN_FIELD, Answer, Saved, Shop, Ticket, proxy
 from tests.support.processes import wait_until
 
 
@@ -38,6 +39,17 @@ def test_a_dropped_field_fails_with_the_verdict_and_the_receipt_in_the_details(t
     assert verdict.evidence[0].looks[0].query.struct_value["request"]["id"] == str(sent.id)
     assert (receipt.id, receipt.message) == (sent.id, "")
     assert ("shop", "closing") in answer.trailers
+
+
+def test_the_details_list_the_changes(ticket, tmp_path):
+    config = "version: 1\nrules: [{name: quiet, match: {grpc: '*/Save'}, expect: ['changes == []']}]"
+    with Shop() as shop, proxy(shop.url, tmp_path, "--watch", ".", config=config) as watching:
+        call = watching.start("Save", ticket(), fault="hang")
+        wait_until(lambda: shop.hanging, "the call is open")
+        (tmp_path / "stray.txt").touch()
+        shop.release.set()
+        verdict = Answer.of(call).details["Verdict"]
+    assert MessageToDict(verdict)["changes"] == [{"source": tmp_path.name, "kind": "added", "path": "stray.txt"}]
 
 
 def test_a_write_that_shows_late_is_verified_once_it_settles(through, ticket):

@@ -344,3 +344,10 @@ def test_a_message_over_the_limit_is_relayed_and_unknown_and_its_reply_cannot_fo
     assert (response.status, response.verdict, server.deliveries[key]) == (200, ("UNKNOWN", "no_rule"), 1)
     assert response.json["result"]["_meta"] == {}
     assert b"[effectcheck]" not in response.body
+
+
+def test_the_retry_guard_tells_callers_apart_by_their_url(server, tmp_path, key):
+    with network_proxy(server.url, tmp_path, config=RULES + "    retry_guard: true\n") as proxy:
+        for account, deliveries in (("ann", 1), ("bob", 2), ("ann", 2)):
+            proxy.request("POST", f"/mcp?account={account}", json=call("save_note", title=key, text="hang-up"))
+            assert server.deliveries[key] == deliveries
