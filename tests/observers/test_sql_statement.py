@@ -75,6 +75,13 @@ def test_the_recipe_checks_each_statement(database, revealing):
     assert revealing.call("run_sql", sql="SELECT * FROM acct").verdict is None
 
 
+def test_a_statement_with_a_placeholder_is_unknown(database, revealing):
+    database.start_afresh()
+    for mark in ("?", ":bal", "$1", "%s"):
+        reply = revealing.call("run_sql", sql=f"UPDATE acct SET bal = {mark}", instead="UPDATE acct SET bal = bal + 1")
+        assert reply.status == "UNKNOWN", mark
+
+
 def test_a_look_never_runs_the_statement(database, revealing):
     database.start_afresh()
     before = database.dump()

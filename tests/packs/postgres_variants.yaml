@@ -30,7 +30,8 @@
 - {id: large-cascade-to-itself, setup: "CREATE TABLE t (id INT PRIMARY KEY, up INT REFERENCES t ON DELETE CASCADE); INSERT INTO t SELECT i, CASE WHEN i > 10097 THEN 1 END FROM generate_series(1, 10100) i",
    sql: "DELETE FROM t WHERE id = 1", want: observed, undone: UNKNOWN, warns: at least 3 rows of t}
 - {id: day-or-month-first, setup: "CREATE TABLE t (day DATE)", sql: "INSERT INTO t VALUES ('01/02/2024')", want: observed, undone: UNKNOWN}
-- {id: empties-a-huge-table, setup: "INSERT INTO acct (bal) SELECT generate_series(1, 100001)", sql: "TRUNCATE acct", want: observed, undone: UNKNOWN}
+- {id: empties-a-huge-table, setup: "INSERT INTO acct (bal) SELECT generate_series(1, 100001)", sql: "TRUNCATE acct", want: observed}
+- {id: one-row-of-a-huge-table-by-subquery, setup: "INSERT INTO acct (bal) SELECT generate_series(1, 100001)", sql: "UPDATE acct SET bal = 0 WHERE id = (SELECT max(id) FROM acct)", want: observed}
 - {id: delete-cascades-to-itself, setup: "CREATE TABLE t (id INT PRIMARY KEY, up INT REFERENCES t ON DELETE CASCADE); INSERT INTO t VALUES (1, NULL), (2, 1)",
    sql: "DELETE FROM t WHERE id = 1", want: undecidable, says: a foreign key carries, warns: 1 row of t}
 - {id: truncate, sql: "TRUNCATE TABLE acct RESTART IDENTITY", want: observed}
@@ -78,7 +79,7 @@
 - {id: index-with-a-collation, setup: "ALTER TABLE acct ADD mail text", sql: "CREATE INDEX i ON acct (mail COLLATE \"C\" text_pattern_ops DESC NULLS LAST) INCLUDE (bal, id) WITH (fillfactor = 70)", want: observed}
 - {id: index-that-includes-more, setup: &covering "CREATE INDEX i ON acct (id) INCLUDE (bal)", sql: "CREATE INDEX IF NOT EXISTS i ON acct (id)", want: undecidable}
 - {id: index-goes-with-what-it-includes, setup: *covering, sql: "ALTER TABLE acct DROP bal; CREATE INDEX j ON acct (abs(id))", want: observed, warns: also drops i}
-- {id: index-follows-what-it-includes, setup: *covering, sql: "ALTER TABLE acct RENAME bal TO b; CREATE INDEX j ON acct (b)", want: undecidable}
+- {id: index-follows-what-it-includes, setup: *covering, sql: "ALTER TABLE acct RENAME bal TO b; CREATE INDEX j ON acct (b)", want: observed}
 - {id: create-unlogged, sql: "CREATE UNLOGGED TABLE t (a int)", want: undecidable}
 - {id: create-with-options, sql: "CREATE TABLE t (a int UNIQUE DEFERRABLE INITIALLY DEFERRED, up int NULL REFERENCES t ON DELETE SET NULL ON UPDATE CASCADE NOT DEFERRABLE DEFAULT 1, id int PRIMARY KEY, UNIQUE NULLS NOT DISTINCT (a, up))", want: observed}
 - {id: exists-unlogged, setup: "CREATE UNLOGGED TABLE t (a int)", sql: "CREATE TABLE IF NOT EXISTS t (a int)", want: undecidable}
@@ -90,6 +91,8 @@
 - {id: refers-to-another-column, setup: "ALTER TABLE acct ADD n int UNIQUE; CREATE TABLE t (a int REFERENCES acct)", sql: "CREATE TABLE IF NOT EXISTS t (a int REFERENCES acct (n))", want: undecidable}
 - {id: refers-to-another-schema, setup: "CREATE SCHEMA other; CREATE TABLE other.acct (id int PRIMARY KEY); CREATE TABLE t (a int REFERENCES acct)", sql: "CREATE TABLE IF NOT EXISTS t (a int REFERENCES other.acct)", want: undecidable}
 - {id: refers-to-a-new-table, sql: "CREATE TABLE p (a int, b int, PRIMARY KEY (b, a)); CREATE TABLE t (x int, y int, FOREIGN KEY (x, y) REFERENCES p); ALTER TABLE p RENAME a TO c", want: observed}
+- {id: index-on-a-needless-cast, sql: "CREATE INDEX i ON acct ((bal::int))", want: undecidable}
+- {id: column-is-named-like-an-option, setup: "CREATE TABLE t (a int REFERENCES acct ON DELETE CASCADE, cascade int)", sql: "ALTER TABLE t DROP cascade", want: observed}
 - {id: index-with-a-twin, setup: "CREATE INDEX i ON acct (bal)", sql: "CREATE INDEX ON acct (bal)", want: undecidable}
 - {id: index-is-no-constraint, setup: *index, sql: "ALTER TABLE acct DROP CONSTRAINT IF EXISTS i", want: no_match}
 - {id: another-sequence, setup: "CREATE SEQUENCE s", sql: "ALTER TABLE acct ALTER id SET DEFAULT nextval('s')", want: undecidable}
@@ -130,6 +133,7 @@
 - {id: time-is-cast-in-a-large-table, setup: "CREATE TABLE log AS SELECT i, 'now' AS due, timestamp '2020-01-01' AS at FROM generate_series(1, 10100) i",
    sql: "UPDATE log SET at = now()::date WHERE i = 1 AND at::date = '2020-01-01'::date", want: observed}
 - {id: now-put-together, setup: *log, sql: "INSERT INTO log (at) VALUES (('n' || 'ow')::timestamp + interval '1 day')", want: undecidable}
+- {id: now-in-a-row, setup: "CREATE TYPE event AS (at TIMESTAMP, what TEXT); CREATE TABLE log (e event)", sql: "INSERT INTO log VALUES ('(now,hello)')", want: undecidable}
 - {id: now-in-a-sentence, setup: "CREATE TABLE note (body TEXT)", sql: "INSERT INTO note VALUES ('Do it now, today')", want: observed}
 - {id: trigger, setup: &trigger "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.bal = 0; RETURN NEW; END'; CREATE TRIGGER t BEFORE UPDATE ON acct FOR EACH ROW EXECUTE FUNCTION f()", sql: "UPDATE acct SET bal = 1", want: undecidable, says: trigger}
 - {id: trigger-under-a-new-name, setup: *trigger, sql: "ALTER TABLE acct RENAME TO a; UPDATE a SET bal = 1", want: undecidable, says: trigger}

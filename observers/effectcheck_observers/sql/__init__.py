@@ -110,7 +110,7 @@ class SqlObserver(Observer):
         if prediction is not None:
             for name in prediction.written:
                 # Such a table would read the same after any write, which must not pass for "nothing changed".
-                if (table := prediction.tables[name]) and table.rows is None and table.affected is None:
+                if (table := prediction.tables[name]) and (table.rows, table.affected, table.digest) == (None,) * 3:
                     raise Undecidable(f"the statement concerns more rows of {name} than can be compared")
             conceal(prediction.tables)
             fields["side_effects"] = " ".join(dict.fromkeys(prediction.side_effects))

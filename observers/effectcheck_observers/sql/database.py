@@ -58,7 +58,7 @@ class ResultLimit:
 
     def count(self, row: Any) -> None:
         self._rows += 1
-        self._bytes += sum(len(cell) for cell in row if isinstance(cell, str | bytes))
+        self._bytes += sum([len(cell) for cell in row if isinstance(cell, (str, bytes))])
         if self._rows > self._max_rows or self._bytes > MAX_BYTES:
             raise TooLarge(f"the result is over {self._max_rows:,} rows or {MAX_BYTES // 2**20} MiB")
 

@@ -17,6 +17,7 @@ from effectcheck.compare.timestamps import aligned, without_times
 from effectcheck.core.observation import Undecidable
 
 _MAX_SHOWN_COLUMNS = 12
+_UNCHANGED = "Nothing changed, so the statement was not committed or did not run."
 _FRACTION = re.compile(r"-?[0-9]+(?:\.[0-9]+(?:e[+-][0-9]+)?|e[+-][0-9]+)")
 
 
@@ -86,9 +87,17 @@ def _rows_fault(name: str, old: Table | None, asked: Table, new: Table, written:
         had, wanted, has = old.rows if old else [], asked.rows, new.rows
     elif asked.affected is not None and new.affected is not None:
         had, wanted, has = old.affected if old else [], asked.affected, new.affected
+    elif asked.digest is not None and new.digest is not None:
+        if old and new.digest == old.digest != asked.digest:
+            return f"The rows of {name} are as before. {_UNCHANGED}"
+        if new.digest != asked.digest:
+            doubts.append(f"the rows of {name} are not as predicted, and too many to tell whose change that is")
+        return ""
     else:
         if written:
             doubts.append(f"the statement concerns more rows of {name} than can be compared")
+        return ""
+    if wanted == has:
         return ""
     # Where the earlier rows were too many to read, no difference can be put down to the statement.
     before, expected, observed = Counter(wanted if had is None else had), Counter(wanted), Counter(has)
@@ -106,7 +115,7 @@ def _rows_fault(name: str, old: Table | None, asked: Table, new: Table, written:
     if stayed:
         faults.append(f"{name} still has {_rows(stayed, new.columns)}.")
     if faults and old == new:
-        faults.append("Nothing changed, so the statement was not committed or did not run.")
+        faults.append(_UNCHANGED)
     elif absent and (instead := surplus - before):
         faults.append(f"It gained {_rows(instead, new.columns)}.")
     # The affected rows of an INSERT with new ids may be the newest few, of which the oldest then drop out.

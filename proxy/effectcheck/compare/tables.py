@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Iterable
 from typing import Literal
 
+import msgspec
 from msgspec import Struct, field
 
 from effectcheck.core.redact import is_secret_name
@@ -37,6 +38,8 @@ class Table(Struct, kw_only=True, omit_defaults=True):
     """All rows, unless the table is too large."""
     affected: list[Row] | None = field(default=None, name="near")
     """The rows that the statement may write. They stand in for a table that is too large."""
+    digest: str | None = None
+    """Of the affected rows, however many they are. Only PostgreSQL gives one."""
     sample: list[Row] | None = None
     """In a look at such a table, some of its other rows. They show a write that reached further than it should."""
     timestamps: list[Timestamp] = field(default=[], name="stamps")
@@ -91,4 +94,4 @@ def _digest(cell: str) -> str:
 
 def ordered(rows: Iterable[Row]) -> list[Row]:
     """In a fixed order, so that a table that has not changed reads the same in each look."""
-    return sorted(rows, key=repr)
+    return sorted(rows, key=msgspec.json.encode)

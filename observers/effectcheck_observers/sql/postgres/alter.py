@@ -34,7 +34,7 @@ class AlterTable:
             database.matches = True
         # PostgreSQL does all drops of one statement first.
         for action in sorted(self._actions, key=lambda action: not action[0].is_("drop")):
-            if action[0].is_("drop") and action[-1].is_("cascade"):
+            if action[0].is_("drop") and action[-1].is_("cascade") and not action[-2].is_("drop", "column"):
                 database.doubt = "CASCADE may drop more than the statement names"
                 await side_effects.of_drop(database, [table], action[-2].value)
             database.matches |= await _alter(database, table, TokenReader(action))
@@ -101,7 +101,7 @@ def _drop_column(database: PredictedDatabase, table: PredictedTable, name: str) 
     table.detach()
     relation.columns.remove(column)
     for constraint in [*relation.constraints]:
-        if name in constraint.columns or name in constraint.options.split() or uses_it(*constraint.expressions):
+        if name in (*constraint.columns, *constraint.included) or uses_it(*constraint.expressions):
             relation.constraints.remove(constraint)
             if constraint.name and {*constraint.columns} - {name, None}:
                 database.side_effects.append(f"It also drops {constraint.name}, which covered other columns too.")
@@ -123,6 +123,7 @@ def _rename_column(database: PredictedDatabase, table: PredictedTable, column: C
         values[new] = values.pop(old)
     for constraint in table.relation.constraints:
         constraint.columns = [new if part == old else part for part in constraint.columns]
+        constraint.included = [new if part == old else part for part in constraint.included]
         constraint.expressions = [*map(renamed, constraint.expressions)]
     for key in database.foreign_keys_to(table.relation.name):
         key.target_columns = [new if part == old else part for part in key.target_columns]

@@ -26,6 +26,8 @@ class Constraint(Struct, kw_only=True):
     """Those expressions, then a CHECK's or a partial index's condition."""
     target: Name | None = None
     target_columns: list[str] = []
+    included: list[str] = []
+    """The columns that an index only carries."""
     options: str = ""
     """The rest of its text, such as `on delete cascade`. Only the same words count as the same options."""
 
@@ -46,12 +48,14 @@ def read_constraint(reader: TokenReader, column: str | None = None, ends: tuple[
     name = reader.identifier() if reader.takes("constraint") else None
     kind = next((kind for phrase, kind in _KINDS.items() if reader.takes(phrase)), "foreign")
     constraint, options = Constraint(kind=kind, name=name), ["nulls not distinct"] * reader.takes("nulls not distinct")
+    reader.takes("nulls distinct")
     if kind == "foreign" and not (column or reader.takes("foreign key")):
         raise unreadable()
     if kind == "check":
         constraint.expressions = [text(reader.group() or ())]
     elif kind != "exclusion":
         constraint.columns = [column] if column else [*(reader.identifiers() or ())]
+        constraint.included = _included(reader)
     if kind == "foreign":
         reader.expect("references")
         constraint.target, constraint.target_columns = reader.name(), reader.identifiers() or []
@@ -73,6 +77,7 @@ def read_index(reader: TokenReader) -> tuple[Name, Constraint]:
     for place, part in enumerate(split(reader.group() or ()), 1):
         if rest := _DEFAULTS.sub("", normalised(_read_part(index, part))):
             options.append(f"part{place} {rest}")
+    index.included = _included(reader)
     index.options = _options([*options, normalised(reader.until("where"))])
     index.expressions += [text(reader.until())] if reader.takes("where") else []
     return table, index
@@ -88,6 +93,10 @@ def _read_part(index: Constraint, part: Tokens) -> Tokens:
     index.columns.append(None)
     index.expressions.append(text(part[:end]))
     return part[end:]
+
+
+def _included(reader: TokenReader) -> list[str]:
+    return reader.identifiers() or [] if reader.takes("include") else []
 
 
 def _options(phrases: list[str]) -> str:

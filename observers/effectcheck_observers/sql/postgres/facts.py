@@ -40,7 +40,7 @@ async def describe(snapshot: Snapshot, relation: Relation, script: Script) -> Ta
         elif script.creates_index or constraint.key or constraint.kind not in ("index", "unique"):
             shape.append(fact := _fact(constraint))
             more = [await _spell(snapshot, relation, f"({expression})") for expression in constraint.expressions]
-            more += [constraint.options, f"named {constraint.name}" * is_named]
+            more += [constraint.options, *constraint.included, f"named {constraint.name}" * is_named]
             if constraint.target:
                 more.append(f"refers to {snapshot.label(constraint.target)} {listed(constraint.target_columns)}")
             details += [f"{fact}: {' '.join(more)}"] * any(more)

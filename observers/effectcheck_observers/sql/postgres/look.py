@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from effectcheck import Undecidable
-from effectcheck.compare.tables import DEPENDS_ON_TIME, Cell, Prediction, Row, Table, Tables, ordered, shorten
+from effectcheck.compare.tables import ANY, DEPENDS_ON_TIME, Cell, Prediction, Row, Table, Tables, ordered, shorten
 from effectcheck.compare.timestamps import are_times, latest
 from effectcheck_observers.sql.database import MAX_AFFECTED_ROWS, MAX_ROWS, SAMPLE_ROWS, Rejected, TooLarge
 from effectcheck_observers.sql.parse import sql
@@ -73,7 +73,7 @@ class ScriptLook:
 
     async def _doubt(self, database: PredictedDatabase, asked: Tables) -> str:
         """A doubt that no one statement shows."""
-        if self._depends_on_time(asked):
+        if self._depends_on_time(asked) or await self._took_the_time(database, asked):
             return DEPENDS_ON_TIME
         if database.is_script and self._may_spread([table.relation for table in database.tables.values() if table]):
             return "a statement of the script may change other tables too, through foreign keys or partitions"
@@ -92,6 +92,13 @@ class ScriptLook:
             timed & names([*step.reads, *step.views]) if isinstance(step, RowChange) else timed
             for step in self._script.steps[1:]
         )
+
+    async def _took_the_time(self, database: PredictedDatabase, asked: Tables) -> bool:
+        """Whether the look's own time came into a value that is no timestamp, as by the literal `'(now,1)'`."""
+        [(now,)] = await self._snapshot.rows("SELECT localtimestamp::text")
+        timed = {column for table in asked.values() if table for column, _ in table.timestamps}
+        rows = (row for table in database.tables.values() if table for row in table.added.values())
+        return any(cell and now in cell for row in rows for name, cell in row.items() if name not in timed)
 
     def _may_spread(self, relations: list[Relation]) -> bool:
         """Whether one step can change what another reads or writes, without naming it."""
@@ -132,7 +139,11 @@ class ScriptLook:
             tables = {name.name for name in self._names.values()}
             with suppress(Rejected, TooLarge):
                 self._conditions[label] = [await s.affected(self._snapshot, relation, columns, tables) for s in steps]
-                rows = self._affected[label] = await self._fetch(table, self._affected_query(label, real))
+                query = self._affected_query(label, real)
+                # A digest is quicker, but cannot leave open the values that the database chooses for a new row.
+                max_rows = MAX_AFFECTED_ROWS if any(step.write.verb == "insert" for step in steps) else MAX_ROWS
+                rows = self._affected[label] = await self._fetch(table, query, max_rows)
+                table.digest = await self._digest(table, query)
                 table.affected = None if rows is None else _rows(table, rows.values())
                 if table.rows is None and rows is not None:
                     first = await self._fetch(table, f"{real.select()} LIMIT {len(rows) + SAMPLE_ROWS}") or {}
@@ -147,6 +158,12 @@ class ScriptLook:
                 records = await self._snapshot.rows(query)
                 return {row_id: dict(zip(table.columns, cells, strict=True)) for row_id, *cells in records}
         return None
+
+    async def _digest(self, table: Table, query: str) -> str:
+        """The sum of a hash of each row, so that their order does not matter."""
+        cells = ", ".join(f"c{index}" for index in range(len(table.columns)))
+        total = f"SELECT coalesce(sum(hashtextextended(ROW({cells})::text, 0)), 0) FROM ({query}) q (id, {cells})"
+        return str(int((await self._snapshot.rows(total))[0][0]))
 
     def _affected_query(self, label: str, table: PredictedTable) -> str:
         steps = zip(self._writes[label], self._conditions[label], strict=True)
@@ -165,14 +182,21 @@ class ScriptLook:
         is_known = predicted.real is None or predicted.real_rows is not None
         if predicted.relation.is_table and is_known and not predicted.lost_track:
             table.rows = _rows(table, predicted.outcome(predicted.real_rows or {}))
-        before = self._affected.get(label)
-        if before is not None and (table.rows is None or len(table.rows) > MAX_ROWS or predicted.real_rows is None):
-            # The affected rows stand in for the table only if they include all that the script writes.
-            query = self._affected_query(label, PredictedTable(relation=predicted.relation, added=predicted.added))
-            found = await self._snapshot.count(query, len(predicted.added))
-            if found == len(predicted.added) and predicted.removed <= before.keys():
-                table.affected = _rows(table, predicted.outcome(before))
+        if label in self._affected and (predicted.real_rows is None or len(table.rows or ()) > MAX_ROWS):
+            await self._expect_affected(label, predicted, table)
         return table
+
+    async def _expect_affected(self, label: str, predicted: PredictedTable, table: Table) -> None:
+        """The affected rows stand in for a large table only if they include all that the script writes."""
+        before, added = self._affected[label], predicted.added
+        if "true" not in self._conditions[label]:
+            query = self._affected_query(label, PredictedTable(relation=predicted.relation, added=added))
+            if await self._snapshot.count(query, len(added)) < len(added):
+                return
+        if before is not None and predicted.removed <= before.keys():
+            table.affected = _rows(table, predicted.outcome(before))
+        if not any(ANY in row.values() for row in added.values()) and (before is None or table.affected is not None):
+            table.digest = await self._digest(table, self._affected_query(label, predicted))
 
 
 def _rows(table: Table, rows: Iterable[Values]) -> list[Row]:

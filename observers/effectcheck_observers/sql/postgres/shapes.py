@@ -1,5 +1,7 @@
 """What a CREATE or a DROP must leave in PostgreSQL. A form that is not known here is `Undecidable`."""
 
+import re
+
 from effectcheck import Undecidable
 from effectcheck.compare.tables import DEPENDS_ON_TIME
 from effectcheck_observers.sql.database import Rejected
@@ -14,6 +16,8 @@ from effectcheck_observers.sql.tokens import Tokens, split, text, unreadable
 CONSTRAINT_WORDS = ("constraint", "primary", "unique", "check", "foreign", "exclude", "like")
 
 _SERIALS = {"smallserial": "int2", "serial": "int4", "bigserial": "int8"}
+_SERIALS |= {"serial2": "int2", "serial4": "int4", "serial8": "int8"}
+_CONVERTED_COLUMN = re.compile(r'[(\s]*(?:cast\b|(?:"[^"]*"|\w+)[)\s]*(?:::|collate\b|$))', re.IGNORECASE)
 _COLUMN_WORDS = (
     *("constraint", "not null", "null", "default", "primary key", "unique", "check"),
     *("references", "generated", "collate", "storage", "compression"),
@@ -87,6 +91,8 @@ class CreateIndex:
         if name and (label := database.snapshot.label(Name(relation.schema, name))) in database.tables:
             # An earlier statement dropped an index of this name, which now exists again.
             database.tables[label] = PredictedTable(relation=Relation(schema=relation.schema, name=name, kind="i"))
+        if any(map(_CONVERTED_COLUMN.match, self._index.expressions[: self._index.columns.count(None)])):
+            database.doubt = "PostgreSQL may take a part of the index for a plain column"
         database.asks_for_more |= name is None
         database.matches = True
 

@@ -43,6 +43,8 @@ async def of_update(database: PredictedDatabase, table: PredictedTable, rows: li
     """`rows` are the old and the new values of each row that a statement has updated."""
     keys = await database.snapshot.ask(_FOREIGN_KEYS, table.relation.oid)
     referred = {name for key in keys for name in key["parent_columns"]}
+    if not referred:
+        return
     changed = [(old, {name for name in referred if old.get(name) != new.get(name)}) for old, new in rows]
     if old_rows := {str(number): old for number, (old, columns) in enumerate(changed) if columns}:
         columns = set().union(*(columns for _, columns in changed))
