@@ -93,8 +93,9 @@ def _tls(config: Config, argv: Sequence[str]) -> Any:
 async def _methods(settings: Settings, headers: Headers) -> dict[str, bool]:
     """Whether each method mutates."""
     from effectcheck.network.grpc.connection import Connection
+    from effectcheck.network.grpc.descriptor_set import read_set
     from effectcheck.network.grpc.reflection import NoSchema, Reflection
-    from effectcheck.protocols.grpc.descriptors import methods_in, read_set
+    from effectcheck.protocols.grpc.descriptors import methods_in
 
     try:
         if settings.descriptors:

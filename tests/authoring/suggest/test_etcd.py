@@ -5,7 +5,7 @@ import re
 import pytest
 from grpc_tools import protoc
 
-from effectcheck.protocols.grpc.descriptors import read_set
+from effectcheck.network.grpc.descriptor_set import read_set
 from tests.authoring.suggest.services import Service
 from tests.authoring.suggest.trials import Write, measure
 from tests.support import install

@@ -6,7 +6,7 @@ import grpc
 import pytest
 from google.protobuf.json_format import ParseDict
 
-from effectcheck.protocols.grpc.descriptors import read_set
+from effectcheck.network.grpc.descriptor_set import read_set
 from tests.authoring.suggest.services import describe_library
 from tests.authoring.suggest.trials import suggest
 from tests.support.http import network_proxy

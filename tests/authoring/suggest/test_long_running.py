@@ -9,7 +9,7 @@ import grpc
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-from effectcheck.protocols.grpc.descriptors import read_set
+from effectcheck.network.grpc.descriptor_set import read_set
 from tests.authoring.suggest.services import Service, describe_library
 from tests.authoring.suggest.trials import Write
 from tests.support.processes import wait_until

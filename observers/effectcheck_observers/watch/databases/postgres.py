@@ -22,7 +22,7 @@ from effectcheck_observers.watch.databases.postgres_catalog import (
     was_rewritten,
 )
 from effectcheck_observers.watch.databases.postgres_text import AS_THEY_COME, SETTINGS, cell_of
-from effectcheck_observers.watch.databases.state import Allowance, Block, State, Table, digests_of
+from effectcheck_observers.watch.databases.state import Block, SizeLimit, State, Table, digests_of
 from effectcheck_observers.watch.databases.watcher import DatabaseWatcher
 
 _LOCK_TIMEOUT = "SET LOCAL lock_timeout = '500ms'"
@@ -132,19 +132,19 @@ class _Reader:
         self._connection = connection
         self._kinds = kinds
         self._known = known
-        self._allowance = Allowance()
+        self._size_limit = SizeLimit()
         self.pages: _Pages = {}
 
     async def blocks(self, table: Definition) -> list[Block]:
         if not table.has_rows:
             return []
-        query = _VERSIONS.format(page=_PAGE, source=table.source, most=self._allowance.rows + 1)
+        query = _VERSIONS.format(page=_PAGE, source=table.source, most=self._size_limit.rows + 1)
         found = await self._connection.fetch(query)
-        self._allowance.take(rows=sum(count for _, count, _ in found))
+        self._size_limit.take(rows=sum(count for _, count, _ in found))
         earlier, pages, moved = self._known.get(table.oid, {}), self.pages.setdefault(table.oid, {}), {}
         for page, count, versions in found:
             if (known := earlier.get(page)) and (known.block.count, known.versions) == (count, versions):
-                self._allowance.take(size=len(known.block.data))
+                self._size_limit.take(size=len(known.block.data))
                 pages[page] = known
             else:
                 moved[page] = count, versions
@@ -163,8 +163,8 @@ class _Reader:
         sizes = [f"coalesce(sum(octet_length({_select(*column)})), 0)" for column in columns if _can_be_long(column[1])]
         if sizes:
             size = await self._connection.fetchval(f"SELECT {' + '.join(sizes)} {source}", pages)
-            if size > self._allowance.bytes:
-                self._allowance.take(size=size)
+            if size > self._size_limit.bytes:
+                self._size_limit.take(size=size)
         texts = [(position, kind) for position, kind in enumerate(kinds) if kind not in AS_THEY_COME]
         selected = ", ".join([_PAGE, *(_select(*column) for column in columns)])
         cursor = await self._connection.cursor(f"SELECT {selected} {source}", pages)
@@ -172,7 +172,7 @@ class _Reader:
         while records := await cursor.fetch(ROWS_PER_FETCH):
             for page, *row in records:
                 data = encode_row(_with_cells(row, texts))
-                self._allowance.take(size=len(data))
+                self._size_limit.take(size=len(data))
                 fetched[page] += data
         return fetched
 

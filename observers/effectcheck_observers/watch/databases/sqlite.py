@@ -25,7 +25,7 @@ from effectcheck_observers.sql import database, tokens
 from effectcheck_observers.sql.sqlite import Sqlite
 from effectcheck_observers.watch.databases.cells import NOT_UTF8, encode_row
 from effectcheck_observers.watch.databases.sqlite_pages import Pages, row_id_range
-from effectcheck_observers.watch.databases.state import MAX_BYTES, Allowance, Block, State, Table, digest_of, digests_of
+from effectcheck_observers.watch.databases.state import MAX_BYTES, Block, SizeLimit, State, Table, digest_of, digests_of
 from effectcheck_observers.watch.databases.watcher import DatabaseWatcher
 
 _SETTLE_SECONDS = 2
@@ -88,7 +88,7 @@ def _look(connection: sqlite3.Connection, path: Path, since: State | None, deadl
         return since
     if not page_count:
         return State({})
-    Allowance().take(size=page_count * page_size)
+    SizeLimit().take(size=page_count * page_size)
     image = connection.serialize()
     connection.rollback()
     digest = hashlib.blake2b(image).digest()
@@ -131,7 +131,7 @@ class _Reader:
         self._known_leaves: dict[bytes, list[Block]] = since.hints.leaves if since.hints else {}
         self.leaves: dict[bytes, list[Block]] = {}
         self._deadline = deadline
-        self._allowance = Allowance()
+        self._size_limit = SizeLimit()
 
     def tables(self) -> dict[str, Table]:
         """SQLite's own tables hold only counters and statistics, and are left out."""
@@ -172,7 +172,7 @@ class _Reader:
         # An index may have a collation that only the tool knows.
         source = f"{tokens.quote(name)} NOT INDEXED"
         [(count,)] = self._copy.execute(f"SELECT count(*) FROM {source}")
-        self._allowance.take(rows=count)
+        self._size_limit.take(rows=count)
         query = f"SELECT {', '.join(map(tokens.quote, columns))} FROM {source}"
         if self._pages.has_row_ids(root := self._roots[name]) and "_rowid_" not in map(tokens.fold, columns):
             blocks = list(self._by_page(f"{query} WHERE _rowid_ BETWEEN ? AND ?", sql, root))
@@ -190,7 +190,7 @@ class _Reader:
         for leaf in self._pages.leaves(root):
             digest = hashlib.blake2b(leaf, key=key, digest_size=16).digest()
             if blocks := self._known_leaves.get(digest):
-                self._allowance.take(size=sum(len(block.data) for block in blocks))
+                self._size_limit.take(size=sum(len(block.data) for block in blocks))
                 self.leaves[digest] = blocks
             else:
                 blocks = self._read(query, row_id_range(leaf))
@@ -199,11 +199,11 @@ class _Reader:
             yield from blocks
 
     def _read(self, query: str, params: list[int]) -> list[Block]:
-        bytes_left = self._allowance.bytes
+        bytes_left = self._size_limit.bytes
         try:
             return list(self._encode(query, params, str))
         except sqlite3.OperationalError:  # perhaps a text is not UTF-8, which only a slower way can read
-            self._allowance.bytes = bytes_left
+            self._size_limit.bytes = bytes_left
             return list(self._encode(query, params, _any_text))
 
     def _encode(self, query: str, params: list[int], text_factory: Callable[[bytes], Any]) -> Iterator[Block]:
@@ -223,7 +223,7 @@ class _Reader:
     def _block(self, count: int, data: bytearray) -> Block:
         if time.monotonic() > self._deadline:
             raise CannotWatch("the database could not be read in time")
-        self._allowance.take(size=len(data))
+        self._size_limit.take(size=len(data))
         return Block.of(count, bytes(data))
 
 

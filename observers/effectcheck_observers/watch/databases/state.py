@@ -72,7 +72,7 @@ def salted(digest: bytes, salt: bytes) -> bytes:
     return digest_of(salt + digest) if salt else digest
 
 
-class Allowance:
+class SizeLimit:
     """How many more rows and bytes a look may take."""
 
     def __init__(self) -> None:

@@ -55,7 +55,7 @@ async def _from_mcp(settings: Settings, server: Sequence[str], headers: Headers)
 def _from_grpc(settings: Settings, tls: dict[str, str], headers: Headers) -> Draft:
     from effectcheck.authoring.suggest.grpc import draft_grpc, reflect
     from effectcheck.network.grpc.connection import Connection
-    from effectcheck.protocols.grpc.descriptors import read_set
+    from effectcheck.network.grpc.descriptor_set import read_set
 
     url = literal(settings.upstream) or "${EFFECTCHECK_UPSTREAM:-grpc://127.0.0.1:50051}"
     described = {"descriptors": literal(str(settings.descriptors.absolute()))} if settings.descriptors else {}

@@ -11,9 +11,10 @@ from google.protobuf.message import DecodeError
 
 from effectcheck.core.observation import Unavailable
 from effectcheck.network.grpc.connection import Connection
+from effectcheck.network.grpc.descriptor_set import read_set
 from effectcheck.network.grpc.reflection import NoSchema, Reflection
 from effectcheck.protocols.grpc.data import Reading, to_data
-from effectcheck.protocols.grpc.descriptors import Method, methods_in, read_set
+from effectcheck.protocols.grpc.descriptors import Method, methods_in
 from effectcheck.protocols.grpc.metadata import Metadata
 
 MAX_DECODED_BYTES = 16 * 1024 * 1024

@@ -1,7 +1,6 @@
 """File descriptors into methods whose messages can be read and written."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 # The well-known types are imported so that they can stand in where a set or a server leaves them out.
@@ -16,8 +15,8 @@ from google.protobuf import (  # noqa: F401
     timestamp_pb2,
     wrappers_pb2,
 )
-from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet, MethodOptions
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.descriptor_pb2 import FileDescriptorProto, MethodOptions
+from google.protobuf.message import Message
 from msgspec import Struct
 
 from effectcheck.core.call import plainly_reads
@@ -45,24 +44,6 @@ class Method(Struct, frozen=True, kw_only=True):
 def named_as_read(name: str) -> bool:
     """Whether `package.Service/Method` is a read by its name alone."""
     return name.startswith(_READING_SERVICES) or plainly_reads(name.rpartition("/")[2])
-
-
-def read_set(path: Path) -> dict[str, Method]:
-    """The methods in a descriptor set, by name. Raises `ValueError`."""
-    advice = "make one with `buf build -o FILE`, or `protoc --include_imports --descriptor_set_out=FILE`"
-    try:
-        files = {file.name: file for file in FileDescriptorSet.FromString(path.read_bytes()).file}
-    except OSError as error:
-        raise ValueError(f"{path} cannot be read: {error.strerror}") from None
-    except DecodeError:
-        raise ValueError(f"{path} is not a binary descriptor set; {advice}") from None
-    try:
-        methods = methods_in(files)
-    except ValueError as error:
-        raise ValueError(f"{path} is not complete: {error}; {advice}") from None
-    if not methods:
-        raise ValueError(f"{path} describes no service; {advice}")
-    return methods
 
 
 def methods_in(files: Files) -> dict[str, Method]:
