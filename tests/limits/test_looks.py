@@ -89,7 +89,7 @@ def terabyte(path):
         ("put_json", "[" * 50_000 + "]" * 50_000, {}, "unavailable", "nested too deeply"),
         ("put_yaml", "- x\n" * 300_000, {}, "unavailable", "over"),
         ("put_yaml", ALIASES, {}, "unavailable", "1,000,000 values"),
-        ("put_rows", None, {"size": 1}, "unavailable", "10,000 rows"),
+        ("put_rows", None, {"size": 1}, "unavailable", "200,000 rows"),
         ("put_rows", None, {"size": 2**20}, "unavailable", "16 MiB"),
         ("put_body", None, {}, "unavailable", "over 16,777,216 bytes"),
         ("put_output", None, {}, "unavailable", "over 1,048,576 bytes"),

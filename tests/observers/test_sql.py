@@ -13,7 +13,7 @@ import pytest
 
 from effectcheck import Absent, Found, Look, Unavailable
 from effectcheck_observers.sql import SqlObserver, SqlQuery, SqlSource
-from effectcheck_observers.sql.database import MAX_ROWS
+from effectcheck_observers.sql.database import MAX_QUERY_ROWS
 from tests.support.postgres import Postgres
 from tests.support.processes import free_port, wait_until
 from tests.support.recipes import proxy_for, recipe
@@ -110,8 +110,11 @@ async def test_a_fault_in_the_query_is_unavailable_and_named(db):
 
 
 async def test_a_result_over_the_limit_is_unavailable_and_not_cut_short(db):
-    assert len((await db.look(COUNTING.format(f"WHERE i < {MAX_ROWS}") + "SELECT i FROM n")).fields["rows"]) == MAX_ROWS
-    assert "10,000 rows" in (await db.look(COUNTING.format("") + "SELECT i FROM n")).cause
+    most = await db.look(COUNTING.format(f"WHERE i < {MAX_QUERY_ROWS}") + "SELECT i FROM n")
+    assert len(most.fields["rows"]) == MAX_QUERY_ROWS
+    assert "200,000 rows" in (await db.look(COUNTING.format("") + "SELECT i FROM n")).cause
+    wide = ", ".join(f"i AS c{number}" for number in range(100))
+    assert "2,000,000 cells" in (await db.look(COUNTING.format("") + f"SELECT {wide} FROM n")).cause
 
 
 async def test_an_endless_query_ends_with_its_look(db):

@@ -7,9 +7,12 @@ from typing import Any, Protocol
 from effectcheck.compare.tables import Prediction, Tables
 from effectcheck.core.observer import Subject
 
-MAX_ROWS = 10_000
+MAX_QUERY_ROWS = 200_000
+MAX_CELLS = 2_000_000
 MAX_BYTES = 16 * 1024 * 1024
-"""Of one result. Past either limit it is unavailable, since a part of it could be mistaken for the whole."""
+"""Of one result. Past any of these it is unavailable, since a part of it could be mistaken for the whole."""
+MAX_ROWS = 10_000
+"""Of a table that is compared whole around a statement."""
 MAX_AFFECTED_ROWS = 100_000
 """How many rows one statement may write and still be checked."""
 SAMPLE_ROWS = 100
@@ -52,15 +55,18 @@ class Database(Protocol):
 class ResultLimit:
     """Counts the rows of one result, and raises `TooLarge` once they are too many."""
 
-    def __init__(self, max_rows: int = MAX_ROWS) -> None:
+    def __init__(self, max_rows: int = MAX_QUERY_ROWS) -> None:
         self._max_rows = max_rows
-        self._rows = self._bytes = 0
+        self._rows = self._cells = self._bytes = 0
 
     def count(self, row: Any) -> None:
         self._rows += 1
+        self._cells += len(row)
         self._bytes += sum([len(cell) for cell in row if isinstance(cell, (str, bytes))])
         if self._rows > self._max_rows or self._bytes > MAX_BYTES:
             raise TooLarge(f"the result is over {self._max_rows:,} rows or {MAX_BYTES // 2**20} MiB")
+        if self._cells > MAX_CELLS:
+            raise TooLarge(f"the result has over {MAX_CELLS:,} cells")
 
 
 def seconds_left(deadline: float) -> float:

@@ -12,6 +12,7 @@ from effectcheck.core.observation import Undecidable
 Number = int | float | Decimal
 
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,99}|(?=\.))(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,2})?")
+_PLAIN_LINES = re.compile(r"(?:-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?\n)*+")
 _POINT = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
 _COMMA = re.compile(r"-?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?")
 _EITHER = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -44,9 +45,22 @@ def number_in(text: str) -> Number | None:
     return None
 
 
+def with_numbers(cells: list[Any]) -> list[Any]:
+    """The cells, with each text that spells a number made that number."""
+    types = set(map(type, cells))
+    if str not in types:
+        return cells
+    if types == {str} and max(map(len, cells)) <= _FAITHFUL_DIGITS:
+        # Most columns hold only short, plain numbers, and to check them at once takes a fifth of the time.
+        lines = "\n".join(cells) + "\n"
+        if lines.count("\n") == len(cells) and _PLAIN_LINES.fullmatch(lines):
+            return list(map(float if "." in lines else int, cells))
+    return [cell if type(cell) is not str or (number := number_in(cell)) is None else number for cell in cells]
+
+
 def numbers_in(cells: list[Any]) -> list[Number]:
     """For a sum. Raises `Undecidable`."""
-    numbers: list[Any] = [number_in(cell) if type(cell) is str else cell for cell in cells]
+    numbers = with_numbers(cells)
     if not {int, float, Decimal}.issuperset(map(type, numbers)):
         raise Undecidable("sum() was given something that is not a number, or is an unclear one such as 1,234")
     texts = [cell for cell in cells if type(cell) is str]

@@ -3,11 +3,11 @@
 import itertools
 import json
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from effectcheck.compare.cells import compare_cells, number_in
+from effectcheck.compare.cells import compare_cells, with_numbers
 from effectcheck.compare.likeness import letters
 from effectcheck.core.observation import Unavailable, Undecidable
 from effectcheck.core.redact import REDACTED, Redactor, is_secret_name
@@ -43,7 +43,7 @@ def row_differences(expected: list[Any], seen: list[Any], key: str | list[Any], 
     if not keys or not all(isinstance(name, str) for name in (*keys, *columns)):
         raise Undecidable("row_differences() takes the name of a key or a list of them, and a list of column names")
     wanted = {name: column(expected, name) for name in (*keys, *columns)}
-    if seen and all(isinstance(row, dict) for row in seen):
+    if set(map(type, seen)) == {dict}:
         lacking = [name for name in wanted if not any(name in row for row in seen)]
         spellings = {letters(str(name)) for name in seen[0]}
         if missing := [name for name in lacking if letters(name) not in spellings]:
@@ -71,11 +71,14 @@ class _Comparison:
 
     def _differences(self) -> Iterator[tuple[int | None, int | None, str]]:
         """Each as the index of the expected row, that of the seen row, and a column or else what is wrong."""
-        parts = [_key_cells(self._expected[name], self._seen[name]) for name in self._keys]
+        parts = [_alike(self._expected[name], self._seen[name]) for name in self._keys]
         wanted, has = (
             side[0] if len(side) == 1 else list(zip(*side, strict=True)) for side in zip(*parts, strict=True)
         )
-        wanted_at, has_at = (dict(zip(keys, range(len(keys)), strict=True)) for keys in (wanted, has))
+        try:
+            wanted_at, has_at = (dict(zip(keys, range(len(keys)), strict=True)) for keys in (wanted, has))
+        except TypeError:
+            raise Undecidable("the key of row_differences() holds a list or a map") from None
         missing = [index for key, index in wanted_at.items() if key not in has_at]
         extra = [index for key, index in has_at.items() if key not in wanted_at]
         if self._may_be_respelt(missing, extra):
@@ -100,11 +103,11 @@ class _Comparison:
 
     def _cells(self, name: str, pairs: list[tuple[int, int]]) -> Iterator[tuple[int, int, str]]:
         expected, seen = self._expected[name], self._seen[name]
-        for i, j in pairs:
-            one, other = expected[i], seen[j]
-            if one == other:
-                continue
-            same = compare_cells(one, other)
+        # Two texts are never compared as numbers, and a column with both kinds goes cell by cell.
+        mixed = str in map(type, expected) and str in map(type, seen)
+        one, other = (expected, seen) if mixed else _alike(expected, seen)
+        for i, j in [pair for pair in pairs if one[pair[0]] != other[pair[1]]]:
+            same = compare_cells(expected[i], seen[j])
             if same is None:
                 self._doubt = _SPELLING.format(f"the column {name}")
             elif not same:
@@ -131,19 +134,14 @@ class _Comparison:
         return f"the row with {row} has {what} {seen}, not {expected}"
 
 
-def _key_cells(expected: list[Any], seen: list[Any]) -> tuple[list[Hashable], list[Hashable]]:
-    """In a form that is equal for cells that are the same. Texts count as numbers only in a column that has some."""
+def _alike(expected: list[Any], seen: list[Any]) -> tuple[list[Any], list[Any]]:
+    """Two columns, with most cells that are the same made equal. Texts become numbers only beside numbers."""
     types = {*map(type, expected), *map(type, seen)}
-    if list in types or dict in types:
-        raise Undecidable("the key of row_differences() holds a list or a map")
-    has_numbers = not types.isdisjoint((int, float, bool))
-
-    def form(cell: Any) -> Hashable:
-        if type(cell) is str and has_numbers and (number := number_in(cell)) is not None:
-            return number
-        return "" if cell is None else cell
-
-    return list(map(form, expected)), list(map(form, seen))
+    if not types.isdisjoint((int, float, bool)):
+        expected, seen = with_numbers(expected), with_numbers(seen)
+    if type(None) in types:
+        expected, seen = (["" if cell is None else cell for cell in cells] for cells in (expected, seen))
+    return expected, seen
 
 
 def _times(count: int) -> str:

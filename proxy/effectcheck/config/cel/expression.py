@@ -12,6 +12,7 @@ from typing import Any
 from effectcheck.config.cel import tree
 from effectcheck.config.cel.cost import MAX_CHECKED_WORK, MAX_WORK, Cost
 from effectcheck.config.cel.functions import FUNCTIONS
+from effectcheck.config.cel.long_lists import LongLists, original
 from effectcheck.config.cel.reads import NO_INDEX, NO_MAP, Path, Reads
 from effectcheck.config.cel.rewriting import HELPERS, TYPE_SLIP, check_types, mend_substrings
 from effectcheck.config.cel.shortcut import shortcut
@@ -100,6 +101,9 @@ class Expression:
         self._root = tree.parse(compiled.serialize())
         self.reads = Reads(self._root)
         self._shortcut = shortcut(self._root)
+        self._long_lists = LongLists(self._root)
+        self.works_on_rows = self._long_lists.compares
+        """Whether it may take a second, which is too long for the event loop."""
         self._cost = Cost(self._root, VARIABLES)
         self._makes = {kind for node in tree.walk(self._root) if (kind := _large_number_from(node))}
 
@@ -127,6 +131,12 @@ class Expression:
         """Raises `Unseen`, `Lacking` or `Undecidable`."""
         if self._shortcut and (known := self._shortcut(data)) is not None:
             return known
+        if not self._long_lists:
+            return self._evaluate(data)
+        with self._long_lists.left_out(data) as shortened:
+            return self._evaluate(shortened)
+
+    def _evaluate(self, data: Data) -> Any:
         unseen = self._unseen_before(data)
         try:
             bound = self._bind(data, unseen)
@@ -273,7 +283,7 @@ def _declare(name: str, function: Callable[..., Any]) -> Any:
 
     def call(*arguments: Any) -> Any:
         try:
-            return Converter().convert(function(*map(plain, arguments)))
+            return Converter().convert(function(*(original(given) or plain(given) for given in arguments)))
         except Undecidable as error:
             raise ValueError(_OURS + str(error)) from None
 

@@ -6,21 +6,24 @@ from decimal import Decimal, localcontext
 from typing import Any
 
 from effectcheck.compare.answers import id_in, thing_in
+from effectcheck.compare.cells import numbers_in
 from effectcheck.compare.comparing import differences
+from effectcheck.compare.keyed_rows import column, row_differences
 from effectcheck.compare.urls import path_parameters
 from effectcheck.core.observation import Undecidable
 
 
-def decimal_sum(numbers: list[Any]) -> int | float:
+def decimal_sum(cells: list[Any]) -> int | float:
     """Adds as people do, so that 0.1 + 0.2 is 0.3."""
-    if not all(type(number) in (int, float) for number in numbers):
-        raise Undecidable("sum() was given something that is not a number")
-    if all(type(number) is int for number in numbers):
+    numbers: list[Any] = numbers_in(cells)
+    if set(map(type, numbers)) <= {int}:
         return int(sum(numbers))
     with localcontext(prec=100):
-        terms = [Decimal(repr(number)) for number in numbers]
+        terms = list(map(Decimal, map(str, numbers)))
         total = sum(terms, Decimal())
-        if any(term and float(total - term) == float(total) for term in terms):
+        if not total.is_finite():
+            raise Undecidable("sum() was given something that is not a finite number")
+        if (smallest := min(filter(None, terms), key=abs, default=0)) and float(total - smallest) == float(total):
             raise Undecidable("sum() would lose a number altogether, since the others are so much larger")
         return float(total)
 
@@ -34,9 +37,11 @@ def undecidable(cause: str) -> bool:
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "column": column,
     "differences": differences,
     "id_in": id_in,
     "path_parameters": path_parameters,
+    "row_differences": row_differences,
     "sha256": sha256,
     "sum": decimal_sum,
     "thing_in": thing_in,

@@ -1,6 +1,7 @@
 """Python data into values that the CEL library takes without loss."""
 
 from collections.abc import Iterable, Mapping
+from types import NoneType
 from typing import Any
 
 from effectcheck.config.cel.reads import Trie
@@ -10,6 +11,8 @@ MAX_VALUES = 1_000_000
 """In the lists and maps that one evaluation reads. They are copied on the event loop."""
 
 EXACT_DOUBLE = 2**53
+
+_SHORT = 100
 
 
 class Unseen(Exception):
@@ -33,6 +36,8 @@ class Converter:
             return self._number(value)
         if isinstance(value, (list, tuple)):
             self._count(len(value))
+            if len(value) > _SHORT and _needs_no_care(value):
+                return list(value)
             return [self.convert(item) for item in value]
         if isinstance(value, (dict, Mapping)):  # late, since to ask for an abstract class is slow
             self._count(len(keep or value))
@@ -75,6 +80,15 @@ class Converter:
         return kind(value)
 
 
+def _needs_no_care(items: list[Any] | tuple[Any, ...]) -> bool:
+    """Whether a column is only small numbers, or only plain texts and nulls. That is quicker to ask of all at once."""
+    types = set(map(type, items))
+    if types <= {int, float}:
+        return not any(map(float(EXACT_DOUBLE).__le__, map(abs, items)))
+    texts = list(filter(None, items)) if types <= {str, NoneType} else None
+    return texts is not None and all(map(str.isascii, texts)) and not any("\0" in text for text in texts)
+
+
 def _text(value: str) -> Any:
     if not value.isascii():
         try:
@@ -102,6 +116,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, bytearray):
         return bytes(value)
     if isinstance(value, list):
+        if len(value) > _SHORT and set(map(type, value)).isdisjoint((bytearray, list, dict)):
+            return value
         return [plain(item) for item in value]
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
