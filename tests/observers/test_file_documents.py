@@ -192,6 +192,12 @@ async def test_a_formula_has_a_value_only_if_a_current_one_is_stored(field):
     assert (await field("xlsx", edited(data, with_value, calculated)))["rows"]["Sheet1"] == [{"n": 6, "twice": 12}]
 
 
+async def test_the_cells_that_an_array_formula_has_yet_to_fill_have_no_value(field):
+    book = await field("xlsx", edited(workbook(["=C1:C2"], [0]), ("<f>", '<f t="array" ref="A1:A2">')))
+    assert book["cells"]["Sheet1"]["A1"] == "{=C1:C2}"
+    assert isinstance(book["values"]["Sheet1"], Unavailable)
+
+
 async def test_a_text_is_never_taken_for_a_formula_and_a_shared_formula_is_spelt_out(field):
     data = edited(
         workbook(["x=1", "=A1"], [2, "=A2"]),

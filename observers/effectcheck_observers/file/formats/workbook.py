@@ -57,9 +57,7 @@ class _Workbook:
         for sheet, link in self._reader.parser.find_sheets():
             check_time(self._deadline)
             book["sheets"].append(sheet.name)
-            cells, values, merged, grid = self._sheet(link.target)
-            parts = {"cells": cells, "values": values, "merged": merged, "rows": _rows(grid, merged, header_line)}
-            for name, part in parts.items():
+            for name, part in self._sheet(link.target, header_line).items():
                 book[name][sheet.name] = part
         if not book["sheets"] or len(book["cells"]) != len(self._reader.parser.sheets):
             raise Unreadable("its list of sheets is damaged, or it was saved as Strict Open XML")
@@ -78,7 +76,7 @@ class _Workbook:
                     yield "".join(run.text or "" for run in runs)
                     node.clear()
 
-    def _sheet(self, part: str) -> tuple[dict[str, Any], dict[str, Any], list[str], _Grid]:
+    def _sheet(self, part: str, header_line: int) -> dict[str, Any]:
         from openpyxl.utils import get_column_letter
         from openpyxl.worksheet._reader import WorkSheetParser
 
@@ -90,14 +88,17 @@ class _Workbook:
         cells: dict[str, Any] = {}
         values: dict[str, Any] = {}
         grid: _Grid = {}
+        unfilled = False  # whether an array formula has yet to fill other cells, which do not show that
 
         def keep(element: Any) -> None:
+            nonlocal unfilled
             cell = parse_cell(element)
             entered = value = _plain(cell["value"])
             if element.find(_MAIN + "f") is not None:
-                entered = _formula(parser.parse_formula(element))
+                entered = _formula(formula := parser.parse_formula(element))
                 value = "" if value is None and element.get("t") == "str" else value
                 value = _NOT_CALCULATED if self._stale or value is None else value
+                unfilled |= value is _NOT_CALCULATED and ":" in (getattr(formula, "ref", None) or "")
             elif value is None or value == "":
                 return  # it has only a format
             elif cell["data_type"] == "e" and element.get("t") != "e":  # the library's mark for an impossible date
@@ -113,7 +114,9 @@ class _Workbook:
         for _ in parser.parse():
             check_time(self._deadline)
         merged = sorted(area.ref for area in parser.merged_cells.mergeCell) if parser.merged_cells else []
-        return cells, values, merged, grid
+        if unfilled:
+            return {"cells": cells, "values": _NOT_CALCULATED, "merged": merged, "rows": _NOT_CALCULATED}
+        return {"cells": cells, "values": values, "merged": merged, "rows": _rows(grid, merged, header_line)}
 
     def _count(self, entered: Any, value: Any) -> None:
         self._cells += 1
