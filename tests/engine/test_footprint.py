@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -29,12 +31,18 @@ obligations:
     match: {tool: finish}
     expect: ['!changes.exists(c, c.source == "work" && c.path.startsWith("tests/") && c.kind != "added")']
 """
+NO_CHANGE_IN_WORK = {"name": "quiet", "expect": ['!changes.exists(c, c.source == "work")']}
+QUIET_DATABASE = """  db: {kind: sql, url: "sqlite:///app.db", reveal: true}
+watch: [db]
+rules: [{name: quiet, match: {tool: save}, expect: ['changes == []']}]
+obligations: [{name: any, expect: ['changes.size() >= 0']}]
+"""
 
 
 @pytest.fixture
 def work(rig, tmp_path, monkeypatch):
     """The config and the ledger lie inside it."""
-    monkeypatch.setattr("effectcheck.config.plugins.observer_kinds", lambda: ["shelf", "tool", "file"])
+    monkeypatch.setattr("effectcheck.config.plugins.observer_kinds", lambda: ["shelf", "tool", "file", "sql"])
     (tmp_path / "tests").mkdir()
     for name in ("app.py", "notes.txt", "tests/test_app.py"):
         (tmp_path / name).write_text("old")
@@ -189,8 +197,96 @@ async def test_an_obligation_is_unknown_once_its_folder_is_swapped_or_has_no_bas
     assert (await rig.verifier.gate()).status == "VERIFIED"
     swapped = rig.start((WATCH % "true").replace("root: .", "root: ., ignore: [tests/]") + UNTOUCHED)
     assert "has changed since the run recorded it" in (await swapped.gate()).obligations[0].summary
-    other = rig.start("  other: {kind: file, root: .}\nwatch: [other]\n" + UNTOUCHED)
+    other = rig.start("  other: {kind: file, root: .}\nwatch: [other]\n")
     assert "is not watched here" in (await other.gate()).obligations[0].summary
+
+
+async def test_a_source_that_was_not_watched_at_the_start_does_not_pass_for_unchanged(rig, work):
+    await rig.start("  tests: {kind: file, root: tests}\nwatch: [tests]\n").declare("", NO_CHANGE_IN_WORK)
+    both = rig.start("  tests: {kind: file, root: tests}\n" + (WATCH % "true").replace("[work]", "[work, tests]"))
+    assert "work has not been watched since the start" in (await both.gate()).obligations[0].summary
+
+
+async def test_a_new_gitignore_hides_nothing_from_a_rule_after_a_reload_or_a_restart(rig, work):
+    verifier = start(rig, SAVE + UNTOUCHED)
+    await verifier.start()
+    await call(rig, work, "shell", {".gitignore": "*.txt"})
+    verifier.reload(load(verifier.config.path))
+    assert said(await call(rig, work, "save", {"app.py": "a", "notes.txt": "a"}, name="app.py")) == "FAILED collateral"
+    await verifier.close()
+    await start(rig, SAVE + UNTOUCHED).start()
+    assert said(await call(rig, work, "save", {"app.py": "b", "notes.txt": "b"}, name="app.py")) == "FAILED collateral"
+
+
+async def test_a_retry_repairs_a_write_that_made_no_change(rig, work):
+    verifier = start(rig, SAVE + UNTOUCHED)
+    assert said(await call(rig, work, "save", {}, name="app.py")) == "FAILED mismatch"
+    await call(rig, work, "save", {"app.py": "new"}, name="app.py")
+    assert (await verifier.gate(strict=True)).status == "VERIFIED"
+
+
+def run_sql(path, script):
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(script)
+
+
+async def test_a_dropped_table_is_repaired_only_once_its_rows_are_back(rig, work):
+    create, fill = "CREATE TABLE audit (id INTEGER PRIMARY KEY);", "INSERT INTO audit VALUES (1);"
+    run_sql(work / "app.db", create + fill)
+    verifier = rig.start(QUIET_DATABASE)
+    summaries = []
+    for tool, script, gate in (("save", "DROP TABLE audit", False), ("shell", create, False), ("shell", fill, True)):
+        mutation = await rig.begin(tool)
+        run_sql(work / "app.db", script)
+        summaries.append((await finish(mutation, OK)).summary)
+        assert ((await verifier.gate(strict=True)).status == "VERIFIED") is gate, script
+    assert "the table audit (removed: table removed, with 1 row); audit id=1 (removed)" in summaries[0]
+
+
+async def test_a_database_file_that_never_exists_is_not_unchanged(rig, work):
+    rig.start(QUIET_DATABASE)
+    verdict = await call(rig, work, "save", {})
+    assert (said(verdict), "does not exist" in verdict.summary) == ("UNKNOWN unavailable", True)
+
+
+async def test_the_files_that_a_reader_of_a_database_makes_are_no_change(rig, work):
+    run_sql(work / "app.db", "PRAGMA journal_mode = WAL; CREATE TABLE t (x)")
+    start(rig)
+    with closing(sqlite3.connect(work / "app.db")) as database:
+        for statement, paths in (("SELECT * FROM t", []), ("INSERT INTO t VALUES (1)", ["app.db-wal"])):
+            mutation = await rig.begin("shell")
+            database.executescript(statement)
+            assert [change["path"] for change in (await finish(mutation, OK)).changes] == paths
+
+
+async def test_a_description_holds_no_part_of_a_known_secret_and_an_odd_one_costs_only_itself(rig, work, monkeypatch):
+    monkeypatch.setenv("SERVICE_TOKEN", secret := "0123456789abcdef" * 5)
+    for name, text in (("a.json", '{"x": ""}'), ("b.toml", "x = 1")):
+        (work / name).write_text(text)
+    start(rig)
+    verdict = await call(rig, work, "shell", {"a.json": json.dumps({"x": secret}), "b.toml": "x = 0x" + "f" * 5000})
+    assert [(change["path"], change.get("detail")) for change in verdict.changes] == [
+        ("a.json", "x: changed"),
+        ("b.toml", None),
+    ]
+
+
+async def test_with_record_digests_an_obligation_s_history_names_no_change(rig, work):
+    verifier = start(rig, UNTOUCHED.replace('c.kind != "added"', "true"), record="digests")
+    await verifier.start()
+    assert "tests/salaries.py" in (await call(rig, work, "finish", {"tests/salaries.py": ""})).summary
+    await call(rig, work, "finish", {"tests/salaries.py": None})
+    (work / "tests/salaries.py").touch()
+    assert "tests/salaries.py" in (await verifier.gate()).obligations[0].summary
+    assert b"salaries" not in rig.stored_bytes()
+
+
+def test_a_place_is_one_source_and_one_subject_under_any_name(tmp_path):
+    (tmp_path / "c.yaml").write_text("version: 1\nsources: {work: {kind: file, root: .}}")
+    [declared] = load(tmp_path / "c.yaml", {"watch": ["work", str(tmp_path), f"{tmp_path}/."]}).watch
+    [placed], [other] = (load(None, {"watch": [str(place)]}).watch for place in (tmp_path, tmp_path.parent))
+    assert (declared.name, declared.reveal) == ("work", "names")
+    assert declared.subject == placed.subject != other.subject
 
 
 @pytest.mark.parametrize(
@@ -201,6 +297,8 @@ async def test_an_obligation_is_unknown_once_its_folder_is_swapped_or_has_no_bas
         (SAVE, [], "it reads `changes`, and nothing is watched"),
         (SAVE + "    retry_guard: true", ["."], "`changes` is not kept for a lost call"),
         (SAVE.replace("    expect: ['changes.exists(c, c.path == args.name)']\n", ""), ["."], "checks nothing"),
+        (UNTOUCHED, ["."], "it asks about the changes of work, which is not watched"),
+        (UNTOUCHED.replace('== "work"', 'in ["wrok"]'), ["."], "the changes of wrok"),
         ("", ["no-such-folder"], "no-such-folder is not a folder"),
         ("", ["mysql://127.0.0.1/shop"], "--watch"),
     ],

@@ -148,6 +148,12 @@ async def test_a_pending_write_that_lands_gets_a_revision(rig):
     assert await rig.revisions(verdict, 2) == ["UNKNOWN pending", "VERIFIED observed"]
 
 
+async def test_a_source_that_finds_itself_behind_counts_as_eventual(rig, monkeypatch):
+    monkeypatch.setattr("effectcheck.Observer.lags", True)
+    rig.start(rule())
+    assert said(await rig.call(key="k", value=1)) == "UNKNOWN pending"
+
+
 async def test_a_later_call_s_effect_is_not_credited_to_one_that_got_no_reply(rig):
     rig.start(rule())
     lost = await rig.call(key="k", value=1, reply=Reply.NONE)

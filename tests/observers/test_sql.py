@@ -246,6 +246,7 @@ async def test_postgres_reads_a_standby_only_once_it_has_caught_up(pg, postgres,
         assert isinstance(await pg.look(STATUS, seconds=0.5, id=7), Unavailable)
         standby.sql(standby.url(), "SELECT pg_wal_replay_resume()")
         assert await pg.look(STATUS, id=7) == rows({"status": "closed"})
+        assert pg.observer.lags
         standby.sql(standby.url(), "ALTER SYSTEM SET primary_conninfo = ''")
         standby.stop()
         standby.start()

@@ -148,13 +148,20 @@ async def test_a_change_of_definition_is_one_change_however_many_rows_there_are(
         "CREATE INDEX by_status ON orders (status)": [("changed", "orders", "index by_status added")],
         "CREATE VIEW one AS SELECT 1 AS n": [("added", "one", "view added")],
         "DROP VIEW one; CREATE VIEW one AS SELECT 2 AS n": [("changed", "one", "definition changed")],
-        "ALTER TABLE orders RENAME TO sales": [
-            ("removed", "orders", "table removed, with 6,002 rows, now in sales"),
-            ("added", "sales", "table added, with 6,002 rows, formerly in orders"),
-        ],
-        "DROP TABLE sales": [("removed", "sales", "table removed, with 6,002 rows")],
     }.items():
         assert await db.briefly(script) == expected
+
+
+async def test_a_table_that_comes_or_goes_has_its_rows_listed(db):
+    assert await db.briefly("ALTER TABLE orders RENAME TO sales") == [
+        ("removed", "orders", "table removed, with 2 rows, now in sales"),
+        *(("removed", "orders", {"id": id}) for id in (7, 8)),
+        ("added", "sales", "table added, with 2 rows, formerly in orders"),
+        *(("added", "sales", {"id": id}) for id in (7, 8)),
+    ]
+    db.run("ALTER TABLE sales RENAME TO orders;" + MANY_ORDERS)
+    with pytest.raises(CannotWatch, match="over 5,000 changes"):
+        await db.around("DROP TABLE orders")
 
 
 async def test_a_huge_value_is_compared_but_not_shown(db):
@@ -344,7 +351,7 @@ async def test_a_file_that_is_replaced_or_missing(lite, path):
     shutil.copy(path, path.with_name("copy"))
     lite.run("DELETE FROM orders WHERE id = 7")
     assert await lite.briefly(lambda: path.with_name("copy").replace(path)) == [("added", "orders", {"id": 7})]
-    assert await lite.briefly(path.unlink) == [("removed", "orders", "table removed, with 2 rows")]
+    assert (await lite.briefly(path.unlink))[0] == ("removed", "orders", "table removed, with 2 rows")
     assert not path.exists()
     assert await lite.around(path.touch) == []
     path.write_text("not a database, " * 100)

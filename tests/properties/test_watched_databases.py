@@ -128,7 +128,11 @@ def naive(before, after):
     changes, definitions = [], {}
     for name in before.keys() | after.keys():
         if name not in before or name not in after:
-            definitions[name] = "added" if name in after else "removed"
+            kind = definitions[name] = "added" if name in after else "removed"
+            columns, key, _, rows = (after | before)[name]
+            for row in rows:
+                sides = (None, row) if kind == "added" else (row, None)
+                changes.append((kind, name, {c: row[c] for c in key}, *sides, columns))
             continue
         (old_columns, old_key, _, old_rows), (new_columns, new_key, _, new_rows) = before[name], after[name]
         if before[name][:3] != after[name][:3]:
@@ -161,7 +165,7 @@ def naive(before, after):
 def check(found, before, after, may_keep=MAY_KEEP[0]):
     def text(kind, table, key, old, new, columns, hide=lambda name, value: value):
         """Of rows that are equal in the columns that both sides have, any may be the one that is reported."""
-        shared = set(before[table][0]) & set(after[table][0])
+        shared = set((after | before)[table][0]) & set((before | after)[table][0])
         old = old and {name: hide(name, value) for name, value in old.items() if name in shared}
         new = new and {name: value for name, value in new.items() if name in shared}
         key = {name: hide(name, value) if kind == "removed" else value for name, value in key.items() if name in shared}

@@ -71,9 +71,10 @@ class FileObserver(Observer):
         return resolve(os.path.join(self._root, query.path), (self._root,), follow=query.follow)
 
     def subject(self, query: FileQuery) -> Subject:
-        # Spellings that a server or a disk may take for one name share their turns.
-        path = unicodedata.normalize("NFC", self.place(query).path)
-        return ("file", *filter(None, (path.casefold() if sys.platform == "darwin" else path).split("/")))
+        return _subject(self.place(query).path)
+
+    def whole_subject(self) -> Subject:
+        return _subject(os.path.realpath(self._root))
 
     async def observe(self, query: FileQuery, look: Look) -> Observation:
         layout = Layout(query.delimiter or None, query.header_line or 1)
@@ -88,6 +89,12 @@ class FileObserver(Observer):
         from effectcheck_observers.watch.folder import FolderWatcher
 
         return FolderWatcher(self._root, self._ignore, own_files)
+
+
+def _subject(path: str) -> Subject:
+    """Spellings that a server or a disk may take for one name share their turns."""
+    path = unicodedata.normalize("NFC", path)
+    return ("file", *filter(None, (path.casefold() if sys.platform == "darwin" else path).split("/")))
 
 
 async def look_at(place: Place, look: Look, layout: Layout = USUAL_LAYOUT) -> Observation:

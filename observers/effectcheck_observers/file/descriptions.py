@@ -131,7 +131,7 @@ def is_document(path: str) -> bool:
     return os.path.splitext(path)[1].lower() in _FORMATS
 
 
-def describe(path: str, old: bytes, new: bytes) -> str:
+def describe(path: str, old: bytes, new: bytes, redactor: Redactor | None = None) -> str:
     """The first few differences, and the number of the rest. Empty if they cannot be told. Call it in a thread."""
     kind = _FORMATS.get(os.path.splitext(path)[1].lower())
     if kind is None or old == new or max(len(old), len(new)) > kind.max_bytes:
@@ -139,7 +139,7 @@ def describe(path: str, old: bytes, new: bytes) -> str:
     deadline = time.monotonic() + MAX_SECONDS
     try:
         found = kind.compare(kind.read(old, deadline), kind.read(new, deadline))
-        shown = [_words(difference) for difference in itertools.islice(found, MAX_SHOWN)]
+        shown = [_words(difference, redactor or Redactor()) for difference in itertools.islice(found, MAX_SHOWN)]
         more = sum(1 for _ in found)
     except (Malformed, OverLimit, RecursionError):
         return ""
@@ -172,12 +172,12 @@ def _names_a_secret(*values: Any) -> bool:
     return any(isinstance(value, str) and is_secret_name(value) for value in values)
 
 
-def _words(difference: _Difference) -> str:
-    place = _cut(json.dumps(difference.place, ensure_ascii=False)[1:-1])
+def _words(difference: _Difference, redactor: Redactor) -> str:
+    place = _cut(json.dumps(redactor.text(difference.place), ensure_ascii=False)[1:-1])
     values = [value for value in (difference.old, difference.new) if value is not _NOTHING]
     texts = [json.dumps(value, ensure_ascii=False) for value in values]
     verb = "added" if difference.old is _NOTHING else "removed" if difference.new is _NOTHING else "changed"
-    if difference.secret or _names_a_secret(*texts) or not Redactor().leaves_alone(values):
+    if difference.secret or _names_a_secret(*texts) or not redactor.leaves_alone(values):
         return f"{place}: {verb}"
     if len(texts) == 1:
         return f"{place}: {verb} {_cut(texts[0])}"

@@ -80,6 +80,10 @@ class SqlObserver(Observer):
 
         return Sqlite(self.folder / os.path.expanduser(path))
 
+    @property
+    def lags(self) -> bool:
+        return self.database.is_standby
+
     def subject(self, query: SqlQuery | StatementQuery) -> Subject:
         if isinstance(query, StatementQuery):
             return self.database.subject  # a statement may read any table
@@ -93,6 +97,9 @@ class SqlObserver(Observer):
         except CannotLook as error:
             return Unavailable(str(error))
         return Found({"rows": rows}) if rows else Absent("no row matches", {"rows": []})
+
+    def whole_subject(self) -> Subject:
+        return self.database.subject
 
     def watcher(self, own_files: Collection[Path]) -> Watcher[Any]:
         from effectcheck_observers.watch.databases import watcher_of

@@ -36,6 +36,9 @@ class Rejected(Exception):
 
 
 class Database(Protocol):
+    is_standby: bool
+    """As of the latest look."""
+
     @property
     def subject(self) -> Subject:
         """The whole database."""

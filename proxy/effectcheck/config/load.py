@@ -40,10 +40,6 @@ class Config(Struct, frozen=True, kw_only=True):
     redactor: Redactor = Redactor()
     source_digests: Mapping[str, str] = {}
 
-    @property
-    def has_rule_on_changes(self) -> bool:
-        return any(rule.postcondition and rule.postcondition.reads_changes for rule in self.rules)
-
     def uses(self, pack_or_rule: str) -> bool:
         return self.packs if isinstance(self.packs, bool) else self.packs.get(pack_or_rule, True)
 
@@ -67,9 +63,6 @@ def load(
     obligations = compile_obligations(reader, sources, keys.obligations)
     _check_packs(reader, keys.packs)
     watch.check_names(reader, keys.watch, sources)
-    if not keys.watch and not places:
-        watch.report_unwatched(reader, "rules", rules)
-        watch.report_unwatched(reader, "obligations", obligations)
     reader.check()
     secrets += _secrets({"sources": keys.sources, "ledger": keys.ledger, "token": keys.control_token}, reader.variables)
     settings = Settings(**{name: getattr(keys, name) for name in Settings.__struct_fields__})
@@ -83,7 +76,12 @@ def load(
         packs=keys.packs,
         source_digests=source_digests(written.get("sources") or {}, reader.folder, environ),
     )
-    return _watching(config, keys.watch, places, secrets, environ)
+    config = _watching(config, keys.watch, places, secrets, environ)
+    watched = [each.name for each in config.watch]
+    watch.report_unwatched(reader, "rules", rules, watched)
+    watch.report_unwatched(reader, "obligations", obligations, watched)
+    reader.check()
+    return config
 
 
 def _watching(
@@ -98,9 +96,10 @@ def _watching(
     reader.check()
     ledger = config.settings.ledger
     own_files = [state_folder(environ), *([] if "://" in ledger else [Path(os.path.expanduser(ledger)).absolute()])]
+    named = [config.sources[name] for name in [*names, *sources]]
     return structs.replace(
         config,
-        watch=watch.watches([config.sources[name] for name in dict.fromkeys([*names, *sources])], placed, own_files),
+        watch=watch.watches(named, placed, config.sources.values(), own_files),
         redactor=Redactor([*secrets, *_secrets(keys, {})]),
         source_digests={**config.source_digests, **(source_digests(keys, Path.cwd(), environ) if keys else {})},
     )

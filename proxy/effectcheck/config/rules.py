@@ -90,6 +90,12 @@ class Postcondition(Struct, frozen=True, kw_only=True, eq=False):
     obligation: bool = False
     describe: str = ""
 
+    @property
+    def watched_names(self) -> set[str]:
+        """The sources that its conditions ask `changes` about by name."""
+        conditions = (expectation.that for witness in self.witnesses for expectation in witness.expectations)
+        return {name for condition in conditions for name in condition.reads.watched_names}
+
 
 class Rule(Struct, frozen=True, kw_only=True, eq=False):
     name: str

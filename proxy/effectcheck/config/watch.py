@@ -10,14 +10,18 @@ from msgspec import Struct
 
 from effectcheck.config.reader import INVALID, Reader, choose
 from effectcheck.config.rules import Obligation, Rule, Source
+from effectcheck.core.observer import Subject
 from effectcheck.core.watcher import Watchable, Watcher
+
+Reveal = Literal["nothing", "names", "values"]
 
 _SQLITE = "sqlite:///"
 
 
 class Watch(Struct, frozen=True, eq=False):
     name: str
-    reveal: Literal["nothing", "names", "values"]
+    reveal: Reveal
+    subject: Subject
     watcher: Watcher[Any]
 
 
@@ -33,11 +37,17 @@ def check_names(reader: Reader, names: Sequence[str], sources: Mapping[str, Sour
             reader.report(("watch", index), cause, "watch a `file` or `sql` source")
 
 
-def report_unwatched(reader: Reader, section: str, items: Sequence[Rule | Obligation]) -> None:
+def report_unwatched(reader: Reader, section: str, items: Sequence[Rule | Obligation], watched: Sequence[str]) -> None:
+    """A condition about a source that is not watched would always hold, or never."""
     for index, item in enumerate(items):
-        if item.postcondition and item.postcondition.reads_changes:
+        if not (item.postcondition and item.postcondition.reads_changes):
+            continue
+        if not watched:
             fix = "add `watch: [SOURCE]`, or give --watch"
             reader.report((section, index), "it reads `changes`, and nothing is watched", fix)
+        elif missing := sorted(item.postcondition.watched_names - set(watched)):
+            fix = f"watch a source of that name, or ask about {' or '.join(watched)}"
+            reader.report((section, index), f"it asks about the changes of {missing[0]}, which is not watched", fix)
 
 
 def keys_of_places(reader: Reader, places: Sequence[str], taken: Collection[str]) -> dict[str, dict[str, str]]:
@@ -58,19 +68,29 @@ def keys_of_places(reader: Reader, places: Sequence[str], taken: Collection[str]
     return found
 
 
-def watches(named: Sequence[Source], placed: Sequence[Source], own_files: Sequence[Path]) -> tuple[Watch, ...]:
-    """A watched database that lies in a watched folder shows as its rows, and not a second time as a file."""
-    databases = [path for source in (*named, *placed) if (path := _database_file(source))]
+def watches(
+    named: Sequence[Source], placed: Sequence[Source], declared: Collection[Source], own_files: Sequence[Path]
+) -> tuple[Watch, ...]:
+    """A place of `--watch` to which a declared source leads is that source, so that nothing is listed twice."""
+    reveals: dict[str, Reveal] = {source.name: "values" if source.reveal else "nothing" for source in named}
+    sources = {source.name: source for source in named}
+    for source in placed:
+        same = next((other for other in (*sources.values(), *declared) if _whole(other) == _whole(source)), source)
+        sources[same.name], reveals[same.name] = same, "values" if same.reveal else "names"
+    # A watched database that lies in a watched folder shows as its rows, and not a second time as a file.
+    databases = [path for source in sources.values() if (path := _database_file(source))]
 
-    def watch(source: Source, reveal: Literal["nothing", "names", "values"]) -> Watch:
-        assert isinstance(source.observer, Watchable)
+    def watch(source: Source) -> Watch:
+        observer = source.observer
+        assert isinstance(observer, Watchable)
         left_out = own_files if _database_file(source) else [*own_files, *databases]
-        return Watch(source.name, reveal, source.observer.watcher(left_out))
+        return Watch(source.name, reveals[source.name], observer.whole_subject(), observer.watcher(left_out))
 
-    return (
-        *(watch(source, "values" if source.reveal else "nothing") for source in named),
-        *(watch(source, "names") for source in placed),
-    )
+    return tuple(map(watch, sources.values()))
+
+
+def _whole(source: Source) -> Subject | None:
+    return source.observer.whole_subject() if isinstance(source.observer, Watchable) else None
 
 
 def _database_file(source: Source) -> Path | None:

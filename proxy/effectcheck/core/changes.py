@@ -12,6 +12,9 @@ from effectcheck.core.watcher import Change
 VALUE_KEYS = ("before", "after", "detail")
 """What a source that reveals only names keeps from the agent."""
 
+NOT_ALLOWED = "Not allowed:"
+"""It opens the sentence that names the changes which violate a condition."""
+
 _MAX_NAMED = 5
 _MAX_WORDS_CHARS = 160
 
@@ -31,8 +34,7 @@ def name_of(change: Change) -> str:
         return str(change["path"])
     if isinstance(key := change.get("key"), dict) and key:
         return f"{change['table']} " + ", ".join(f"{column}={_shown(value)}" for column, value in key.items())
-    is_row = "columns" in change and (change["columns"] or change.get("before") or change.get("after"))
-    return f"a row of {change['table']}" if is_row else f"the table {change['table']}"
+    return f"the table {change['table']}" if key is None else f"a row of {change['table']}"
 
 
 def in_words(change: Change) -> str:

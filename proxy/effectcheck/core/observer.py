@@ -75,6 +75,11 @@ class Observer(ABC):
         """Whether a look uses `Look.caller`, which rules the source out for obligations."""
         return False
 
+    @property
+    def lags(self) -> bool:
+        """Whether it has found itself reading a copy that may be behind. The source then counts as `eventual`."""
+        return False
+
     def subject(self, query: Any) -> Subject:
         """Name the thing that the query resolves to. Raise `Undecidable` if it names nothing for sure."""
         return (type(self).__name__, repr(self.source), repr(query))

@@ -4,6 +4,9 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
+from effectcheck.core.observer import Subject
+from effectcheck.core.redact import Redactor
+
 State = TypeVar("State")
 
 MAX_CHANGES = 5000
@@ -30,8 +33,11 @@ class Watcher(Protocol[State]):
         `since` is an earlier state, perhaps a restored one. It spares work, and fixes what is ignored.
         """
 
-    async def changes(self, before: State, after: State) -> list[Change]:
-        """All that differs, in a stable order. Raises `CannotWatch`, as when there are over `MAX_CHANGES`."""
+    async def changes(self, before: State, after: State, redactor: Redactor | None = None) -> list[Change]:
+        """All that differs, in a stable order. Raises `CannotWatch`, as when there are over `MAX_CHANGES`.
+
+        A `detail` quotes no value in which the redactor finds a secret, since a cut one would not be found later.
+        """
 
     def keep(self, state: State, may_keep: Callable[[str, Any], bool]) -> bytes:
         """For the ledger. Raises `CannotWatch` if it is too large.
@@ -48,6 +54,9 @@ class Watcher(Protocol[State]):
 @runtime_checkable
 class Watchable(Protocol):
     """An observer whose source may be named in `watch`."""
+
+    def whole_subject(self) -> Subject:
+        """All of the source. It is the same under any name, and in any proxy."""
 
     def watcher(self, own_files: Collection[Path]) -> Watcher[Any]:
         """It opens nothing yet. It leaves out these files, all below them, and their companions, such as `X-wal`."""

@@ -63,6 +63,8 @@ class CallRecord:
         self._started = self._clock.now()
         self._fault: Finding | None = None
         self._footprint: Footprint | None = None
+        self._is_aimed = False
+        """Whether a rule says what the call writes to. If none does, it may write to anything."""
         self._between_rounds: dict[LookPair, Seen | None] = {}
 
     @property
@@ -77,7 +79,8 @@ class CallRecord:
 
     @property
     def write(self) -> Write:
-        return Write(self.id, self.run, self.recorded_subjects, gated=self.obligations > 0)
+        gated = self.obligations > 0
+        return Write(self.id, self.run, () if gated and not self._is_aimed else self.recorded_subjects, gated=gated)
 
     @property
     def _server(self) -> object:
@@ -130,7 +133,8 @@ class CallRecord:
         for evaluation in self.evaluations:
             evaluation.doubt = evaluation.doubt or call.doubt
         subjects = {subject for evaluation in self.evaluations for subject in evaluation.subjects()}
-        if self._footprint and self._plan.config.has_rule_on_changes:
+        self._is_aimed = bool(subjects)
+        if self._footprint:
             subjects.update(self._footprint.subjects(self.id, alone=any(each.footprint for each in self._own)))
         self.subjects = tuple(sorted(subjects))
         self.recorded_subjects = self._filter.subjects(self.subjects)
@@ -188,7 +192,7 @@ class CallRecord:
         findings = _all(looks)
         # A rule that reads `changes` takes that look itself, and again for as long as it settles.
         if self._footprint and whole and not any(each.footprint and not each.doubt for each in self._own):
-            return (await asyncio.gather(findings, self._footprint.look_after(deadline)))[0]
+            return (await asyncio.gather(findings, self._footprint.look_after(deadline, self._context.redactor)))[0]
         return await findings
 
     @property
@@ -244,7 +248,7 @@ class CallRecord:
 
     def standings(self, verdict: Verdict) -> Iterator[Standing]:
         for obligation, finding in self._standings:
-            yield Standing(
+            standing = Standing(
                 name=obligation.name,
                 digest=obligation.digest,
                 status=finding.status,
@@ -253,6 +257,7 @@ class CallRecord:
                 call=self.id,
                 evidence=tuple(witness for witness in verdict.evidence if witness.obligation == obligation.name),
             )
+            yield self._filter.standing(standing)
 
     def _redact_with(self, redactor: Redactor) -> None:
         values = self._plan.config.settings.record == "values"

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from effectcheck.config.cel.expression import Data
 from effectcheck.config.match import Args
 from effectcheck.config.rules import Expectation
-from effectcheck.core.changes import VALUE_KEYS, listed, not_named_by, revealed
+from effectcheck.core.changes import NOT_ALLOWED, VALUE_KEYS, listed, not_named_by, revealed
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.redact import Redactor
 from effectcheck.core.verdict import Check, Watched
@@ -60,15 +60,13 @@ def blame(
     check: Check, expectation: Expectation, data: Data, reveals: Mapping[str, str], redactor: Redactor
 ) -> tuple[Check, str]:
     """A violated check with the changes that violate it, and those in a sentence that the agent may read."""
-    if "changes" not in expectation.that.reads.variables or is_violated(expectation, {**data, "changes": []}):
-        return check, ""  # a change is missing, so none is to blame
     blamed = list(islice(_violating(expectation, data, data["changes"]), _MAX_BLAMED + 1))
     if not blamed:
         return check, ""
     more = ", among others" if len(blamed) > _MAX_BLAMED else ""
     shown = revealed(blamed[:_MAX_BLAMED], {change["source"]: "nothing" for change in blamed} | dict(reveals))
-    in_full = f"Not allowed: {_listed(blamed[:_MAX_BLAMED], redactor)}{more}."
-    for_agent = f"Not allowed: {_listed(shown, redactor)}{more}." if shown else ""
+    in_full = f"{NOT_ALLOWED} {_listed(blamed[:_MAX_BLAMED], redactor)}{more}."
+    for_agent = f"{NOT_ALLOWED} {_listed(shown, redactor)}{more}." if shown else ""
     cause = f"{check.cause} {for_agent}".strip()
     return replace(check, message=f"{check.message} {in_full}".strip(), cause=cause), for_agent
 

@@ -10,9 +10,11 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from effectcheck.core.call import Receipt
+from effectcheck.core.changes import NOT_ALLOWED
 from effectcheck.core.claims import Claims
 from effectcheck.core.observation import Absent, Found, Unavailable, as_data
 from effectcheck.core.observer import Subject
+from effectcheck.core.records import Standing
 from effectcheck.core.redact import Redactor
 from effectcheck.core.verdict import Evidence, Status, Verdict
 from effectcheck.engine.checks import Seen
@@ -22,6 +24,7 @@ from effectcheck.engine.looks import LookPair
 _BASE32 = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _PAIRS = [first + second for first in _BASE32 for second in _BASE32]
 _last_id = 0
+_ONLY_DIGESTS = "The details hold values, and only digests are recorded."
 _NAMES = ("source", "kind", "table", "columns")
 """The parts of a change that come from a config or a schema, and not from the data."""
 
@@ -72,7 +75,7 @@ class RecordFilter:
     def verdict(self, verdict: Verdict) -> Verdict:
         if self._values:
             return verdict
-        summary = f"{verdict.reason}. The details hold values, and only digests are recorded."
+        summary = f"{verdict.reason}. {_ONLY_DIGESTS}"
         plain = verdict.status is Status.VERIFIED or not verdict.evidence
         changes = verdict.changes and tuple(
             {key: value if key in _NAMES or value is None else _digest(value) for key, value in change.items()}
@@ -80,6 +83,11 @@ class RecordFilter:
         )
         summary = verdict.summary if plain and not verdict.watched else summary
         return replace(verdict, evidence=self.evidence(verdict.evidence), summary=summary, changes=changes)
+
+    def standing(self, standing: Standing) -> Standing:
+        if not self._values and NOT_ALLOWED in standing.summary:
+            standing = replace(standing, summary=f"Not met. {_ONLY_DIGESTS}")
+        return replace(standing, evidence=self.evidence(standing.evidence))
 
     def evidence(self, evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
         if self._values:

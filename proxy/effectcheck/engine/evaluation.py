@@ -6,7 +6,7 @@ from typing import Any
 
 from effectcheck.config.cel.expression import Data
 from effectcheck.config.match import Args
-from effectcheck.config.rules import Postcondition, Source, Witness
+from effectcheck.config.rules import Expectation, Postcondition, Source, Witness
 from effectcheck.core.judge import Finding, postcondition_status, witness_outcome
 from effectcheck.core.observation import Absent, Unavailable, Undecidable
 from effectcheck.core.observer import Observer, Subject
@@ -111,10 +111,9 @@ class Evaluation:
     async def look_after(self, deadline: float, *, failed: bool = False) -> Finding:
         settled = self._context.clock.monotonic() >= self._settled_at
         if self.footprint and not self.doubt:
-            await asyncio.gather(
-                self.footprint.look_after(deadline), look_at(self.pairs, "after", deadline, self._context)
-            )
-            self.changes = self.footprint.changes
+            comparing = self.footprint.look_after(deadline, self._context.redactor)
+            await asyncio.gather(comparing, look_at(self.pairs, "after", deadline, self._context))
+            self.changes = self.footprint.asked_about(self.postcondition.watched_names)
         elif not self.doubt:
             await look_at(self.pairs, "after", deadline, self._context)
         return self.finding(settled=settled, failed=failed)
@@ -169,9 +168,12 @@ class Evaluation:
     def _evidence(self, witness: Witness, pairs: list[LookPair], obstacle: Check | None) -> Evidence:
         redactor, postcondition = self._context.redactor, self.postcondition
         data = self._data(pairs)
-        checks = (obstacle,) if obstacle else tuple([check(e, data, redactor) for e in witness.expectations])
-        if postcondition.reads_changes and not obstacle:
-            checks = self._with_blame(checks, witness, data)
+        if obstacle:
+            checks: tuple[Check, ...] = (obstacle,)
+        elif self.footprint and isinstance(self.changes, list):
+            checks = tuple([self._check_with_changes(e, data, self.footprint) for e in witness.expectations])
+        else:
+            checks = tuple([check(e, data, redactor) for e in witness.expectations])
         return Evidence(
             rule=None if postcondition.obligation else postcondition.name,
             obligation=postcondition.name if postcondition.obligation else None,
@@ -181,22 +183,25 @@ class Evaluation:
             reveal=self._reveals(witness),
         )
 
-    def _with_blame(self, checks: tuple[Check, ...], witness: Witness, data: Data) -> tuple[Check, ...]:
-        reveals, blamed = self.footprint.reveals if self.footprint else {}, []
-        for made, expectation in zip(checks, witness.expectations, strict=True):
-            if made.outcome is Outcome.VIOLATED:
-                made, sentence = blame(made, expectation, data, reveals, self._context.redactor)
-                self._blamed.append(sentence)
-            blamed.append(made)
-        return tuple(blamed)
+    def _check_with_changes(self, expectation: Expectation, data: Data, footprint: Footprint) -> Check:
+        redactor = self._context.redactor
+        # If it asks for a change, none is to blame, and a later call may supply it.
+        if "changes" not in expectation.that.reads.variables or is_violated(expectation, {**data, "changes": []}):
+            return check(expectation, data, redactor)
+        data = {**data, "changes": footprint.of_the_call(data["changes"])}
+        made = check(expectation, data, redactor)
+        if made.outcome is Outcome.VIOLATED:
+            made, sentence = blame(made, expectation, data, footprint.reveals, redactor)
+            self._blamed.append(sentence)
+        return made
 
     def _reveals(self, witness: Witness) -> bool:
         return witness.reveal and (not self.footprint or set(self.footprint.reveals.values()) == {"values"})
 
     def _may_lag(self, evidence: tuple[Evidence, ...]) -> bool:
-        judged = zip(self.postcondition.witnesses, evidence, strict=True)
-        violated = (witness for witness, seen in judged if seen.outcome is Outcome.VIOLATED)
-        return all(any(probe.source.eventual for probe in witness.probes) for witness in violated)
+        judged = zip(self.witnesses, evidence, strict=True)
+        violated = (pairs for (_, pairs), seen in judged if seen.outcome is Outcome.VIOLATED)
+        return all(any(pair.may_lag for pair in pairs) for pairs in violated)
 
     def _changed(self) -> bool | None:
         each = {differs(pair.before, pair.after, pair.probe.compared) for pair in self.pairs}
@@ -207,8 +212,7 @@ class Evaluation:
     def _untouched(self) -> bool:
         """Unlike `_changed`, this compares each field whole, and not only the parts that the rule reads."""
         return not self.postcondition.settle and all(
-            differs(pair.before, pair.after, dict.fromkeys(pair.probe.fields_after)) is False
-            and not pair.probe.source.eventual
+            differs(pair.before, pair.after, dict.fromkeys(pair.probe.fields_after)) is False and not pair.may_lag
             for pair in self.pairs
         )
 

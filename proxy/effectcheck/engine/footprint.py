@@ -1,11 +1,12 @@
 """The footprint: all that differs in the watched sources, across one call or since the start of a run."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.observer import Subject
+from effectcheck.core.redact import Redactor
 from effectcheck.core.watcher import Change
 from effectcheck.engine.watched_sources import WatchedSource
 
@@ -19,7 +20,7 @@ class Footprint:
         self.baselines: dict[str, bytes | Unavailable] | None = None
         """Of an obligation, by the name of a source. It then runs from these, and not from `look_before`."""
         self._before: dict[str, Any] = {}
-        self._only: set[str] | None = None
+        self._of_the_call: set[str] | None = None
 
     @property
     def changes(self) -> list[Change] | Unavailable:
@@ -36,16 +37,33 @@ class Footprint:
         """By the name of a source, what the agent may be shown of its changes."""
         return {source.name: source.watch.reveal for source in self.sources}
 
+    def asked_about(self, names: Collection[str]) -> list[Change] | Unavailable:
+        """For conditions that name these sources. To list no change of one that was not compared would mislead."""
+        if missing := sorted(set(names) - self.by_source.keys()):
+            since = "" if self.baselines is None else " since the start of the run"
+            return Unavailable(f"{missing[0]} has not been watched{since}")
+        return self.changes
+
     def subjects(self, call: str, *, alone: bool) -> list[Subject]:
         """A call whose rule reads `changes` has the sources to itself. Other calls share them."""
-        return [("watch", source.name) if alone else ("watch", source.name, call) for source in self.sources]
+        wholes = [source.watch.subject for source in self.sources]
+        if alone:
+            return [*wholes, *(("watch", *whole) for whole in wholes)]
+        return [("watch", *whole, call) for whole in wholes]
 
-    def left_of_it(self) -> "Footprint":
-        """One that looks only at the things which this one saw change, to tell whether they were put back."""
+    def for_recheck(self) -> "Footprint":
+        """One that starts where this one did, and knows what this one saw change."""
         later = Footprint(self.sources)
         if isinstance(changes := self.changes, list):
-            later._before, later._only = self._before, set(map(_identity, changes))
+            later._before, later._of_the_call = self._before, set(map(_thing, changes))
         return later
+
+    def of_the_call(self, changes: list[Change]) -> list[Change]:
+        """Without what later calls did to other things. A change of a table's definition covers all of its rows."""
+        things = self._of_the_call
+        if things is None:
+            return changes
+        return [change for change in changes if _thing(change) in things or _thing({**change, "key": None}) in things]
 
     async def look_before(self, deadline: float) -> None:
         states = await asyncio.gather(*(source.look(deadline) for source in self.sources))
@@ -60,12 +78,12 @@ class Footprint:
             failed = isinstance(baseline, Unavailable) and Unavailable(f"at the start of the run, {baseline.cause}")
             kept[source.name] = failed or baseline
 
-    async def look_after(self, deadline: float) -> None:
+    async def look_after(self, deadline: float, redactor: Redactor) -> None:
         names = list(self.reveals if self.baselines is None else self.baselines)
-        found = await asyncio.gather(*(self._compare(name, deadline) for name in names))
+        found = await asyncio.gather(*(self._compare(name, deadline, redactor) for name in names))
         self.by_source = dict(zip(names, found, strict=True))
 
-    async def _compare(self, name: str, deadline: float) -> list[Change] | Unavailable:
+    async def _compare(self, name: str, deadline: float, redactor: Redactor) -> list[Change] | Unavailable:
         source = next((source for source in self.sources if source.name == name), None)
         if source is None:
             return Unavailable(f"{name} was watched at the start of the run, and is not watched here")
@@ -73,11 +91,8 @@ class Footprint:
         if self.baselines is not None and isinstance(before, bytes):
             before, baseline = await source.restored(before), before
         after = before if isinstance(before, Unavailable) else await source.look(deadline, baseline)
-        changes = await source.changes(before, after, deadline)
-        if self._only is None or isinstance(changes, Unavailable):
-            return changes
-        return [change for change in changes if _identity(change) in self._only]
+        return await source.changes(before, after, deadline, redactor)
 
 
-def _identity(change: Change) -> str:
+def _thing(change: Change) -> str:
     return repr([change.get(key) for key in ("source", "path", "table", "key")])

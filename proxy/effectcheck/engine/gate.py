@@ -146,9 +146,7 @@ class Gate:
         try:
             activity = await self._ledger.activity(self._run)
             for standing in standings if record.run else ():
-                await self._ledger.mark(
-                    self._run, replace(standing, evidence=record_filter.evidence(standing.evidence))
-                )
+                await self._ledger.mark(self._run, record_filter.standing(standing))
             for call in repaired:
                 await self._ledger.note_repair(self._run, call)
         except LedgerError as error:

@@ -54,6 +54,10 @@ class LookPair:
         self.after: Seen | None = None
         self.timed_out = False
 
+    @property
+    def may_lag(self) -> bool:
+        return self.probe.source.eventual or (not isinstance(self.observer, Unavailable) and self.observer.lags)
+
     def aim(self, data: Data) -> None:
         try:
             self.query, self.obstacle = self.probe.query(data), None

@@ -373,7 +373,7 @@ class Mutation:
         stored = self._record.for_ledger(entry)
         if not await recorder.finish(stored):
             self._also_tell(NOT_RECORDED)
-        for standing in self._record.standings(stored.verdict):
+        for standing in self._record.standings(entry.verdict):
             self._services.listener.stood(entry.verdict.run, standing)
             await recorder.attempt(entry.verdict.run, recorder.ledger.mark(entry.verdict.run, standing), None)
         self._services.repairs.remember(entry, self._record.evaluations, self.call.caller)

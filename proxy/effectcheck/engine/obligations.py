@@ -56,6 +56,11 @@ class RunObligation(Struct, frozen=True):
                 baselines[name] = Unavailable(f"the source {name} has changed since the run recorded it")
         return evaluation
 
+    def watched_baselines(self) -> dict[str, bytes]:
+        """By name, the state of each watched source at the start of the run."""
+        states = (each for kept in snapshot.read(self.baseline) for each in kept.watched.items())
+        return {name: state for name, state in states if name not in self.swapped}
+
 
 class Obligations:
     """Compiles what a run recorded, once for each config."""

@@ -46,7 +46,7 @@ async def from_memory(entry: Entry, originals: Sequence[Evaluation], context: Lo
         observers = {pair.probe.source.name: pair.observer for pair in original.pairs}
         postcondition = _still_owed(original.postcondition, entry)
         copy = Evaluation(postcondition, original.args, context, lambda source: observers[source.name])
-        copy.doubt, copy.footprint = original.doubt, original.footprint and original.footprint.left_of_it()
+        copy.doubt, copy.footprint = original.doubt, original.footprint and original.footprint.for_recheck()
         for pair, earlier in zip(copy.pairs, original.pairs, strict=True):
             pair.before = earlier.before
         copy.receive(original.result)

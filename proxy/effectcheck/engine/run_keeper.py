@@ -76,13 +76,23 @@ class RunKeeper:
         if resumes and idle_seconds:
             await self._close_if_idle(name, idle_seconds, unattended=True)
             self._last_call[name] = self._clock.now()  # a start is a sign of life
+        run = await self._runs.open(name, OPERATOR) if config.obligations else None
+        await self._warm_up(run if resumes else None, config)
         if not config.obligations:
             return
-        run = await self._runs.open(name, OPERATOR)
         if run and resumes:
             await self._note_if_resumed(run)
         await self._runs.record(name, run, config, _LOOK_SECONDS)
         self._services.spawn(self._complete(name), awaited_at_close=False)
+
+    async def _warm_up(self, resumed: Run | None, config: Config) -> None:
+        baselines: dict[str, bytes] = {}
+        for obligation in self._runs.obligations.of(resumed.declarations if resumed else (), config):
+            baselines = obligation.watched_baselines() | baselines
+        for source in self._services.watched.of(config):
+            if baseline := baselines.get(source.name):
+                await source.resume(baseline)
+            source.warm_up()
 
     async def _note_if_resumed(self, run: Run) -> None:
         taken = min((each.declared for each in run.declarations if each.baseline), default=None)

@@ -65,7 +65,6 @@ class Verifier:
 
     async def start(self) -> None:
         """Open the proxy's own run, and take its `before`. A slow look goes on meanwhile, ahead of any write."""
-        self._warm_up()
         await asyncio.wait([self._keeper.start()], timeout=_START_SECONDS)
 
     def has_rules_for(self, wire: WireName, tool: str, tools: Tools | None = None) -> bool:
@@ -171,9 +170,9 @@ class Verifier:
         """New calls get this config."""
         self._retire([source.observer for source in self.config.sources.values() if source.observer])
         self._retire([fit for _, fits in self._fits.values() for fit in fits])
+        self._services.watched.carry_over(self.config, config)
         self._retire(self._services.watched.release(self.config))
         self.config = config
-        self._warm_up()
         self._fits.clear()
         self._named.clear()
         self._services.repairs.forget()
@@ -191,10 +190,6 @@ class Verifier:
         if self.config.obligations or self.config.settings.close_idle_after:
             with suppress(Refused):
                 self._keeper.note_call(*asked_for(call, self.config))
-
-    def _warm_up(self) -> None:
-        for source in self._services.watched.of(self.config):
-            source.warm_up()
 
     def _retire(self, holders: Sequence[Any]) -> None:
         async def later() -> None:

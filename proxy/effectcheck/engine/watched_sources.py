@@ -8,6 +8,7 @@ from typing import Any
 from effectcheck.config.load import Config
 from effectcheck.config.watch import Watch
 from effectcheck.core.observation import Unavailable
+from effectcheck.core.redact import Redactor
 from effectcheck.core.watcher import CannotWatch, Change
 from effectcheck.engine.clock import Clock
 
@@ -44,6 +45,15 @@ class WatchedSource:
         """The first look reads everything, so take it ahead of the first write."""
         self._next_look(self._calls)
 
+    def take_over_from(self, earlier: "WatchedSource") -> None:
+        self._calls = _Series(earlier._calls.latest)
+
+    async def resume(self, baseline: bytes) -> None:
+        """After a restart, have calls ignore what the run's start did. Only ahead of `warm_up`."""
+        if isinstance(series := await self._series_of(baseline), _Series):
+            self._calls = series
+            await asyncio.wait([self._next_look(series)])  # a look since a baseline reads no documents
+
     async def look(self, deadline: float, baseline: bytes | None = None) -> Any:
         """Its state, or `Unavailable`. With a baseline, what was ignored then is ignored now."""
         series = self._calls if baseline is None else await self._series_of(baseline)
@@ -53,13 +63,14 @@ class WatchedSource:
         await asyncio.wait([look], timeout=max(0, deadline - self._clock.monotonic()))
         return look.result() if look.done() and not look.cancelled() else self._unavailable(TimeoutError())
 
-    async def changes(self, before: Any, after: Any, deadline: float) -> list[Change] | Unavailable:
+    async def changes(self, before: Any, after: Any, deadline: float, redactor: Redactor) -> list[Change] | Unavailable:
         for state in (before, after):
             if isinstance(state, Unavailable):
                 return state
         try:
             async with asyncio.timeout(deadline - self._clock.monotonic()):
-                return [{"source": self.name, **change} for change in await self.watch.watcher.changes(before, after)]
+                changes = await self.watch.watcher.changes(before, after, redactor)
+            return [{"source": self.name, **change} for change in changes]
         except Exception as error:
             return self._unavailable(error)
 
@@ -132,6 +143,13 @@ class WatchedSources:
             if watch not in self._sources:
                 self._sources[watch] = WatchedSource(watch, self._clock)
         return [self._sources[watch] for watch in config.watch]
+
+    def carry_over(self, old: Config, new: Config) -> None:
+        """A source that a reload leaves as it is goes on ignoring what it did."""
+        earlier = {(source.name, old.source_digests.get(source.name)): source for source in self.of(old)}
+        for source in self.of(new):
+            if same := earlier.get((source.name, new.source_digests.get(source.name))):
+                source.take_over_from(same)
 
     def release(self, config: Config) -> list[WatchedSource]:
         """For the caller to close."""

@@ -49,6 +49,8 @@ _CAUSES = {
 
 
 class Postgres:
+    is_standby = False
+
     def __init__(self, url: str, *, same_login: bool = False, doubt: str = "") -> None:
         """`same_login` says that the tool connects with this very URL. Raises `ValueError`."""
         if find_spec("asyncpg") is None:
@@ -73,7 +75,7 @@ class Postgres:
             if (key := tokens.text([name])) in params
         ]
         values = [_bindable(params[key]) for *_, key in places]
-        async with self._snapshot(deadline) as connection:
+        async with self.snapshot(deadline) as connection:
             await _refuse_volatile(connection, tokens.calls(written))
             try:
                 casts = await _casts(connection, query, places, values)
@@ -89,7 +91,7 @@ class Postgres:
             values = [_for_cast(value, cast) for value, cast in zip(values, casts, strict=True)]
             async for row in statement.cursor(*values, prefetch=ROWS_PER_FETCH):
                 limit.count(row)
-                rows.append({c.name: _plain(cell, c.type.name) for c, cell in zip(columns, row, strict=True)})
+                rows.append({c.name: plain(cell, c.type.name) for c, cell in zip(columns, row, strict=True)})
             return rows
 
     async def tables(self, statement: str, predict: bool, deadline: float) -> tuple[Tables, Prediction | None]:
@@ -101,7 +103,7 @@ class Postgres:
         if changes_session(statement):  # a server keeps its connections, and with them whatever a call has set
             self._doubt = "a call changed the settings of the server's session, which a look cannot see"
         script = Script(statement)
-        async with self._snapshot(deadline) as connection:
+        async with self.snapshot(deadline) as connection:
             look = ScriptLook(await Snapshot.open(connection), script)
             try:
                 tables = await look.tables()
@@ -119,7 +121,7 @@ class Postgres:
         return []
 
     @asynccontextmanager
-    async def _snapshot(self, deadline: float) -> AsyncIterator[Connection]:
+    async def snapshot(self, deadline: float) -> AsyncIterator[Connection]:
         """All that is committed now, and nothing later. Raises `CannotLook`."""
         import asyncpg
 
@@ -157,7 +159,7 @@ class Postgres:
             reused = bool(self._idle)
             connection = self._idle.pop() if reused else await self._connect()
             try:
-                await _wait_for_replay(connection)
+                self.is_standby = await _wait_for_replay(connection)
                 transaction = connection.transaction(isolation="repeatable_read", readonly=True)
                 await transaction.start()
             except BaseException as error:
@@ -187,14 +189,15 @@ class Postgres:
         return connection
 
 
-async def _wait_for_replay(connection: Connection) -> None:
-    """A standby shows the past. Wait until it has applied all that it has been sent."""
+async def _wait_for_replay(connection: Connection) -> bool:
+    """A standby shows the past. Wait until it has applied all that it has been sent. Returns whether it is one."""
     if standby := await connection.fetchrow(_STANDBY):
         is_streaming, received = standby
         if not is_streaming:
             raise CannotLook("the database is a standby that is not connected to its primary, so it may be out of date")
         while not await connection.fetchval("SELECT pg_catalog.pg_last_wal_replay_lsn() >= $1", received):
             await asyncio.sleep(_REPLAY_PAUSE_SECONDS)
+    return bool(standby)
 
 
 def _read_url(url: str) -> dict[str, str]:
@@ -263,9 +266,9 @@ def _for_cast(value: Any, cast: str) -> Any:
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value, ensure_ascii=False)
 
 
-def _plain(value: Any, kind: str) -> Any:
+def plain(value: Any, kind: str) -> Any:
     if isinstance(value, list | tuple):
-        return [_plain(item, kind) for item in value]
+        return [plain(item, kind) for item in value]
     if isinstance(value, str) and kind.removesuffix("[]") in ("json", "jsonb"):
         try:
             return documents.parse_json(value)

@@ -37,6 +37,8 @@ _STEPS_BETWEEN_CHECKS = 10_000
 
 
 class Sqlite:
+    is_standby = False
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -46,14 +48,14 @@ class Sqlite:
 
     async def select(self, query: str, params: Mapping[str, Any], deadline: float) -> list[dict[str, Any]]:
         bound = {name: _bindable(value) for name, value in params.items()}
-        return await self._in_thread(lambda connection: _select(connection, query, bound), deadline)
+        return await self.in_thread(lambda connection: _select(connection, query, bound), deadline)
 
     async def tables(self, statement: str, predict: bool, deadline: float) -> tuple[Tables, Prediction | None]:
         from effectcheck_observers.sql.sqlite.look import look
 
-        return await self._in_thread(lambda connection: look(connection, statement, predict), deadline)
+        return await self.in_thread(lambda connection: look(connection, statement, predict), deadline)
 
-    async def _in_thread(self, work: Callable[[sqlite3.Connection], T], deadline: float) -> T:
+    async def in_thread(self, work: Callable[[sqlite3.Connection], T], deadline: float) -> T:
         """The thread stops when the look is cancelled. Raises `CannotLook`."""
         cancelled = threading.Event()
         try:

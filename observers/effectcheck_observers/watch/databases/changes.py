@@ -23,9 +23,9 @@ def changes_between(before: State, after: State) -> list[Change]:
         if old and new and old is not new:
             changes += _table_changes(name, _Side(old, new), _Side(new, old))
         elif old and not new:
-            changes.append(_whole_table(name, "removed", old, before, after))
+            changes += [_whole_table(name, "removed", old, before, after), *_all_rows(name, "removed", old)]
         elif new and not old:
-            changes.append(_whole_table(name, "added", new, after, before))
+            changes += [_whole_table(name, "added", new, after, before), *_all_rows(name, "added", new)]
         _check_count(len(changes))
     return changes
 
@@ -81,6 +81,12 @@ def _table_changes(name: str, old: _Side, new: _Side) -> list[Change]:
             changes += [_whole_row(name, "removed", old, row) for row in before]
             changes += [_whole_row(name, "added", new, row) for row in after]
     return [*_changed_definition(name, old, new), *sorted(changes, key=_place)]
+
+
+def _all_rows(name: str, kind: str, table: Table) -> list[Change]:
+    _check_count(table.row_count)
+    side = _Side(table, table)
+    return sorted((_whole_row(name, kind, side, row) for block in table.blocks for row in block.rows()), key=_place)
 
 
 def _rows_on_one_side(old: _Side, new: _Side) -> tuple[list[Row], list[Row]]:

@@ -62,10 +62,13 @@ class PostgresWatcher(DatabaseWatcher):
     def __init__(self, source: Postgres) -> None:
         self._source = source
 
+    async def close(self) -> None:
+        await self._source.close()
+
     async def look(self, since: State | None, deadline: float) -> State:
         try:
             while True:
-                async with self._source._snapshot(deadline) as connection:
+                async with self._source.snapshot(deadline) as connection:
                     if state := await _look(connection, since):
                         return state
         except CannotLook as error:

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec.msgpack import Ext
 
-from effectcheck_observers.sql.postgres import _plain
+from effectcheck_observers.sql.postgres import plain
 from effectcheck_observers.watch.databases.cells import POSTGRES_TEXT
 
 SETTINGS = """
@@ -71,7 +71,7 @@ def parse(kind: str, text: str) -> Any:
     try:
         if kind in _TIMES:
             return _TIMES[kind].fromisoformat(text).isoformat()
-        return _plain(_READERS.get(kind, str)(text), kind)
+        return plain(_READERS.get(kind, str)(text), kind)
     except ValueError:  # such as the date `infinity`
         return text
 

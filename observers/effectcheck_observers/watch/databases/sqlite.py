@@ -25,7 +25,16 @@ from effectcheck_observers.sql import database, tokens
 from effectcheck_observers.sql.sqlite import Sqlite
 from effectcheck_observers.watch.databases.cells import NOT_UTF8, encode_row
 from effectcheck_observers.watch.databases.sqlite_pages import Pages, row_id_range
-from effectcheck_observers.watch.databases.state import MAX_BYTES, Block, SizeLimit, State, Table, digest_of, digests_of
+from effectcheck_observers.watch.databases.state import (
+    MAX_BYTES,
+    NO_FILE,
+    Block,
+    SizeLimit,
+    State,
+    Table,
+    digest_of,
+    digests_of,
+)
 from effectcheck_observers.watch.databases.watcher import DatabaseWatcher
 
 _SETTLE_SECONDS = 2
@@ -59,8 +68,8 @@ class SqliteWatcher(DatabaseWatcher):
             raise CannotWatch("the database is effectcheck's own ledger")
         try:
             if _is_missing(path):
-                return State({})
-            return await self._source._in_thread(lambda opened: _look(opened, path, since, deadline), deadline)
+                return NO_FILE
+            return await self._source.in_thread(lambda opened: _look(opened, path, since, deadline), deadline)
         except database.CannotLook as error:
             raise CannotWatch(str(error)) from None
         except OSError as error:

@@ -60,6 +60,10 @@ class State(Struct, frozen=True):
     """What spares the next look work. It is not part of a baseline."""
 
 
+NO_FILE = State({})
+"""A SQLite database that a tool has yet to make, or has deleted."""
+
+
 def digest_of(data: bytes | bytearray) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 

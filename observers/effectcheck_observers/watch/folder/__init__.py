@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec import structs
 
+from effectcheck.core.redact import Redactor
 from effectcheck.core.watcher import CannotWatch, Change
 from effectcheck_observers.watch.folder.differences import changes_between
 from effectcheck_observers.watch.folder.disk import Deadline, out_of_time
@@ -41,10 +42,11 @@ class FolderWatcher:
         finally:
             until.expire()
 
-    async def changes(self, before: FolderState, after: FolderState) -> list[Change]:
+    async def changes(self, before: FolderState, after: FolderState, redactor: Redactor | None = None) -> list[Change]:
         if before.root is after.root:
             return []
-        return await asyncio.to_thread(changes_between, before, after, await descriptions_of(before, after))
+        descriptions = await descriptions_of(before, after, redactor)
+        return await asyncio.to_thread(changes_between, before, after, descriptions)
 
     def keep(self, state: FolderState, may_keep: Callable[[str, Any], bool]) -> bytes:
         """It holds names, digests and the patterns to ignore, but no content for `may_keep` to refuse."""

@@ -50,7 +50,7 @@ def changes_between(before: FolderState, after: FolderState, descriptions: dict[
 def _differences(
     path: bytes, old: File | Folder | None, new: File | Folder | None, own_paths: frozenset[bytes]
 ) -> Iterator[_Difference]:
-    if old is new or path in own_paths:
+    if old is new or path in own_paths or _is_idle_log(path, old, new):
         return
     if isinstance(old, File) and isinstance(new, File):
         if _attributes(old) != _attributes(new) or _content_differs(old, new):
@@ -68,6 +68,11 @@ def _differences(
     for name in before | after:
         if before.get(name) is not after.get(name):
             yield from _differences(path + b"/" + name if path else name, before.get(name), after.get(name), own_paths)
+
+
+def _is_idle_log(path: bytes, *sides: File | Folder | None) -> bool:
+    """A SQLite database has an empty write-ahead log beside it while anyone reads it, as a rule's look does."""
+    return path.endswith(b"-wal") and all(side is None or (isinstance(side, File) and not side.size) for side in sides)
 
 
 def _attributes(one: File | Folder) -> tuple[int, int, int]:

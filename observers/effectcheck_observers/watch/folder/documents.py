@@ -9,6 +9,7 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
+from effectcheck.core.redact import Redactor
 from effectcheck_observers.watch.folder import disk
 from effectcheck_observers.watch.folder.state import Folder, FolderState, as_text
 
@@ -58,8 +59,8 @@ def _content(root: int, path: bytes, size: int, digest: bytes) -> bytes | None:
     return None
 
 
-async def descriptions_of(before: FolderState, after: FolderState) -> dict[bytes, str]:
-    """Of the documents that changed, by path. They are only words, so a slow one is not waited for."""
+async def descriptions_of(before: FolderState, after: FolderState, redactor: Redactor | None) -> dict[bytes, str]:
+    """Of the documents that changed, by path. They are only words, so a slow or odd one goes without."""
     old, new = before.documents or {}, after.documents or {}
     changed = sorted(path for path in old.keys() & new.keys() if old[path] != new[path])
     if not changed:
@@ -70,5 +71,8 @@ async def descriptions_of(before: FolderState, after: FolderState) -> dict[bytes
     with suppress(TimeoutError):
         async with asyncio.timeout(DESCRIBING_SECONDS):
             for path in changed[:MAX_DESCRIBED]:
-                descriptions[path] = await asyncio.to_thread(describe, as_text(path), old[path], new[path])
+                with suppress(Exception):
+                    descriptions[path] = await asyncio.to_thread(
+                        describe, as_text(path), old[path], new[path], redactor
+                    )
     return descriptions

@@ -92,6 +92,8 @@ def is_ignored(ignored: Ignored, folder: bytes, name: bytes, is_folder: bool, de
     """`folder` is a path that ends in a slash, or is empty for the root."""
     if name == (b".git" if is_folder else GITIGNORE):
         return is_folder
+    if name.endswith(b"-shm") and b"." in name and not is_folder:
+        return True  # SQLite's index of a write-ahead log. It holds no data, and even a reader writes to it
     path = folder + name
     if ignored.patterns and (said := _parsed(ignored.patterns).ignores(path, name, is_folder, deadline)) is not None:
         return said

@@ -17,6 +17,7 @@ NO_INDEX = "[index]"
 NO_MAP = "[map]"
 
 _LOGIC = frozenset({"_&&_", "!_", "_?_:_"})
+_COMPARISONS = frozenset({"_==_", "_!=_", "@in"})
 LOOKUPS = frozenset({"_[_]", "_[?_]", "_?._"})
 
 
@@ -35,6 +36,8 @@ class Reads:
         self._needed: set[Path] = set()
         self._tested: set[Path] = set()
         self._looked_into: set[str] = set()
+        self.watched_names: set[str] = set()
+        """The texts that it compares the `source` of a change with."""
         value = self._use(root, {})
         self.independent = value.independent
         """Whether some part tests `after` against something other than the tool's own word."""
@@ -70,6 +73,8 @@ class Reads:
         if node.kind in ("select", "has") or (node.kind == "call" and node.value in LOOKUPS):
             return self._lookup(node, scope)
         parts = [self._use(child, scope) for child in node.children]
+        if node.value in _COMPARISONS and any(part.path == ("changes", None, "source") for part in parts):
+            self.watched_names.update(text for side in node.children for text in _texts(side))
         compared = frozenset[str]().union(*(part.compared for part in parts))
         origin = parts[0].origin if node.kind == "method" else frozenset[str]().union(*(p.origin for p in parts))
         if node.kind == "call" and node.value == "_||_":  # one side is enough to pass
@@ -105,6 +110,12 @@ class Reads:
         compared = items.compared | step.compared | result.compared
         independent = step.independent or result.independent or _independent(compared)
         return _Value(None, items.origin or result.origin, compared, independent)
+
+
+def _texts(node: Node) -> list[str]:
+    """Of a constant, or a list of constants."""
+    items = node.children if node.kind == "collection" else [node]
+    return [item.value for item in items if item.kind == "constant" and isinstance(item.value, str)]
 
 
 def _variable(name: str) -> _Value:
