@@ -10,7 +10,7 @@ import uvloop
 
 import effectcheck
 import effectcheck_observers
-from tests.benchmarks import growth, watching_databases, watching_folders
+from tests.benchmarks import growth, reports, watching_databases, watching_folders
 from tests.benchmarks.compare import compare, lanes_table, targets_table
 from tests.benchmarks.lanes import LANES
 from tests.benchmarks.profiles import profile
@@ -39,7 +39,7 @@ def main():
         print(targets_table(figures), lanes_table(figures), sep="\n", flush=True)
     if "profile" in parts:
         print(uvloop.run(profile([lane for lane in LANES if lane.ours], 8 * arguments.seconds)), flush=True)
-    watching = [*watching_folders.TABLES, *watching_databases.TABLES]
+    watching = [*watching_folders.TABLES, *watching_databases.TABLES, *reports.TABLES]
     for part, tables in (("growth", growth.TABLES), ("watching", watching)):
         for table in tables if part in parts else ():
             print(uvloop.run(table(arguments.seconds)), flush=True)

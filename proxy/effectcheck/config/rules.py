@@ -73,7 +73,7 @@ class Witness(Struct, frozen=True, eq=False, dict=True):
         return all(probe.source.reveal for probe in self.probes)
 
 
-class Postcondition(Struct, frozen=True, kw_only=True, eq=False):
+class Postcondition(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     name: str
     witnesses: tuple[Witness, ...]
     reads_before: bool
@@ -90,7 +90,11 @@ class Postcondition(Struct, frozen=True, kw_only=True, eq=False):
     obligation: bool = False
     describe: str = ""
 
-    @property
+    @cached_property
+    def works_on_rows(self) -> bool:
+        return any(each.that.works_on_rows for witness in self.witnesses for each in witness.expectations)
+
+    @cached_property
     def watched_names(self) -> set[str]:
         """The sources that its conditions ask `changes` about by name."""
         conditions = (expectation.that for witness in self.witnesses for expectation in witness.expectations)

@@ -2,8 +2,8 @@
 
 import re
 
-_FORMATS = ("json", "yaml")
-_SENTENCE = re.compile(r"\S+ is not valid (?:JSON|YAML)(?: \(line \d+\))?\.")
+_FORMATS = ("json", "yaml", "toml", "csv", "xlsx", "docx")
+_SENTENCE = re.compile(r"\S+ is not valid (?:JSON|YAML|TOML|CSV|XLSX|DOCX)(?: \(line \d+\))?\.")
 
 
 def sentence(name: str, field: str, cause: str) -> str:

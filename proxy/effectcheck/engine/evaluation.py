@@ -116,6 +116,8 @@ class Evaluation:
             self.changes = self.footprint.asked_about(self.postcondition.watched_names)
         elif not self.doubt:
             await look_at(self.pairs, "after", deadline, self._context)
+        if self.postcondition.works_on_rows:  # at 100,000 rows that takes a second, which other calls must not wait
+            return await asyncio.to_thread(self.finding, settled=settled, failed=failed)
         return self.finding(settled=settled, failed=failed)
 
     def _worth_another_look(self, finding: Finding) -> bool:
@@ -131,7 +133,7 @@ class Evaluation:
         self._blamed = []
         evidence = tuple([self._evidence(witness, pairs, obstacle) for witness, pairs in self.witnesses])
         status = postcondition_status(evidence)
-        if status is Status.VERIFIED and not postcondition.obligation and self.pairs and not changed:
+        if status is Status.VERIFIED and not postcondition.obligation and self.pairs:
             no_target |= all(isinstance(s.before, Absent) and isinstance(s.after, Absent) for s in self.pairs)
         return Finding(
             name=postcondition.name,
