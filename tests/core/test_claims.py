@@ -60,6 +60,7 @@ def test_echoes_quotes_and_program_output_stay(tool, args, text):
         ({}, {"success": True, "ok": True, "id": 7}, {"id": 7}),
         ({}, {"status": "success", "data": [2], "message": "Task complete."}, {"data": [2], "message": ""}),
         ({}, {"result": "success"}, {}),
+        ({"id": 7}, {"id": 7, "success": True}, {"id": 7}),
         ({}, {"success": True, "message": "File saved successfully!", "path": "a"}, {"message": "", "path": "a"}),
         ({"value": "success"}, {"result": "success"}, {"result": "success"}),
         ({}, {"payment": "p1", "status": "succeeded"}, {"payment": "p1", "status": "succeeded"}),
@@ -74,6 +75,92 @@ def test_echoes_quotes_and_program_output_stay(tool, args, text):
 )
 def test_only_top_level_flags_that_are_claims_go(args, body, receipt):
     assert Claims("save", args).strip_object(body) == receipt
+
+
+@pytest.mark.parametrize("decided", [True, False])
+@pytest.mark.parametrize(
+    ("args", "text"),
+    [
+        ({"content": "Task complete.\nNext: rent"}, "Task complete.\nNext: rent"),
+        ({"content": "File saved.\r\nNext: rent"}, "File saved. (2 lines)"),
+        ({"title": "walk dog"}, "✅ buy milk\n⬜ pay rent\n⬜ walk dog"),
+        ({"text": "second"}, "Successfully moved the database on Monday.\nsecond"),
+        ({"old": "x1", "new": "y1"}, "Done.\ny1"),
+    ],
+)
+def test_a_document_that_is_shown_after_a_write_stays_whole(args, text, decided):
+    assert Claims("edit_note", args, decided=decided).strip(text) == text
+
+
+@pytest.mark.parametrize("decided", [True, False])
+@pytest.mark.parametrize(
+    ("args", "body"),
+    [
+        ({"id": 4}, {"id": 4, "success": True, "note": "n"}),
+        ({"id": 4, "note": "n"}, {"success": True, "id": 4, "note": "n"}),
+        ({}, {"success": True, "id": 4, "http_status": 200, "attempts": 3, "note": "n"}),
+        ({"id": 4}, {"message": "milk", "done": True}),
+        ({"id": "A"}, {"code": "A", "verified": True}),
+        ({"id": "A"}, {"code": "A", "status": "success"}),
+    ],
+)
+def test_a_record_keeps_its_state(args, body, decided):
+    assert Claims("update_thing", args, decided=decided).strip_object(body) == body
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [
+        ("getdel", {}),
+        ("lmove", {}),
+        ("cat", {}),
+        ("npm_build", {}),
+        ("pytest", {}),
+        ("send_request", {}),
+        ("create_and_test", {}),
+        ("create_test_run", {}),
+        ("create_sandbox", {"code": "print(1)"}),
+    ],
+)
+def test_a_write_that_may_answer_with_data_loses_nothing(tool, args):
+    claims = Claims(tool, args, decided=False)
+    output = "✓ 34 files written"
+    assert claims.strip(output) == output
+    assert claims.strip_object({"success": True, "job": 4}) == {"success": True, "job": 4}
+
+
+@pytest.mark.parametrize(
+    ("tool", "args"),
+    [
+        ("create_pull_request", {}),
+        ("createTestCase", {}),
+        ("create_coupon", {"code": "SPRING-10"}),
+        ("update_ticket", {"id": 7}),
+        ("POST /tickets", {}),
+    ],
+)
+def test_a_plain_write_loses_its_claims_under_unknown_too(tool, args):
+    claims = Claims(tool, args, decided=False)
+    text = "✅ File saved! 12 bytes"
+    assert claims.strip(text) == "12 bytes"
+    assert claims.strip_object({"success": True, "id": 7, "message": "Done."}) == {"id": 7, "message": ""}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["✓ saved user is listed\n✗ divides by zero", "OK\n2 rows left", "Task complete. Invoice 7 is due.", "✓ adds"],
+)
+def test_under_unknown_a_text_that_may_be_output_stays(text):
+    claims = Claims("send_keys", {}, decided=False)
+    assert claims.strip(text) == text
+    assert claims.strip_object({"message": text}) == {"message": text}
+
+
+@pytest.mark.parametrize(("data", "is_empty"), [(None, True), ({}, True), ([], True), (0, False), (False, False)])
+def test_under_unknown_a_reply_is_not_left_with_only_empty_values(data, is_empty):
+    body = {"success": True, "message": "Done", "data": data}
+    receipt = Claims("save", {}, decided=False).strip_object(body)
+    assert receipt == (body if is_empty else {"message": "", "data": data})
 
 
 def test_a_call_that_is_not_known_to_write_loses_nothing():

@@ -44,6 +44,7 @@ def test_what_is_quoted_or_echoed_or_printed_by_a_program_stays(opening, quoted)
     assert Claims("run_command", {}).strip(quoted) == quoted
     line = quoted.partition("\n")[0].strip()
     assert Claims("save", {"note": {"body": line}}).strip(line) == line
+    assert Claims("save", {"note": {"body": quoted}}).strip(quoted) == quoted
 
 
 @seeded

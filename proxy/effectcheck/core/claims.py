@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from effectcheck.core.call import answers_with_data, words_in
+from effectcheck.core.call import answers_with_data, plainly_writes, words_in
 
 if TYPE_CHECKING:
     import regex
@@ -21,6 +21,8 @@ FLAGS = frozenset({"success", "ok", "done", "verified", "status"})
 
 _ENVELOPE = FLAGS | {"result", "message", "data", "code"}
 """A body with no other keys reports on the call. Any other may be a resource, whose `status` is its own state."""
+_STORING_VERBS = frozenset({"add", "create", "delete", "edit", "save", "update"})
+_EMPTY: tuple[object, ...] = (None, "", {}, [])
 _SUCCESS_VALUES = frozenset({"success", "successful", "succeeded", "ok"})
 _TICK = r"(?:[✅✓✔]\ufe0f? *)"
 _WRITTEN = (
@@ -43,6 +45,7 @@ _LEADING_SUCCESS = re.compile(rf"^(?:{_TICK}?(?:successfully|success[:!]) +|{_TI
 _SUCCESS_ADVERB = re.compile(r" successfully(?=[ ,:]|[.!](?: |$)|$)")
 _WRITING = re.compile(rf"\b(?:{_WRITTEN})\b", re.IGNORECASE)
 _MIXED_OUTCOME = re.compile(r"error|fail|skip|\b(?:not|but|only)\b|\d of \d|\d successfully,", re.IGNORECASE)
+_BULLET = re.compile(r"^(?:\d+[.)]|\[x\]|\W)+")
 _QUOTE = re.compile(r"""["'`:]""")
 _MAX_CLAIM_CHARS = 400  # a longer line is output, not an announcement
 _UNSEEN = r"[\s\u00ad\u200b-\u200f\u2060-\u2064\ufeff]*"
@@ -85,11 +88,12 @@ class Claims:
             kept = {key: value for key, value in body.items() if not self.shape.drops(key)}
         elif self._is_report:
             kept = {key: value for key, value in body.items() if not self._is_flag(key, body)}
-            if isinstance(kept.get("message"), str) and (len(kept) < len(body) or _ENVELOPE.issuperset(body)):
-                kept["message"] = self._strip_opening(kept["message"])
+            message, had_flag = kept.get("message"), len(kept) < len(body)
+            if isinstance(message, str) and (had_flag or (_ENVELOPE.issuperset(body) and self._may_claim(message))):
+                kept["message"] = self._strip_opening(message)
         else:
             return dict(body)
-        return kept if self._decided or any(value != "" for value in kept.values()) else dict(body)
+        return kept if self._decided or any(value not in _EMPTY for value in kept.values()) else dict(body)
 
     def strip(self, text: str) -> str:
         """A text without its claims. It is left empty only where a verdict takes their place."""
@@ -97,7 +101,7 @@ class Claims:
             stripped = text
             for pattern in self.shape.drop_text if self.shape else ():
                 stripped = _recapitalise(stripped, self._without(pattern, stripped))
-            if self.shape is None and self._is_report:
+            if self.shape is None and self._is_report and self._may_claim(text):
                 stripped = self._strip_opening(text)
             self._stripped[text] = stripped if self._decided or stripped.strip() else text
         return self._stripped[text]
@@ -105,16 +109,40 @@ class Claims:
     @cached_property
     def _is_report(self) -> bool:
         """Whether the reply is the tool's report on a write. With no rule's word, only such a reply has claims."""
-        return self._writes and not answers_with_data(self._tool, self._args)
+        words, args = words_in(self._tool), self._args
+        # An annotation or a change shows that a call writes, but not what it answers with: `getdel` writes too.
+        if not self._writes or not (self._decided or plainly_writes(self._tool) or words[:1] == ["post"]):
+            return False
+        if _STORING_VERBS.intersection(words[:1]) and {"and", "or", "then"}.isdisjoint(words):
+            # Here these name what is stored: a pull request, a test case, a coupon's code.
+            words = [word for word in words if word not in ("request", "test")]
+            args = {name: value for name, value in args.items() if name != "code" or not _is_one_word(value)}
+        return not answers_with_data(" ".join(words), args)
+
+    @cached_property
+    def _sent_lines(self) -> set[str]:
+        texts = [value for _, value in leaves(self._args) if isinstance(value, str)]
+        return {line.strip() for text in texts for line in text.split("\n")} - {""}
+
+    def _may_claim(self, text: str) -> bool:
+        """Under UNKNOWN, a text that speaks of no write may be a stored value, or somebody's answer."""
+        return self._decided or _WRITING.search(text, 0, _MAX_CLAIM_CHARS) is not None
 
     def _strip_opening(self, text: str) -> str:
         line, _, rest = text.partition("\n")
+        if rest.strip() and (not self._decided or self._shows_what_was_sent(rest)):
+            return text  # it may be a document or a program's output, from its first line on
         line = line.removesuffix("\r")
         is_heading = bool(rest.strip()) and line.isalpha()  # as of a table with one column
         if len(line) > _MAX_CLAIM_CHARS or line.startswith(("{", "[")) or is_heading:
             return text
         stripped = self._strip_line(line)
         return stripped + text[len(line) :] if stripped or not line else rest
+
+    def _shows_what_was_sent(self, text: str) -> bool:
+        """Whether a line is one that was sent, perhaps behind a bullet or a check box."""
+        lines = [line.strip() for line in text.split("\n")]
+        return any(line in self._sent_lines or _BULLET.sub("", line) in self._sent_lines for line in lines)
 
     def _without(self, pattern: "regex.Pattern[str]", text: str) -> str:
         started = time.process_time()
@@ -131,16 +159,23 @@ class Claims:
             asserts = isinstance(value, str) and value.lower() in _SUCCESS_VALUES
         else:
             asserts = key in FLAGS and value is True
-        if not asserts or any(
-            name == key or (value is not True and sent == value) for name, sent in leaves(self._args)
-        ):
-            return False  # no claim, or an echo of the arguments
-        if key in ("success", "ok"):
-            return len(body) <= 3 or next(iter(body)) == key  # further down in a long record, it is one of its fields
-        return _ENVELOPE.issuperset(body)
+        if not asserts:
+            return False
+        sent = leaves(self._args)
+        if any(name == key or (value is not True and item == value) for name, item in sent):
+            return False  # an echo of the arguments
+        if key in ("done", "verified"):
+            return FLAGS.issuperset(body)  # beside anything else, they are that thing's state
+        values = {item for _, item in sent if _is_text_or_number(item)}
+        echoes = sum(_is_text_or_number(item) and item in values for item in body.values())
+        if key in ("status", "result"):
+            return _ENVELOPE.issuperset(body) and not echoes
+        if next(iter(body)) == key or len(body) == 2:  # a report may name the thing written, but a record says more
+            return echoes <= 1 and len(body.keys() - _ENVELOPE) <= 2
+        return not echoes and len(body) <= 3
 
     def _strip_line(self, line: str) -> str:
-        echoes = [v for _, v in leaves(self._args) if isinstance(v, str) and v.strip() and v.strip() in line]
+        echoes = [sent for sent in self._sent_lines if sent in line]
 
         def echoed(words: str) -> bool:
             return any(words.strip(" .!:") in echo for echo in echoes)
@@ -188,6 +223,14 @@ def defuse_all(value: Any) -> Any:
     if isinstance(value, dict):
         return {defuse(key): defuse_all(item) for key, item in value.items()}
     return value
+
+
+def _is_one_word(value: object) -> bool:
+    return isinstance(value, str | int) and re.fullmatch(r"[\w-]+", str(value)) is not None
+
+
+def _is_text_or_number(value: object) -> bool:
+    return isinstance(value, str | int | float) and not isinstance(value, bool)
 
 
 def _recapitalise(original: str, stripped: str) -> str:
