@@ -161,6 +161,40 @@ def test_a_slip_is_found_in_what_is_written_out_or_worked_out(text, seen):
         holds(text, seen, {"id": 7, "count": "1"})
 
 
+@pytest.mark.parametrize("size", [10, 9000])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "!(args.id in after.x.json.map(i, i.id))",
+        "!after.x.json.exists(i, i.?id == optional.of(args.id))",
+        "after.x.json.all(i, i.?id != args.?id)",
+        "after.x.json.all(i, !(i.id in args.ids))",
+        "after.x.json.all(i, i.id != args.id && !(i.id in args.others))",
+    ],
+)
+def test_a_slip_is_found_in_a_list_of_any_length_and_in_an_optional(text, size):
+    def is_gone(key):
+        args = {"id": key, "ids": [key] * 50, "others": [-1] * 50}
+        return holds(text, [{"id": n} for n in range(size)], args)
+
+    assert is_gone(size)
+    assert not is_gone(size - 1)
+    with pytest.raises(Undecidable, match="only in their type"):
+        is_gone(str(size - 1))
+
+
+def test_a_long_loop_may_look_into_a_map_or_an_empty_list():
+    text, ids = "after.x.json.all(n, !(n in args.held) && !(n in args.others))", list(range(3000))
+    assert holds(text, ids, {"held": [], "others": [-0.5] * 50})
+    with pytest.raises(Undecidable, match="only in their type"):
+        holds(text, ids, {"held": {"7": 1}, "others": [-1] * 50})
+
+
+def test_a_comparison_whose_types_cannot_be_checked_is_undecidable():
+    with pytest.raises(Undecidable, match="cannot be checked"):
+        holds("[after.x.json.?id] != [args.?id]", {"id": 7}, {"id": "7"})
+
+
 def test_a_slip_that_cannot_matter_changes_nothing():
     assert not holds("after.x.json == args.v", 8, {"v": "7"})
     assert not holds("after.x.json == args.v", [7, "a"], {"v": ["7", "b"]})

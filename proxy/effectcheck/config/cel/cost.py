@@ -16,7 +16,7 @@ MAX_STEPS = 10_000
 MAX_WORK = 250_000_000
 """Steps, times the characters or values that each goes through."""
 MAX_CHECKED_WORK = 100_000
-"""Past this, comparisons go without their check of types, since that copies both sides at each step."""
+"""Past this, comparisons get a brief check of types, since the full one copies both sides at each step."""
 
 _Range = tuple[Path, ...]
 """What a loop's items are made from."""

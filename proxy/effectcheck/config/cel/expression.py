@@ -4,7 +4,6 @@ import itertools
 import re
 import typing
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cached_property
 from types import NoneType, UnionType
 from typing import Any
@@ -98,6 +97,7 @@ class Expression:
         self.text = " ".join(line.strip() for line in text.strip().splitlines())
         self._environment = environment
         self._compiled = compiled
+        self._checked: dict[bool, Any] = {}
         self._root = tree.parse(compiled.serialize())
         self.reads = Reads(self._root)
         self._shortcut = shortcut(self._root)
@@ -113,12 +113,14 @@ class Expression:
         root = tree.parse(self._compiled.serialize())
         return self._with_root(root) if mend_substrings(root) else self._compiled
 
-    @cached_property
-    def _checked_program(self) -> Any:
+    def _checked_program(self, briefly: bool) -> Any:
         """The same with the types of its comparisons checked, or None if none could slip."""
-        root = tree.parse(self._program.serialize())
-        things = {path[1:2] if path[0] in ("before", "after") else path for path in self.reads.paths}
-        return self._with_root(root) if check_types(root, of_one_observation=len(things) == 1) else None
+        if briefly not in self._checked:
+            root = tree.parse(self._program.serialize())
+            things = {path[1:2] if path[0] in ("before", "after") else path for path in self.reads.paths}
+            may_slip = check_types(root, of_one_observation=len(things) == 1, briefly=briefly)
+            self._checked[briefly] = self._with_root(root) if may_slip else None
+        return self._checked[briefly]
 
     def _with_root(self, root: tree.Node) -> Any:
         return self._environment.deserialize(tree.with_root(self._compiled.serialize(), root))
@@ -142,7 +144,7 @@ class Expression:
             bound = self._bind(data, unseen)
             if (work := self._cost.work(bound)) > MAX_WORK:
                 raise self._undecidable("has too much data to work through")
-            result = self._run(bound, checked=work <= MAX_CHECKED_WORK)
+            result = self._run(bound, briefly=work > MAX_CHECKED_WORK)
             value = result.plain_value()
         except RuntimeError as error:  # RecursionError is one too
             large = isinstance(error, RecursionError) or "budget" in str(error)
@@ -152,16 +154,18 @@ class Expression:
             raise Unseen(min(unseen.values())) if unseen else self._explain(value, bound, data)
         return plain(value)
 
-    def _run(self, bound: Data, *, checked: bool) -> Any:
-        # The check cannot take every value, an optional for one. So the plain program decides all but a slip.
-        with suppress(RuntimeError):
-            if checked and self._checked_program:
-                result = self._checked_program.eval(data=bound)
-                if result.type().name() != "ERROR":
-                    return result
-                if TYPE_SLIP in result.plain_value():
-                    raise self._undecidable(TYPE_SLIP)
-        return self._program.eval(data=bound)
+    def _run(self, bound: Data, *, briefly: bool) -> Any:
+        if not (checked := self._checked_program(briefly)):
+            return self._program.eval(data=bound)
+        result = checked.eval(data=bound)
+        if result.type().name() != "ERROR":
+            return result
+        if TYPE_SLIP in result.plain_value():
+            raise self._undecidable(TYPE_SLIP)
+        result = self._program.eval(data=bound)
+        if result.type().name() != "ERROR":  # so it was the check that failed
+            raise self._undecidable("compares values whose types cannot be checked, such as lists of optionals")
+        return result
 
     def holds(self, data: Data) -> bool:
         value = self.value(data)

@@ -21,6 +21,7 @@ TYPE_SLIP = (
 )
 
 _FLAGS = {"true": 1, "false": 0}
+_MAKE_OPTIONALS = ("_?._", "_[?_]", "optional.of", "optional.ofNonZeroValue", "first", "last")
 
 
 def mend_substrings(root: Node) -> bool:
@@ -31,7 +32,7 @@ def mend_substrings(root: Node) -> bool:
     return bool(calls)
 
 
-def check_types(root: Node, *, of_one_observation: bool) -> bool:
+def check_types(root: Node, *, of_one_observation: bool, briefly: bool) -> bool:
     """Gives whether the tree was changed. If one thing is compared with its former self, a new type is damage."""
     comparisons = [
         node
@@ -39,10 +40,38 @@ def check_types(root: Node, *, of_one_observation: bool) -> bool:
         if node.kind == "call" and node.value in ("_==_", "_!=_", "@in")
         if all(map(_may_slip, node.children)) and not (of_one_observation and all(map(_is_path, node.children)))
     ]
+    has_optionals = any(node.kind in ("call", "method") and node.value in _MAKE_OPTIONALS for node in tree.walk(root))
+    # Each side is worked out once, or its loops would use up the library's steps twice as fast.
+    sides = tree.variable("@left"), tree.variable("@right")
+    left, right = map(_unwrapped, sides) if has_optionals else sides
     for node in comparisons:
-        check = ("@slips_in" if node.value == "@in" else "@slips", list(node.children))
-        tree.replace(node, ("_&&_", node, ("!_", check)) if node.value == "_!=_" else ("_||_", node, check))
+        is_in = node.value == "@in"
+        check = _brief_check(left, right, is_in) if briefly else ("@slips_in" if is_in else "@slips", [left, right])
+        compared = (node.value, *sides)
+        checked = ("_&&_", compared, ("!_", check)) if node.value == "_!=_" else ("_||_", compared, check)
+        tree.replace(node, tree.bind("@left", node.children[0], tree.bind("@right", node.children[1], checked)))
     return bool(comparisons)
+
+
+def _unwrapped(side: Any) -> Any:
+    """The library cannot hand an optional to a function of ours."""
+    return "_?_:_", _has_type_of(side, ("optional.none",)), (".orValue", side, {"constant": {"text": "@none"}}), side
+
+
+def _brief_check(left: Any, right: Any, is_in: bool) -> Any:
+    """Copies no list and no map. A list's first item stands for all of them, and a map's keys are taken for texts."""
+    item = right
+    if is_in:
+        first = ("_?_:_", ("_==_", right, []), left, ("_[_]", right, {"constant": {"whole": 0}}))
+        item = ("_?_:_", _has_type_of(right, []), first, {"constant": {"text": ""}})
+    check: Any = ("@mixes" if is_in else "@slips", [left, item])
+    for side, other in ((left, []), (item, []), (left, {"map": {}}), (item, {"map": {}}), (left, item)):
+        check = ("_&&_", ("!_", _has_type_of(side, other)), check)
+    return check
+
+
+def _has_type_of(one: Any, other: Any) -> Any:
+    return "_==_", ("type", one), ("type", other)
 
 
 def _may_slip(side: Node) -> bool:
@@ -73,6 +102,13 @@ def _slips_in(sides: list[Any]) -> bool:
     return any(_slips([value, item]) for item in holder)
 
 
+def _mixes(sides: list[Any]) -> bool:
+    """Of a value and an item of another type, from a list that is too long to search for its twin."""
+    if None not in sides and set(map(type, sides)) != {int, float}:
+        raise Undecidable(TYPE_SLIP)
+    return False
+
+
 def _equal_but_for_types(one: Any, other: Any) -> bool:
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(map(_equal_but_for_types, one, other))
@@ -101,5 +137,10 @@ def _substring(text: str, start: int, end: int) -> str:
     return text[start:end]
 
 
-HELPERS: dict[str, Callable[..., Any]] = {"@substring": _substring, "@slips": _slips, "@slips_in": _slips_in}
+HELPERS: dict[str, Callable[..., Any]] = {
+    "@substring": _substring,
+    "@slips": _slips,
+    "@slips_in": _slips_in,
+    "@mixes": _mixes,
+}
 """What the changed trees call. A rule cannot, since no name in CEL starts with @."""

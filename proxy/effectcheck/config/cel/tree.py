@@ -22,7 +22,7 @@ _MESSAGES = {
         "map": (8, "Map"),
         "loop": (9, "Loop"),
     },
-    "Constant": {"null": (1, "int64"), "whole": (3, "int64"), "text": (6, "string")},
+    "Constant": {"null": (1, "int64"), "flag": (2, "bool"), "whole": (3, "int64"), "text": (6, "string")},
     "Name": {"name": (1, "string")},
     "Select": {"operand": (1, "Expr"), "field": (2, "string"), "test_only": (3, "bool")},
     "Call": {"target": (1, "Expr"), "function": (2, "string"), "args": (3, "Expr[]")},
@@ -34,6 +34,7 @@ _MESSAGES = {
         "range": (2, "Expr"),
         "accumulator": (3, "string"),
         "start": (4, "Expr"),
+        "condition": (5, "Expr"),
         "step": (6, "Expr"),
         "result": (7, "Expr"),
     },
@@ -70,17 +71,39 @@ def walk(node: Node) -> Iterator[Node]:
     yield node
 
 
-def replace(node: Node, new: tuple[Any, ...]) -> None:
-    """Changes the node's message in place. A tuple is a function's name and its arguments, and a list is a list."""
+def replace(node: Node, new: Any) -> None:
+    """Changes the node's message in place.
+
+    A tuple is a function's name and its arguments, and a method's name starts with a dot. A list is a list, and a dict
+    is the fields of a message.
+    """
 
     def build(part: Any) -> Any:
-        if isinstance(part, Node):
-            return part.message
-        if isinstance(part, list):
-            return type(node.message)(list={"items": map(build, part)})
-        return type(node.message)(call={"function": part[0], "args": map(build, part[1:])})
+        make = type(node.message)
+        match part:
+            case Node():
+                return part.message
+            case list():
+                return make(list={"items": map(build, part)})
+            case (name, target, *args) if name.startswith("."):
+                return make(call={"function": name[1:], "target": build(target), "args": map(build, args)})
+            case (name, *args):
+                return make(call={"function": name, "args": map(build, args)})
+            case {"loop": loop}:
+                return make(loop={key: one if isinstance(one, str) else build(one) for key, one in loop.items()})
+        return make(**part)
 
     node.message.CopyFrom(build(new))
+
+
+def bind(name: str, value: Any, result: Any) -> dict[str, Any]:
+    """What `cel.bind` stands for, as `replace` takes it: a loop over nothing."""
+    nothing = {"item": "#unused", "range": [], "condition": {"constant": {"flag": False}}}
+    return {"loop": {**nothing, "accumulator": name, "start": value, "step": variable(name), "result": result}}
+
+
+def variable(name: str) -> dict[str, Any]:
+    return {"name": {"name": name}}
 
 
 def _node(message: Any) -> Node:
@@ -92,6 +115,8 @@ def _node(message: Any) -> Node:
     match field.name:
         case "constant" if part.HasField("null"):
             return Node("null", message)
+        case "constant" if part.HasField("flag"):
+            return Node("constant", message)
         case "constant":
             return Node("constant", message, next((value for _, value in part.ListFields()), None))
         case "name":
