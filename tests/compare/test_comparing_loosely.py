@@ -115,4 +115,37 @@ def test_under_a_drafted_rule_a_field_that_was_not_sent_keeps_its_value(write, c
     old |= {"slug": "old", "updated_at": "2030", "version": 1, "none": None, "state": "open"}
     how = {"write": write, "before": old, "fields": ["place"], "may_change": ["state"]}
     seen = old | {"place": {"town": "Oban", "zip": "KA7"}} | change
-    assert compare({"place": {"town": "Oban"}}, seen, **how, skip=["slug"], others_but=["slug"]) == verdict
+    sent = {"place": {"town": "Oban"} | ({"zip": "KA7"} if write == "replace" and "place" not in change else {})}
+    assert compare(sent, seen, **how, skip=["slug"], others_but=["slug"]) == verdict
+
+
+A, B, CUT = {"sku": "A", "count": 1}, {"sku": "B", "count": 1}, {"discount": 50}
+
+
+@pytest.mark.parametrize("write", ["update", "replace", "merge"])
+@pytest.mark.parametrize(
+    ("before", "sent", "seen", "verdict"),
+    [
+        ([A | CUT], [A], [A | CUT], UNSURE),
+        ([A | CUT, A], [A, A], [A | CUT, A], UNSURE),
+        ([A, B | CUT], [B], [B | CUT], UNSURE),
+        ([A | CUT], [A | {"count": 2}], [A | {"count": 2}], UNSURE),
+        ([{"price": {"net": 1} | CUT}], [{"price": {"net": 1}}], [{"price": {"net": 1} | CUT}], UNSURE),
+        ([A | CUT], [B], [A | CUT], ["a"]),
+        ([A | CUT, B], [B], [B], []),
+        ([A | CUT, B], [A | CUT, B | {"count": 2}], [A | CUT, B | {"count": 2}], []),
+        ([A], [A, B], [A, B | CUT], []),
+        ([A | {"id": 1, "discount": 0, "total": 5}], [A], [A | {"id": 1, "discount": 0, "total": 5}], []),
+        ([{"id": 1, "login": "zoe"}], ["zoe"], [{"id": 1, "login": "zoe"}], []),
+    ],
+)
+def test_an_item_that_leaves_out_a_field_that_it_had_proves_nothing(write, before, sent, seen, verdict):
+    assert updated(sent, before, seen, write=write, skip=["a.total"], others_but=["a.total"]) == verdict
+
+
+def test_a_replacement_that_keeps_a_field_that_it_left_out_is_not_verified():
+    how = {"before": {"a": 1, "note": "old"}, "fields": ["a", "note"], "others_but": []}
+    sent, seen = {"a": 2}, {"a": 2, "note": "old"}
+    assert compare(sent, seen, write="replace", **how) == UNSURE
+    assert compare(sent, seen, write="replace", may_change=["note"], **how) == []
+    assert compare(sent, seen, write="update", **how) == []

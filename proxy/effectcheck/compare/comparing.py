@@ -14,6 +14,7 @@ from effectcheck.compare.envelopes import envelope_of
 from effectcheck.compare.field_names import holds_a_secret, is_operator, is_servers_own, moves_with_each_write
 from effectcheck.compare.how import MISSING, NOT_SEEN, How, at, below, is_within, member
 from effectcheck.compare.likeness import Likeness, as_time, letters, likeness, may_follow, of_reference
+from effectcheck.compare.list_items import leave_out_a_field
 from effectcheck.compare.patching import as_merge_patch
 from effectcheck.core.observation import Undecidable
 
@@ -121,6 +122,8 @@ def _require_proof(found: "_Comparison", how: How, sent: Any, seen: Any) -> None
         raise Undecidable("the call sent nothing that can be read back")
     if found.unread and (how.before is NOT_SEEN or not any(_Comparison(how, sent, how.before, None).results.values())):
         raise Undecidable(f"{min(found.unread)} cannot be read back, and nothing else shows that the call took effect")
+    if found.is_in_doubt:
+        raise Undecidable("the call left out a field that had a value, and may have meant to keep it or to clear it")
     if found.left_over and how.before in (NOT_SEEN, seen):
         raise Undecidable("nothing changed, and the call may have been meant to clear a field that it left out")
 
@@ -134,6 +137,8 @@ class _Comparison:
         self.unread = {path for path in how.skip if how.is_asked(path) and not how.is_empty(at(sent, path))}
         self.left_over = False
         """The read shows something that the call did not send, though it may have meant to replace the whole."""
+        self.is_in_doubt = False
+        """Under a drafted rule, a replacement or an item of a list leaves out a field that had a value."""
         self._how = how
         self._pairs = 0
         self._took_effect = False
@@ -180,7 +185,9 @@ class _Comparison:
             self.written.add(place)
         elif not how.is_sent(path, sent):
             replaces = how.write == "replace" or (how.unset is not None and not how.mask)
-            self.left_over |= replaces and how.is_asked(path) and not how.is_empty(seen) and not is_servers_own(path)
+            if replaces and how.is_asked(path) and not how.is_empty(seen) and not is_servers_own(path):
+                self.left_over = True
+                self.is_in_doubt |= how.write == "replace" and how.answers_for(path) and seen == before
             return
         if how.is_exempt(path) or (path in how.skip and sent in (None, "")):
             return
@@ -198,6 +205,8 @@ class _Comparison:
         else:
             self.written.add(place)
             self._value(path, sent, seen, before)
+            if how.answers_for(path) and all(isinstance(one, list) for one in (sent, seen, before)):
+                self.is_in_doubt |= leave_out_a_field(how, path, sent, seen, before)
 
     def _value(self, path: str, sent: Any, seen: Any, before: Any) -> None:
         """Compares one value, as far as the look before makes a difference more or less certain."""

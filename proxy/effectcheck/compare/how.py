@@ -36,6 +36,10 @@ class How(msgspec.Struct, forbid_unknown_fields=True):
         """A rule that covers the whole call must vouch for what it skips."""
         return path in self.skip and (self.others_but is None or is_within(path, self.others_but))
 
+    def answers_for(self, path: str) -> bool:
+        """Whether the rule covers what becomes of this field when it is not sent."""
+        return self.others_but is not None and not self.is_exempt(path) and not is_within(path, self.may_change)
+
     def is_asked(self, path: str) -> bool:
         mask = self.mask
         return not mask or "*" in mask or is_within(path, mask) or any(is_within(one, [path]) for one in mask)
