@@ -149,3 +149,28 @@ def test_a_replacement_that_keeps_a_field_that_it_left_out_is_not_verified():
     assert compare(sent, seen, write="replace", **how) == UNSURE
     assert compare(sent, seen, write="replace", may_change=["note"], **how) == []
     assert compare(sent, seen, write="update", **how) == []
+
+
+def test_a_name_does_not_prove_a_thing_that_goes_by_another_handle():
+    assert created("alice", {"id": 9, "login": "mallory", "name": "alice"}) == UNSURE
+    assert created("alice", {"id": 9, "login": "alice", "name": "Alice Ames"}) == []
+    assert created("Good start", {"id": 9, "slug": "good-start", "name": "Good start"}) == []
+
+
+def test_a_part_that_is_stored_as_it_comes_may_gain_no_key_whatever_its_name():
+    assert created({"x": 1}, {"x": 1, "hash": "f3"}, exact=["a"]) == UNSURE
+    assert compare({"data": {"x": 1}}, {"data": {"x": 1, "id": "f3"}}, write="create", exact=["data"]) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "verdict"),
+    [
+        ("revision", "C", "A", UNSURE),
+        ("revision", 3, 2, UNSURE),
+        ("revision", 3, 5, []),
+        ("_rev", "9-f3", "10-a1", []),
+        ("updated_at", "2030-01-02", "2030-01-01", UNSURE),
+    ],
+)
+def test_a_counter_or_a_clock_that_is_sent_back_may_only_move_forward(name, old, new, verdict):
+    assert compare({name: old, "a": 2}, {name: new, "a": 2}, write="update", before={name: old, "a": 1}) == verdict

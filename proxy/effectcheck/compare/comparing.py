@@ -11,7 +11,13 @@ from typing import Any
 import msgspec
 
 from effectcheck.compare.envelopes import envelope_of
-from effectcheck.compare.field_names import holds_a_secret, is_operator, is_servers_own, moves_with_each_write
+from effectcheck.compare.field_names import (
+    has_moved_on,
+    holds_a_secret,
+    is_operator,
+    is_servers_own,
+    moves_with_each_write,
+)
 from effectcheck.compare.how import MISSING, NOT_SEEN, How, at, below, is_within, member
 from effectcheck.compare.likeness import Likeness, as_time, letters, likeness, may_follow, of_reference
 from effectcheck.compare.list_items import leave_out_a_field
@@ -23,6 +29,8 @@ SAME, SIMILAR, OTHER = Likeness
 _MAX_PAIRS = 250_000
 _LONGEST_SHOWN = 1000
 _PART_DEPTH = 2
+_THE_THING = ("", "data")
+"""The paths at which a server keeps fields of its own, even in a free-form document."""
 
 
 def differences(sent: Any, seen: Any, how: dict[str, Any]) -> list[str]:
@@ -200,7 +208,7 @@ class _Comparison:
             if _is_absent(seen) and how.write != "merge":  # even if it held only nulls
                 self._note(path, SIMILAR)
             may_replace = how.is_masked(path) or (how.write in ("replace", "update") and how.is_exact(path))
-            if may_replace and seen == before and self._extra_keys(sent, shown):
+            if may_replace and seen == before and self._extra_keys(path, sent, shown):
                 self._note(path, SIMILAR)  # it may have been sent to take the others away
         else:
             self.written.add(place)
@@ -211,7 +219,7 @@ class _Comparison:
     def _value(self, path: str, sent: Any, seen: Any, before: Any) -> None:
         """Compares one value, as far as the look before makes a difference more or less certain."""
         how, is_sent_back = self._how, _equal(sent, before)
-        if is_sent_back and not how.is_empty(seen) and (moves_with_each_write(path) or _counts_up(path, sent, seen)):
+        if is_sent_back and not how.is_empty(seen) and (has_moved_on(path, sent, seen) or _counts_up(path, sent, seen)):
             return  # it only says which state of the thing the caller saw
         found, is_unchanged = self.compare(path, sent, seen), before is not NOT_SEEN and before == seen
         clears = sent == "" or (sent is None and (how.write == "merge" or how.is_exact(path)))
@@ -297,11 +305,12 @@ class _Comparison:
         """`kept` is the map as it was before, if its keys may stay."""
         if self._how.has_defaults(path) and not self._how.is_masked(path):
             return False
-        added = (key for key in self._extra_keys(sent, seen) if not self._how.is_exempt(below(path, key)))
+        added = (key for key in self._extra_keys(path, sent, seen) if not self._how.is_exempt(below(path, key)))
         return any(member(kept, key) is MISSING for key in added)
 
-    def _extra_keys(self, sent: dict[Any, Any], seen: dict[Any, Any]) -> list[Any]:
-        return [key for key in seen.keys() - sent.keys() if not is_servers_own(str(key))]
+    def _extra_keys(self, path: str, sent: dict[Any, Any], seen: dict[Any, Any]) -> list[Any]:
+        is_callers = self._how.is_exact(path) and path not in _THE_THING
+        return [key for key in seen.keys() - sent.keys() if is_callers or not is_servers_own(str(key))]
 
     def _in_text(self, values: dict[str, Any], text: str, before: Any) -> None:
         """Prose does not show where a value ends, and may leave a field out. So only the value alone proves it, and
@@ -360,7 +369,7 @@ def _counts_up(path: str, old: Any, new: Any) -> bool:
 def _points_at_a_thing(path: str) -> bool:
     """Deep down, an id is the caller's choice, as in `order.owner.id`."""
     parent, _, name = path.rpartition(".")
-    return name == "id" and parent not in ("", "data")
+    return name == "id" and parent not in _THE_THING
 
 
 def _keys(value: Any) -> Iterator[Any]:

@@ -2,7 +2,7 @@
 
 import re
 
-from effectcheck.compare.likeness import letters
+from effectcheck.compare.likeness import as_time, letters
 from effectcheck.core.redact import is_secret_name
 
 _MOVES_WITH_EACH_WRITE = re.compile(
@@ -10,6 +10,7 @@ _MOVES_WITH_EACH_WRITE = re.compile(
     r"|(last)?(update|modification)(time|date|timestamp)|mtime|requestid|(conflict|concurrency)token"
     r"|etag|rev|revision(number)?|(resource|lock|row)version|generation|managedfields|sha\d*|hash|checksum|digest"
 )
+_COUNTER = re.compile(r"rev|revision(number)?|(resource|lock|row)version|generation")
 _SET_ONCE = re.compile(
     r"(date|time)?created(at|on|by|time|date)?|creat(e|ion)(time|date|timestamp)|ctime|id|uid|selflink"
 )
@@ -20,6 +21,16 @@ _SCHEMA_KEYS = ("$ref", "$id", "$schema", "$defs")
 def moves_with_each_write(path: str) -> bool:
     """A clock, a counter or a digest."""
     return _MOVES_WITH_EACH_WRITE.fullmatch(letters(path.rpartition(".")[2])) is not None
+
+
+def has_moved_on(path: str, old: object, new: object) -> bool:
+    """A counter must count up, as `3` or `3-a1f` does, and a clock must not go back. A digest may become anything."""
+    if _COUNTER.fullmatch(letters(path.rpartition(".")[2])):
+        was, now = (re.match(r"[0-9]{1,20}(?=-|$)", str(one)) for one in (old, new))
+        return was is not None and now is not None and int(now[0]) > int(was[0])
+    then, later = as_time(old), as_time(new)
+    goes_back = then and later and (then.tzinfo is None) == (later.tzinfo is None) and later < then
+    return moves_with_each_write(path) and not goes_back
 
 
 def is_servers_own(path: str) -> bool:

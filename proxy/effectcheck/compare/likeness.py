@@ -27,6 +27,7 @@ class Likeness(IntEnum):
 
 REFERENCES = ("id", "uuid", "uid", "pk", "number", "key", "code", "slug", "login", "username", "name", "email", "url")
 """The fields by which a call may point at a thing that a read shows whole."""
+_HANDLES = ("key", "code", "slug", "login", "username")
 
 _NUMBER = re.compile(r"[-+]?\d{1,40}(\.\d{1,40})?([eE][-+]?\d{1,3})?", re.ASCII)
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
@@ -50,6 +51,11 @@ def of_reference(sent: str | int, seen: dict[Any, Any]) -> Likeness:
     """The call points at a thing, and the read shows that thing whole."""
     keys = [seen[name] for name in REFERENCES if isinstance(seen.get(name), str | int)]
     if str(sent) in map(str, keys):
+        # A name need not be unique, so it proves nothing of a thing that goes by another handle.
+        matches = {name for name in REFERENCES if str(seen.get(name)) == str(sent)}
+        handles = {letters(seen[name]) for name in _HANDLES if isinstance(seen.get(name), str)}
+        if matches == {"name"} and handles - {letters(str(sent)), ""}:
+            return Likeness.SIMILAR
         # Of a thing's `id` and its `number`, either could be the one that was meant.
         numbers = {str(key) for key in keys if type(key) is int}
         return Likeness.SIMILAR if str(sent).isdigit() and numbers - {str(sent)} else Likeness.SAME
