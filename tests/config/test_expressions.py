@@ -71,6 +71,32 @@ def test_something_absent_in_after_violates(text, seen):
         holds(text, seen, {"key": "k"})
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "after.x.json.list.length == 1",
+        "after.x.json.list.id == 7",
+        "after.x.json.text.length == 1",
+        "after.x.json.list.all(item, item.id.value == 7)",
+        "after.x.json[args.key].size == 1",
+        "after.x.json.list[args.index].id == 7",
+        "after.x.json.list[-1].id == 7",
+    ],
+)
+def test_a_rule_that_mistakes_a_type_raises_no_alarm(text):
+    seen = {"list": [{"id": 7}], "text": "a"}
+    for before in (None, seen):
+        with pytest.raises(Undecidable):
+            holds(text, seen, {"key": "list", "index": "0"}, before)
+
+
+def test_a_map_that_became_something_else_or_the_last_item_of_nothing_violates():
+    with pytest.raises(Lacking):
+        holds("after.x.json.a.b == 1", {"a": "[object Object]"}, before={"a": {"b": 0}})
+    with pytest.raises(Lacking):
+        holds("after.x.json[size(after.x.json) - 1] == 1", [])
+
+
 @pytest.mark.parametrize("text", ["after.x.json.a == args.a", "after.x.json.a == before.x.json.a"])
 def test_something_absent_elsewhere_is_undecidable(text):
     for seen in ({"a": 1}, {}):

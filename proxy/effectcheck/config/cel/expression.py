@@ -3,7 +3,7 @@
 import itertools
 import re
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from types import NoneType, UnionType
 from typing import Any
@@ -26,6 +26,7 @@ Data = Mapping[str, Any]
 _OURS = "undecidable: "
 _MISSING_KEY = re.compile(r'Key not found in map : "?(.*?)"?$', re.DOTALL)
 _KEY_IS_NO_TEXT = re.compile(r'Key not found in map : [^"]')
+_PAST_THE_END = re.compile(r"Index error: index=(\d|\S+ size=0)")
 _COMPILE_ERROR = re.compile(r"<input>:\d+:\d+: (.*)")
 
 
@@ -215,10 +216,12 @@ class Expression:
             return self._undecidable("looks into a map by a key that is not a text; convert it with string()")
         if key := _MISSING_KEY.search(error):
             gaps = self.reads.blame(bound, key[1])
-        elif "Index error" in error:
+        elif _PAST_THE_END.search(error):
             gaps = self.reads.blame(bound, NO_INDEX)
         elif "Applying SELECT" in error:
             gaps = self.reads.blame(bound, NO_MAP)
+            if set(gaps) == {"after"} and not _has_lost_its_fields(gaps["after"][1:-1], data):
+                return self._undecidable("asks for a field of something that is no map; for a length, use size()")
         else:
             return self._undecidable("met a value that it cannot work with, such as a wrong type or 1 + 0.5")
         if set(gaps) == {"after"} and (untested := self.reads.untested_gap(bound)):
@@ -248,6 +251,27 @@ def _without_unread_sides(changes: Any, text: str) -> Any:
 
 def _lacks_values(row: Any) -> bool:
     return any(isinstance(value, Unavailable) for value in (row.values() if isinstance(row, dict) else [row]))
+
+
+def _has_lost_its_fields(path: Path, data: Data) -> bool:
+    """Whether what is no map is null, or was a map before the call. Otherwise the rule has mistaken its type."""
+    now, was = (list(_values_at(data.get(side), path)) for side in ("after", "before"))
+    if not path or not now:
+        return False
+    return all(isinstance(one, Mapping | None) for one in now) or any(isinstance(one, Mapping) for one in was)
+
+
+def _values_at(value: Any, path: Path) -> Iterator[Any]:
+    if isinstance(value, Found | Absent):
+        value = value.fields
+    if not path:
+        yield value
+    elif isinstance(value, Mapping) and path[0] in value:
+        yield from _values_at(value[path[0]], path[1:])
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            if path[0] in (None, index):
+                yield from _values_at(item, path[1:])
 
 
 def _absence(path: Path, after: Mapping[Any, Any]) -> str:
