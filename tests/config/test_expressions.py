@@ -191,7 +191,7 @@ def test_a_slip_is_found_in_what_is_written_out_or_worked_out(text, seen):
 @pytest.mark.parametrize(
     "text",
     [
-        "!(args.id in after.x.json.map(i, i.id))",
+        "!(args.id in after.x.json.filter(i, i.id % 500 in [9, 499]).map(i, i.id))",
         "!after.x.json.exists(i, i.?id == optional.of(args.id))",
         "after.x.json.all(i, i.?id != args.?id)",
         "after.x.json.all(i, !(i.id in args.ids))",
