@@ -62,7 +62,7 @@ def _brief_check(left: Any, right: Any, is_in: bool) -> Any:
     """Copies no list and no map. A list's first item stands for all of them, and a map's keys are taken for texts."""
     item = right
     if is_in:
-        first = ("_?_:_", ("_==_", right, []), left, ("_[_]", right, {"constant": {"whole": 0}}))
+        first: Any = ("_?_:_", ("_==_", right, []), left, ("_[_]", right, {"constant": {"whole": 0}}))
         item = ("_?_:_", _has_type_of(right, []), first, {"constant": {"text": ""}})
     check: Any = ("@mixes" if is_in else "@slips", [left, item])
     for side, other in ((left, []), (item, []), (left, {"map": {}}), (item, {"map": {}}), (left, item)):
