@@ -36,6 +36,16 @@
 - {id: writes-an-orphan, setup: *cards, sql: "INSERT INTO card (owner) VALUES (2), (9)", want: observed, warns: 1 row whose foreign key refers to no row of acct}
 - {id: updates-an-old-orphan, setup: *cards, sql: "UPDATE card SET n = 1", want: observed}
 - {id: refers-to-a-new-row, setup: "CREATE TABLE t (id INTEGER PRIMARY KEY, up REFERENCES t)", sql: "INSERT INTO t VALUES (1, 2), (2, NULL)", want: observed}
+- {id: renumbers-its-own-parents, setup: &tree "CREATE TABLE t (id INTEGER PRIMARY KEY, up REFERENCES t); INSERT INTO t VALUES (1, NULL), (2, 1)",
+   sql: "UPDATE t SET id = id + 10", want: observed, warns: 1 row of t}
+- {id: renumbers-parents-and-children, setup: *tree, sql: "UPDATE t SET id = id + 10, up = up + 10", want: observed}
+- {id: parent-in-another-case, setup: &nocase "CREATE TABLE p (n TEXT PRIMARY KEY COLLATE NOCASE); CREATE TABLE k (p TEXT REFERENCES p); INSERT INTO p VALUES ('Ann'); INSERT INTO k VALUES ('ann')",
+   sql: "DELETE FROM p", want: observed, warns: 1 row of k}
+- {id: parent-changes-only-its-case, setup: *nocase, sql: "UPDATE p SET n = 'ANN'", want: observed}
+- {id: parent-of-another-type, setup: "CREATE TABLE p (n TEXT PRIMARY KEY); CREATE TABLE k (p REFERENCES p); INSERT INTO p VALUES ('1'); INSERT INTO k VALUES (1)",
+   sql: "DELETE FROM p", want: observed, warns: 1 row of k}
+- {id: replaces-its-own-row, setup: "CREATE TABLE t (id INTEGER PRIMARY KEY, n)",
+   sql: "INSERT OR REPLACE INTO t VALUES (1, 'a'), (1, 'b')", want: observed, warns: REPLACE deletes 1 row of t}
 - {id: refers-to-no-table, setup: "CREATE TABLE t (up REFERENCES gone)", sql: "INSERT INTO t VALUES (1)", want: observed}
 - {id: affinity, setup: "CREATE TABLE t (i INTEGER, r REAL, s TEXT, n NUMERIC, b)",
    sql: "INSERT INTO t VALUES ('1.0', 2, 3.50, '4e1', x'00ff'), ('abc', '0.1', 7, 1.005, 9223372036854775807)", want: observed}

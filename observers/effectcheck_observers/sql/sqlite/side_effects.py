@@ -46,7 +46,7 @@ def of_write(copy: MemoryCopy, table: Definition, write: Write) -> tuple[list[st
         doubt = "a row that REPLACE deletes may fire a trigger"
     for key in copy.real.foreign_keys():
         with suppress(Rejected):  # SQLite allows a foreign key to a table or a column that does not exist
-            if key.parent == table.name and (found := _lose_their_parent(copy, key, replaced=bool(replaced))):
+            if key.parent == table.name and (found := _lose_their_parent(copy, table, key, replaced=bool(replaced))):
                 sentences += found
                 if key.acts and (key.child == table.name or any(e.kind == "trigger" for e in copy.real.entries)):
                     doubt = _MAY_COME_BACK
@@ -69,18 +69,33 @@ def _replaces_whole_rows(copy: MemoryCopy, table: Definition, write: Write) -> b
     if (write.verb, write.resolution) != ("insert", "replace") or omitted or not table.primary_key:
         return False
     key = ", ".join(map(quote, table.primary_key))
+    if copy.count(f"(SELECT 1 FROM {logged('new')} GROUP BY {key} HAVING count(*) > 1)"):
+        return False  # one of the statement's own rows replaced another
     return not copy.count(f"(SELECT {key} FROM {logged('deleted')} EXCEPT SELECT {key} FROM {logged('new')})")
 
 
-def _lose_their_parent(copy: MemoryCopy, key: ForeignKey, *, replaced: bool) -> list[str]:
+def _lose_their_parent(copy: MemoryCopy, table: Definition, key: ForeignKey, *, replaced: bool) -> list[str]:
+    # A foreign key compares by the parent's collation and affinity. `+` drops the child's affinity, and its index too.
+    collations = next((one.collations for one in table.keys if {*one.collations} == {*key.parent_columns}), {})
+    affinity, child_affinity = (
+        {c.name: c.affinity for c in one.columns} for one in (table, copy.real.definition(key.child))
+    )
+    referring, referred = [], []
+    for child, parent in zip(key.columns, key.parent_columns, strict=False):
+        collate = f"COLLATE {quote(collations.get(parent, 'binary'))}"
+        referring.append(f"{'+' * (child_affinity.get(child) != affinity.get(parent))}{quote(child)} {collate}")
+        referred.append(f"{quote(parent)} {collate}")
+
     def children(parents: str) -> int:
         if not copy.count(f"({parents})"):
             return 0  # and the child table need not be searched
-        refer = f"WHERE {listed(map(quote, key.columns))} IN ({parents})"
-        own = copy.count(f"{logged('old', 'deleted')} {refer}") if key.child == key.parent else 0
-        return copy.count(f"main.{quote(key.child)} {refer}") - own
+        refer = f"WHERE {listed(referring)} IN ({parents})"
+        count = copy.count(f"main.{quote(key.child)} {refer}")
+        if key.child == key.parent:  # the rows that the statement wrote count as it leaves them
+            count += copy.count(f"{logged('new')} {refer}") - copy.count(f"{logged('old', 'deleted')} {refer}")
+        return count
 
-    select = f"SELECT {', '.join(map(quote, key.parent_columns))} FROM"
+    select = f"SELECT {', '.join(referred)} FROM"
     sentences = []
     if count := children(f"{select} {logged('old', 'deleted')} EXCEPT {select} {logged('new')}"):
         sentences.append(_orphaned(key, count))
