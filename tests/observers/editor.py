@@ -60,6 +60,8 @@ def call(tool, arguments, fault):
     match fault:
         case "makes LF":
             path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n"))
+        case "keeps Latin-1":
+            path.write_bytes(path.read_bytes().replace("è".encode(), "è".encode("latin-1")))
         case "changes the mode":
             Path(arguments.get("to", path)).chmod(0o700)
 

@@ -52,7 +52,7 @@ rules:
 OBSERVED = ("hunter2", "640", "700")
 SETUP = r"""
 printf 'hunter2 x=1\r\ny=1\r\n' >f; echo hunter2 >other; chmod 640 f; ln -s f link
-mkdir d; touch d/hunter2; chmod 750 d
+mkdir d; touch d/hunter2; chmod 750 d; printf '\xe9\n\tx\n' >latin
 """
 
 SAVE = ("save", {"name": "f", "title": 7, "body": "é"})
@@ -89,6 +89,13 @@ CASES = [
     (PATCH, None, "observed", ""),
     (PATCH, "does nothing", "mismatch", ""),
     (("patch", {"name": "f", "hunks": [{"minus": "=1", "plus": "=2"}]}), None, "undecidable", "should take only one"),
+    (("patch", {"name": "f", "hunks": []}), None, "undecidable", "no edit was given"),
+    (("replace", {"name": "latin", "find": "x ", "put": "x"}), None, "undecidable", "was not in the file"),
+    (("replace", {"name": "latin", "find": "x", "put": "è"}), "keeps Latin-1", "undecidable", "its encoding"),
+    (("log", {"name": "latin", "line": "è"}), "keeps Latin-1", "undecidable", "its encoding"),
+    (("log", {"name": "latin", "line": "è"}), "does nothing", "mismatch", ""),
+    (("log", {"name": "~/f", "line": "a"}), "does nothing", "undecidable", "starts with `~`"),
+    (("log", {"name": "file:///f", "line": "a"}), "does nothing", "undecidable", "is a URL"),
     (RENAME, None, "observed", ""),
     (RENAME, "copies", "mismatch", "f is still there."),
     (RENAME, "changes the mode", "collateral", "f was moved, but"),

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from effectcheck import Look, Observation, Observer, Unavailable
+from effectcheck import Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.observer import Blocks, Subject
 from effectcheck.core.watcher import Watcher
 from effectcheck_observers.file.fields import FIELDS, USUAL_LAYOUT, Layout, read
@@ -22,6 +22,7 @@ from effectcheck_observers.file.places import Place, resolve
 _QUICK_BYTES = 64 * 1024
 _SLOW_FIELDS = ("yaml", "toml", "csv", "xlsx", "docx")
 _PLAIN_NAMES = re.compile(r"\w[^/\0]*(/\w[^/\0]*)*")
+_SERVER_RESOLVES = re.compile(r"~([\w.-]*/|\Z)|[A-Za-z]+://")
 
 
 class FileSource(Struct):
@@ -68,6 +69,8 @@ class FileObserver(Observer):
 
     def place(self, query: FileQuery) -> Place:
         """Raises `Undecidable` for a path that leaves the root, or that names nothing for sure."""
+        if _SERVER_RESOLVES.match(query.path):
+            raise Undecidable("the path starts with `~` or is a URL, which programs read in different ways")
         return resolve(os.path.join(self._root, query.path), (self._root,), follow=query.follow)
 
     def subject(self, query: FileQuery) -> Subject:

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from effectcheck import Undecidable
-from effectcheck.compare.edits import fault, fits_several_places
+from effectcheck.compare.edits import Fault, fault, fits_several_places
 from effectcheck_observers.file.content import BY_INODE
 from effectcheck_observers.file.traits import lost_traits
+
+_OLDER_ENCODINGS = ("latin-1", "cp1252", "cp1250", "cp1251", "cp932", "gbk", "big5", "cp949")
 
 
 def matching(edits: list[Any], matches: str) -> list[Any]:
@@ -16,13 +19,30 @@ def matching(edits: list[Any], matches: str) -> list[Any]:
 
 
 def has_edits(before: bytes, edits: list[Any], after: bytes) -> bool:
-    found = fault(before, edits, after)
+    found = _fault(before, edits, after)
     return found is None or found.has_edits
 
 
 def edit_fault(before: bytes, edits: list[Any], after: bytes) -> str:
-    found = fault(before, edits, after)
+    found = _fault(before, edits, after)
     return found.words if found else ""
+
+
+def _fault(before: bytes, edits: list[Any], after: bytes) -> Fault | None:
+    found = fault(before, edits, after)
+    if found is None and before == after:
+        # Old text that matches only loosely can be predicted to change nothing, and then a lost edit would pass.
+        text = before.decode(errors="replace").replace("\r\n", "\n")
+        if not any(edit.get("old", edit.get("oldText")).replace("\r\n", "\n") in text for edit in edits):
+            raise Undecidable(
+                "the text to replace was not in the file, which is unchanged" if edits else "no edit was given"
+            )
+    if found and before != after and before.decode(errors="ignore").encode() != before:
+        for encoding in _OLDER_ENCODINGS:
+            with suppress(UnicodeError):
+                if fault(before.decode(encoding).encode(), edits, after.decode(encoding).encode()) is None:
+                    raise Undecidable("the file is not UTF-8, and whether it has your text depends on its encoding")
+    return found
 
 
 def lost_entries(before: list[str], after: list[str]) -> int:
