@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from effectcheck import Look, Unavailable
+from effectcheck import Found, Look, Observation, Unavailable
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.error_words import is_unflagged_error
 
@@ -15,12 +15,13 @@ def reads_as_error(text: Any, json: Any) -> bool:
     return is_unflagged_error(Receipt(reply=Reply.OK, text=text, json=json), "", {})
 
 
-def unless_an_error(text: Any, json: Any, look: Look) -> Any:
-    """`json`, unless the answer is an error in all but its flag, which must not pass for a thing that lacks a value.
+def unless_an_error(fields: dict[str, Any], look: Look) -> Observation:
+    """An answer that is an error in all but its flag shows neither that the thing is there nor what it lacks.
 
-    A rule that reads the text, or a key that the answer has, gets it as it is: there the words may be the data.
+    A rule that reads one of the error's own keys gets the answer as it is: there the error may be the data.
     """
-    own = {(), ("text",), *(("json", key) for key in (json if isinstance(json, dict) else ()))}
-    if reads_as_error(text, json) and own.isdisjoint(path[:2] for path in paths_read(look)):
-        return Unavailable("the answer is an error, though it is not flagged as one")
-    return json
+    json = fields["json"]
+    own = {("json", key) for key in (json if isinstance(json, dict) else ())}
+    if reads_as_error(fields["text"], json) and own.isdisjoint(path[:2] for path in paths_read(look)):
+        return Unavailable("the answer reads as an error, though it is not flagged as one")
+    return Found(fields)

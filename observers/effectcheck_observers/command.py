@@ -88,7 +88,8 @@ class CommandObserver(Observer):
                     await run.drained.wait()
             if -run.exit_code in _FROM_OUTSIDE:
                 return Unavailable(f"{program} was stopped before it finished")
-            return await read_on(Found({name: run.field(name) for name in look.fields & self.fields}), look)
+            seen = Found({name: run.field(name) for name in look.fields & self.fields})
+            return await read_on(seen, look, named=query.args[-1] if query.args else "")
         finally:
             run.end()
 

@@ -60,7 +60,8 @@ class GrpcObserver(EndpointObserver):
             field = sign.parameter(method.request.DESCRIPTOR.fields_by_name)
             return await self._ask(method, {**query.request, field: sign.value}, metadata, look) if field else None
 
-        return await read_on(await self._ask(method, query.request, metadata, look), look, next_page, query.request)
+        seen = await self._ask(method, query.request, metadata, look)
+        return await read_on(seen, look, next_page, query.request, name.rpartition("/")[2])
 
     async def close(self) -> None:
         await self._schema.close()

@@ -22,6 +22,8 @@ MAX_BODY_BYTES = 16 * 1024 * 1024
 """After decompression. Past it the body is unavailable, since a part could be mistaken for the whole."""
 
 _MAX_REDIRECTS = 5
+_MAX_ERROR_BYTES = 64 * 1024
+_BODY = frozenset({"text", "json"})
 _FRESH = {"Cache-Control": "no-cache, no-store, max-age=0", "Pragma": "no-cache"}
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _ESCAPED_LINK = re.compile(r"(?:https?%3A)?%2F")
@@ -112,9 +114,11 @@ class HttpObserver(Observer):
                 return None
             return await self._get(url, look)
 
-        seen = await read_on(await self._get(url, look), look, next_page, asked=first.query)
-        if isinstance(seen, Found) and "json" not in look.fields:  # it was parsed only to see if there are more pages
-            return Found({name: value for name, value in seen.fields.items() if name != "json"})
+        named = first.path.rstrip("/").rpartition("/")[2]
+        seen = await read_on(await self._get(url, look), look, next_page, first.query, named)
+        if isinstance(seen, Found):  # the body may have been read only to find an error or more pages
+            unread = {"json"} - look.fields if look.fields & _BODY else _BODY
+            return Found({name: value for name, value in seen.fields.items() if name not in unread})
         return seen
 
     async def _get(self, url: URL, look: Look) -> Observation:
@@ -219,11 +223,15 @@ async def _observation(response: aiohttp.ClientResponse, look: Look) -> Observat
     headers = {name.lower(): ", ".join(response.headers.getall(name)) for name in response.headers}
     if cause := not_the_resource(status, headers):
         return Unavailable(cause)
+    # A header's name has no case, so a rule may spell it as it likes.
+    spelled = {str(path[1]) for path in look.paths if len(path) > 1 and path[0] == "headers"}
+    headers |= {name: headers[name.lower()] for name in spelled if name.lower() in headers}
     fields: dict[str, Any] = {"status": status, "headers": headers}
     if status in (404, 410):
         return Absent(fields=fields)  # without its body: an error that echoes the id must not pass for the thing
-    if not look.fields & {"text", "json"}:
+    if not look.fields & _BODY and not _may_be_an_error(response):
         return Found(fields)
+    limit = MAX_BODY_BYTES if look.fields & _BODY else _MAX_ERROR_BYTES
     if is_a_part(status, headers):
         return Found(fields | dict.fromkeys(("text", "json"), Unavailable("the server sent only a part of the body")))
     if status in (204, 205):
@@ -231,15 +239,21 @@ async def _observation(response: aiohttp.ClientResponse, look: Look) -> Observat
     body = bytearray()
     async for chunk in response.content.iter_any():
         body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            too_large = Unavailable(f"the body is over {MAX_BODY_BYTES:,} bytes")
+        if len(body) > limit:
+            too_large = Unavailable(f"the body is over {limit:,} bytes")
             return Found({**fields, "text": too_large, "json": too_large})
     try:
         fields["text"] = body.decode(response.charset or "utf-8")
     except (UnicodeError, LookupError):
         fields["text"] = Unavailable("the body is not text in the character set that the server names")
-    fields["json"] = unless_an_error(fields["text"], _json(fields["text"], bytes(body), response.content_type), look)
-    return Found(fields)
+    return unless_an_error({**fields, "json": _json(fields["text"], bytes(body), response.content_type)}, look)
+
+
+def _may_be_an_error(response: aiohttp.ClientResponse) -> bool:
+    """Whether to read a body that no rule needs. One of unknown length may be a stream that never ends."""
+    if response.content_length is None:
+        return response.content_type == "application/json"
+    return response.content_length <= _MAX_ERROR_BYTES
 
 
 def _json(text: str | Unavailable, body: bytes, content_type: str) -> Any:

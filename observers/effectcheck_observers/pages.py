@@ -33,15 +33,24 @@ _NEXT = re.compile(
     r"|continue|continuation( token)?|last evaluated key"
 )
 _CURSOR = re.compile(r"(end )?cursor|after|href|link|url|uri")
-_HAS_MORE = re.compile(r"(has )?more( (pages|items|results|data|records))?|has next( page)?")
+_HAS_MORE = re.compile(r"(has ?)?more( (pages|items|results|data|records)( .+)?)?|has ?next( ?page)?")
+_IS_LAST = re.compile(r"(is )?last( page)?")
 _CUT_SHORT = re.compile(r"(is )?truncated|incomplete results")
-_TOTAL = re.compile(r"total( (count|size|items|entries|elements|records|results|rows))?|count")
-_PAGE_COUNT = re.compile(r"total ?pages|(page|pages) count|num pages|last page|pages")
+_TOTAL = re.compile(
+    r"total( (count|size|items|entries|elements|records|results|rows|hits))?|count|(num|nb) (found|hits|results)"
+)
+_PAGE_COUNT = re.compile(r"total ?pages|(page|pages) count|(num|nb) pages|last page|pages")
 _LATER_PAGE = re.compile(r"(page( number)?|offset|skip|start (at|index))=([2-9]|[1-9][0-9]+)|(cursor|page token)=.+")
-_PAGE_SIZE = re.compile(r"per page|page size|limit|offset|max results")
-_ABOUT_PAGES = re.compile(r"(response )?meta(data)?|pagination|paging|page|(page |result )?info|links?|cursors?|next")
-_ONLY_OF_PAGES = re.compile(r"\bpage\b|total ?pages|token|cursor|continuation|more|truncated")
-_IDENTIFIERS = ("id", "uuid", "key", "name", "slug", "title")
+_PAGE_PLACE = re.compile(r"(per |current )?page|page (size|number)|offset|max results")
+_ABOUT_PAGES = re.compile(
+    r"(response )?meta(data)?|additional data|pagination|paging|page|(page |result )?info|links?|cursors?|next"
+)
+_ONLY_OF_PAGES = re.compile(
+    r"\bpage\b|token|cursor|continuation|more|truncated|total (count|results|hits|elements)|(num|nb) (found|hits)"
+)
+_IDENTIFIERS = ("id", "_id", "uuid", "key", "name", "slug", "title", "sku", "isbn")
+_REFERENCE = re.compile(r"(?!page )(.+) (id|uuid|key|code|number|ref)")
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Sign(Struct, frozen=True):
@@ -64,19 +73,34 @@ class _Page(Struct, frozen=True):
     signs: list[Sign]
 
 
+class _Request(Struct, frozen=True):
+    name: str = ""
+    values: frozenset[str] = frozenset()
+    paths: frozenset[tuple[str | int | None, ...]] = frozenset()
+    """What the rules read of the answer."""
+
+
 NextPage = Callable[[Sign], Awaitable[Observation | None]]
 """Reads the page that a link or a token leads to. None if the source cannot follow this one."""
 
 
 async def read_on(
-    seen: Observation, look: Look, next_page: NextPage | None = None, asked: Mapping[str, Any] | None = None
+    seen: Observation,
+    look: Look,
+    next_page: NextPage | None = None,
+    asked: Mapping[str, Any] | None = None,
+    named: str = "",
 ) -> Observation:
-    """`seen`, with as much of the rest as the rules need. `asked` are the parameters of the request."""
+    """`seen`, with as much of the rest as the rules need.
+
+    `asked` are the parameters of the request, and `named` is its tool, its method or the last segment of its path.
+    """
     if not isinstance(seen, Found) or any(map(_asks_for_a_later_page, (asked or {}).items())):
         return seen
     fields, size = seen.fields, 0
+    request = _Request(named, frozenset(map(str, [named, *(asked or {}).values()])), paths_read(look))
     for count in range(1, MAX_PAGES + 1):
-        page = next((page for page in _pages(fields, count) if _rest_is_needed(page, look)), None)
+        page = next((page for page in _pages(fields, count, request) if _rest_is_needed(page, look)), None)
         if page is None:
             return Found(fields)
         following = await _following(page, next_page) if next_page and count < MAX_PAGES else None
@@ -89,7 +113,7 @@ async def read_on(
 
 def has_next(message: Any) -> bool:
     """Whether it has a token for the next page, or says in a flag that there is one. A count is not enough."""
-    names = (_words(sign.at[-1]) for page in _pages({"json": message}, 1) for sign in page.signs)
+    names = (_words(sign.at[-1]) for page in _pages({"json": message}, 1, _Request()) for sign in page.signs)
     return any(_NEXT.fullmatch(name) or _HAS_MORE.fullmatch(name) for name in names)
 
 
@@ -102,8 +126,9 @@ def _rest_is_needed(page: _Page, look: Look) -> bool:
     paths = paths_read(look)
     if any(path[: len(sign.at)] == sign.at for path in paths for sign in page.signs):
         return False
-    # What is truncated may be a text beside the lists.
-    only_lists = page.lists and not any(_CUT_SHORT.fullmatch(_words(sign.at[-1])) for sign in page.signs)
+    # What is truncated, or was lost to an error, may be a value beside the lists.
+    names = [_words(sign.at[-1]) for sign in page.signs]
+    only_lists = page.lists and "errors" not in names and not any(map(_CUT_SHORT.fullmatch, names))
     for path in paths:
         for at, items in (page.lists if only_lists else {page.at: []}).items():
             index = path[len(at)] if len(path) > len(at) else None
@@ -139,47 +164,92 @@ def _joined(page: _Page, fields: Mapping[str, Any], following: Mapping[str, Any]
     return {**_with(following, at, page.lists[at] + rest), **({"text": _JOINED} if "text" in fields else {})}
 
 
-def _pages(fields: Mapping[str, Any], count: int) -> Iterator[_Page]:
+def _pages(fields: Mapping[str, Any], count: int, request: _Request) -> Iterator[_Page]:
     """Each part of the answer that declares more. `count` is how many pages it was joined from."""
     top: Keys = ("json",)
     for at, part in {top: fields.get("json"), **dict(_objects(fields.get("json"), top))}.items():
         stated = dict(_statements(part, at))
         if at == top:
             stated |= {("headers", name): value for name, value in fields.get("headers", {}).items()}
-        lists, is_a_thing = _lists(part, at), any(map(_own(part).get, _IDENTIFIERS))
-        if signs := list(_signs(stated, lists, count, is_a_thing=is_a_thing)):
+        lists = _lists(part, at)
+        is_a_thing = _is_a_thing(part, lists, request)
+        # A total says nothing of which list it counts, so it is held against those that the rules read.
+        read = [len(lists[key]) for key in lists if any(path[: len(key)] == key[: len(path)] for path in request.paths)]
+        signs = list(_signs(stated, read or [*map(len, lists.values())], count, is_a_thing=is_a_thing))
+        if at == top and not is_a_thing and _reports_errors(part):
+            signs.append(Sign((*at, "errors"), "flag"))
+        if signs:
             yield _Page(at, lists, signs)
 
 
-def _signs(stated: dict[Keys, Any], lists: dict[Keys, list[Any]], count: int, *, is_a_thing: bool) -> Iterator[Sign]:
+def _is_a_thing(part: Any, lists: Collection[Keys], request: _Request) -> bool:
+    """Whether it is one record. A page may have a `request_id` or its owner's `user_id`, so those are not enough."""
+    name = f" {_words(request.name)}"
+    if any(name.endswith(f" {_words(at[-1])}") for at in lists):
+        return False  # the request asked for the list, as `/teams/7/members` does
+    if any(map(_own(part).get, _IDENTIFIERS)):
+        return True
+    if re.search(r" (list|search)\b", name):
+        return False
+    references = ((_REFERENCE.fullmatch(_words(key)), value) for key, value in _own(part).items() if value)
+    return any(key and (str(value) in request.values or name.endswith(f" {key[1]}")) for key, value in references)
+
+
+def _reports_errors(part: Any) -> bool:
+    """As GraphQL does beside the data that it could get."""
+    errors = _own(part).get("errors")
+    return isinstance(errors, list) and any("message" in _own(error) for error in errors)
+
+
+def _signs(stated: dict[Keys, Any], lengths: list[int], count: int, *, is_a_thing: bool) -> Iterator[Sign]:
     names = {at: _words(at[-1]) for at in stated}
-    # An order has a `total` of its own, and a node a `next`. Such vague names count only in a list.
-    is_a_list = bool(lists) and (not is_a_thing or any(map(_PAGE_SIZE.fullmatch, names.values())))
+    numbers = {at: int(value) for at, value in stated.items() if re.fullmatch("[0-9]{1,18}", str(value))}
+    # An order has a `total` of its own, a card a `limit` and a node a `next`. Such vague names count only in a list.
+    is_paged = any(
+        _PAGE_PLACE.fullmatch(names[at]) or (names[at] == "limit" and n in lengths) for at, n in numbers.items()
+    )
+    has_both_counts = all(any(kind.fullmatch(names[at]) for at in numbers) for kind in (_TOTAL, _PAGE_COUNT))
+    is_a_list = bool(lengths) and (is_paged or has_both_counts or not is_a_thing)
+    goes_on = {at: _goes_on(names[at], value) for at, value in stated.items()}
     # The last page may still have a cursor, and any page may echo the one that it was asked for.
-    is_last = any(_HAS_MORE.fullmatch(names[at]) and value is False for at, value in stated.items())
-    cursor_counts = bool(lists) and not any(map(_NEXT.fullmatch, names.values()))
+    is_last = False in goes_on.values()
+    cursor_counts = bool(lengths) and not any(map(_NEXT.fullmatch, names.values()))
     for at, value in stated.items():
         name = names[at]
+        is_link = isinstance(value, str) and value.startswith(("http:", "https:", "/", "?")) and "token" not in name
+        leads_to_a_page = lengths and is_link and re.search(r"\?|page", value)
         if link := _next_link(at, value):
-            if lists or not is_a_thing:
+            if lengths or not is_a_thing:
                 yield Sign(at, "link", link)
-        elif not value or value == "0" or not (is_a_list or at[0] == "headers" or _ONLY_OF_PAGES.search(name)):
+        elif not (is_a_list or at[0] == "headers" or leads_to_a_page or _ONLY_OF_PAGES.search(name)):
             continue
-        elif value is True:
-            if _HAS_MORE.fullmatch(name) or _CUT_SHORT.fullmatch(name) or _NEXT.fullmatch(name):
-                yield Sign(at, "flag")
-        elif _NEXT.fullmatch(name) or (cursor_counts and _is_cursor(at)):
-            is_link = isinstance(value, str) and value.startswith(("http:", "https:", "/", "?")) and "token" not in name
+        elif goes_on[at]:
+            yield Sign(at, "flag")
+        elif not value or value == "0":
+            continue
+        elif _NEXT.fullmatch(name) or (cursor_counts and _is_cursor(at, value)):
             if not is_last:
                 yield Sign(at, "link" if is_link else "token", value)
-        elif lists and re.fullmatch("[0-9]{1,18}", str(value)):
-            more_items = _TOTAL.fullmatch(name) and int(value) > sum(map(len, lists.values()))
-            if more_items or (_PAGE_COUNT.fullmatch(name) and int(value) > count):
+        elif lengths and (number := numbers.get(at)):
+            more_items = _TOTAL.fullmatch(name) and number > min(lengths) and number not in lengths
+            if more_items or (_PAGE_COUNT.fullmatch(name) and number > count):
                 yield Sign(at, "flag")
 
 
-def _is_cursor(at: Keys) -> bool:
+def _goes_on(name: str, value: Any) -> bool | None:
+    """What a flag says: that there is more, or that this is the last page. None if it says neither."""
+    flag = _FLAGS.get(str(value).lower())
+    if _HAS_MORE.fullmatch(name):
+        return flag
+    if _IS_LAST.fullmatch(name) and (name.startswith("is ") or not str(value).isdigit()):
+        return True if flag is False else None
+    return True if (flag and _CUT_SHORT.fullmatch(name)) or (value is True and _NEXT.fullmatch(name)) else None
+
+
+def _is_cursor(at: Keys, value: Any) -> bool:
     name = _words(at[-1])
+    if name in ("offset", "after") and isinstance(value, str) and not value.isdigit():
+        return at[0] == "json"
     return at[0] == "json" and bool(_CURSOR.fullmatch(name)) and ("cursor" in name or at[-2] in ("next", "cursors"))
 
 
@@ -218,6 +288,8 @@ def _statements(part: Any, at: Keys) -> Iterator[tuple[Keys, Any]]:
     for key, value in _own(part).items() if len(at) <= _MAX_DEPTH else ():
         if isinstance(value, dict) and _ABOUT_PAGES.fullmatch(_words(key)):
             yield from _statements(value, (*at, key))
+        elif isinstance(value, dict) and _TOTAL.fullmatch(_words(key)):
+            yield (*at, key), value.get("value")
         elif isinstance(value, str | bytes | int | None) or _is_links(value) or _NEXT.fullmatch(_words(key)):
             yield (*at, key), value
 

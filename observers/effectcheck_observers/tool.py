@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable
+from effectcheck import Absent, Look, Observation, Observer, Unavailable
 from effectcheck.core import documents
 from effectcheck.core.call import Receipt, Reply, ToolServer
 from effectcheck.core.observer import Subject
@@ -48,7 +48,8 @@ class ToolObserver(Observer):
             name = sign.parameter(declared_arguments(server.tools.get(query.tool, {})) or ())
             return await _ask(server, query, {**query.arguments, name: sign.value}, look) if name else None
 
-        return await read_on(await _ask(server, query, query.arguments, look), look, next_page, query.arguments)
+        seen = await _ask(server, query, query.arguments, look)
+        return await read_on(seen, look, next_page, query.arguments, query.tool)
 
 
 async def _ask(server: ToolServer, query: ToolQuery, arguments: dict[str, Any], look: Look) -> Observation:
@@ -61,7 +62,7 @@ async def _ask(server: ToolServer, query: ToolQuery, arguments: dict[str, Any], 
         return Absent()
     if receipt.reply is not Reply.OK:
         return Unavailable(f"{query.tool} reported an error")
-    return Found({"text": receipt.text, "json": unless_an_error(receipt.text, json, look)})
+    return unless_an_error({"text": receipt.text, "json": json}, look)
 
 
 def _unwrapped(receipt: Receipt, look: Look) -> Any:

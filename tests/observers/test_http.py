@@ -32,11 +32,12 @@ def site():
         yield site
 
 
-async def look(url, *queries, caller=None, **source):
+async def look(url, *queries, caller=None, paths=(), **source):
     observer = HttpObserver(HttpSource(url, **source), Path())
+    fields = frozenset(path[0] for path in paths) or observer.fields
     try:
         for query in queries or [HttpQuery("/x")]:
-            seen = await observer.observe(query, Look(observer.fields, time.monotonic() + 60, caller))
+            seen = await observer.observe(query, Look(fields, time.monotonic() + 60, caller, frozenset(paths)))
         return seen
     finally:
         await observer.close()
@@ -92,6 +93,20 @@ async def test_json_is_absent_only_when_it_surely_is(site, answer, kind):
     site.answers["/x"] = answer
 
     assert type((await look(site.url)).fields["json"]) is kind
+
+
+async def test_an_error_that_comes_with_a_200_is_not_the_thing_even_if_no_rule_reads_the_body(site):
+    site.answers["/x"] = {"text": '{"ok": false, "error": "channel_not_found"}'}
+
+    assert isinstance(await look(site.url, paths=[("status",)]), Unavailable)
+    assert (await look(site.url, paths=[("json", "ok")])).fields["json"]["ok"] is False
+    assert (await look(site.url, HttpQuery("/y"), paths=[("status",)])).fields.keys() == {"status", "headers"}
+
+
+async def test_a_rule_may_spell_a_header_in_any_case(site):
+    site.answers["/x"] = {"headers": {"etag": "e"}}
+
+    assert (await look(site.url, paths=[("headers", "ETag")])).fields["headers"]["ETag"] == "e"
 
 
 async def test_a_server_that_is_down_is_unavailable():

@@ -41,6 +41,19 @@ def reading(*paths, caller=None):
         {"id": 7, "comments": {"data": [1], "has_more": True}},
         {"name": "team", "members": [1], "total": 2, "limit": 1},
         {"name": "a.txt", "content": "ab", "truncated": True},
+        *({"items": [1], flag: False} for flag in ("isLast", "isLastPage", "last")),
+        {"items": [1], "additional_data": {"pagination": {"more_items_in_collection": True}}},
+        {"items": [1], "has_more": 1},
+        {"items": [1], "IsTruncated": "true"},
+        *({"items": [1], cursor: "t3_x"} for cursor in ("offset", "after")),
+        {"items": [1], "total": {"value": 2}},
+        *({"items": [1], total: 2} for total in ("numFound", "totalHits", "nbHits")),
+        {"id": 7, "items": [1], "next": "https://example.test/?page=2"},
+        {"id": 7, "items": [1], "total_count": 2},
+        {"id": 7, "items": [1], "page": 1, "total_pages": 2},
+        {"request_id": "a", "items": [1], "total": 2},
+        {"items": [1, 2], "included": [1, 2], "meta": {"total": 3}},
+        {"data": {"team": None}, "errors": [{"message": "a shard timed out"}]},
     ],
     ids=str,
 )
@@ -64,6 +77,13 @@ async def test_a_part_that_cannot_be_read_on_is_unavailable(answer):
         {"id": 7, "labels": [], "reactions": {"total_count": 3}},
         {"title": "Emma", "tags": ["novel"], "pages": 474},
         {"count": 5, "next": "b"},
+        {"items": [1], "isLast": True, "has_more": 0, "IsTruncated": "false", "offset": "0", "errors": []},
+        {"items": [1, 2], "warnings": [], "total": 2},
+        {"_id": "a", "items": [1], "total": 30},
+        {"sku": "a", "items": [1], "count": 30},
+        {"id": 7, "title": "Emma", "tags": [1], "total_pages": 474},
+        {"id": 7, "items": [1], "limit": 500, "total": 120},
+        {"id": 7, "items": [1], "offset": "+02:00", "last": False},
     ],
     ids=str,
 )
@@ -97,6 +117,36 @@ async def test_a_truncated_text_is_a_part_and_a_filter_is_no_page_number():
     for asked in ({"start": "2024-01-01"}, {"page": "Home"}, {"page": 1, "cursor": ""}):
         assert (await read_on(events, reading(("json",)), asked=asked)).fields["json"] == INCOMPLETE
     assert await read_on(events, reading(("json",)), asked={"page": "2"}) == events
+
+
+@pytest.mark.parametrize(
+    ("named", "asked", "is_whole"),
+    [
+        ("A1", {}, True),
+        ("get_order", {}, True),
+        ("show", {"id": "A1"}, True),
+        ("show", {"id": "B2"}, False),
+        ("items", {"order_id": "A1"}, False),
+        ("list_purchases", {"order_id": "A1"}, False),
+    ],
+)
+async def test_a_total_is_a_records_own_only_if_the_request_names_that_record(named, asked, is_whole):
+    for key in ("orderId", "order_id"):
+        order = Found({"json": {key: "A1", "items": ["pen"], "total": 30}})
+        assert (await read_on(order, reading(("json",)), None, asked, named) == order) == is_whole
+
+
+async def test_a_total_is_held_against_the_list_that_the_rule_reads():
+    page = Found({"json": {"columns": [1, 2, 3], "rows": [1, 2], "total": 3}})
+
+    assert (await read_on(page, reading(("json", "rows")))).fields["json"] == INCOMPLETE
+
+
+@pytest.mark.parametrize("header", ["x-hasmore", "x-has-next-page"])
+async def test_a_header_can_say_that_there_is_more(header):
+    for flag, json_seen in (("true", INCOMPLETE), ("false", [1])):
+        seen = await read_on(Found({"json": [1], "headers": {header: flag}}), reading(("json",)))
+        assert seen.fields["json"] == json_seen
 
 
 class Server:
@@ -170,7 +220,7 @@ async def test_an_error_without_its_flag_is_no_evidence_unless_the_rule_reads_it
     in_words = Server(lambda cursor: Receipt(reply=Reply.OK, text="Error: permission denied"))
 
     for server in (limited, in_words):
-        assert isinstance((await ask(server, ("json", "items"))).fields["json"], Unavailable)
+        for path in (("json", "items"), ("text",), ("exists",), ()):
+            assert isinstance(await ask(server, path), Unavailable)
     assert (await ask(limited, ("json", "ok"))).fields["json"]["ok"] is False
-    assert (await ask(in_words, ("text",))).fields["text"] == "Error: permission denied"
     assert await ask(Server(lambda cursor: {"error": "no such list"})) == Absent()
