@@ -37,12 +37,16 @@ def _fault(before: bytes, edits: list[Any], after: bytes) -> Fault | None:
             raise Undecidable(
                 "the text to replace was not in the file, which is unchanged" if edits else "no edit was given"
             )
-    if found and before != after and before.decode(errors="ignore").encode() != before:
-        for encoding in _OLDER_ENCODINGS:
-            with suppress(UnicodeError):
-                if fault(before.decode(encoding).encode(), edits, after.decode(encoding).encode()) is None:
-                    raise Undecidable("the file is not UTF-8, and whether it has your text depends on its encoding")
+    is_utf8 = before.decode(errors="ignore").encode() == before
+    if found and not is_utf8 and any(_is_right_in(encoding, before, edits, after) for encoding in _OLDER_ENCODINGS):
+        raise Undecidable("the file is not UTF-8, and whether it has your text depends on its encoding")
     return found
+
+
+def _is_right_in(encoding: str, before: bytes, edits: list[Any], after: bytes) -> bool:
+    with suppress(UnicodeError, Undecidable):
+        return fault(before.decode(encoding).encode(), edits, after.decode(encoding).encode()) is None
+    return False
 
 
 def lost_entries(before: list[str], after: list[str]) -> int:
