@@ -55,7 +55,8 @@ def test_an_earlier_twin_does_not_pass_for_a_thing_of_a_batch(client):
 
 
 def test_an_upsert_of_a_thing_that_is_there_is_checked(client):
-    assert client.call("add_or_update_note", id=100, body="new").status == "VERIFIED"
+    assert client.call("add_or_update_note", id=100, title="New", body="new").status == "VERIFIED"
+    assert client.call("add_or_update_note", id=100, body="newer").status == "UNKNOWN"  # was the title to go?
     assert client.call("add_or_update_note", id=100, body="stuck").status == "FAILED"
 
 
