@@ -64,3 +64,13 @@ def test_an_empty_ledger_says_so(shell):
     assert shell("runs", "--json") == shell("runs") == ""
     assert shell.err.startswith("No runs are recorded")
     assert not shell.ledger.exists()
+
+
+def test_only_the_commands_that_judge_need_the_watch_that_a_config_relies_on(tmp_path):
+    (tmp_path / "c.yaml").write_text("version: 1\nobligations: [{name: quiet, expect: ['changes == []']}]")
+
+    def exit_code(*argv):
+        return effectcheck(*argv, "-c", "c.yaml", "--ledger", "ledger.db", cwd=tmp_path).returncode
+
+    assert [exit_code("runs", "open", "task"), exit_code("runs", "open", "task", "--watch", ".")] == [2, 0]
+    assert [exit_code("log"), exit_code("runs", "close", "task")] == [0, 0]

@@ -65,7 +65,7 @@ def config_path(arguments: argparse.Namespace) -> Path | None:
     return Path(path) if path else None
 
 
-def config_from(arguments: argparse.Namespace) -> Config:
+def config_from(arguments: argparse.Namespace, *, judges: bool = True) -> Config:
     """Raises `ConfigError` or `UsageError`."""
     overrides = {}
     for name, setting in _settings().items():
@@ -80,7 +80,7 @@ def config_from(arguments: argparse.Namespace) -> Config:
             overrides[name] = reader.read_as(value, setting, ())
             for problem in reader.problems:
                 raise UsageError(f"{origin}: {problem.cause}; {problem.fix}")
-    return load(config_path(arguments), overrides)
+    return load(config_path(arguments), overrides, judges=judges)
 
 
 def _flag(name: str) -> str:

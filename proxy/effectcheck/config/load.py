@@ -45,9 +45,16 @@ class Config(Struct, frozen=True, kw_only=True):
 
 
 def load(
-    path: Path | None, overrides: Mapping[str, Any] | None = None, environ: Mapping[str, str] = os.environ
+    path: Path | None,
+    overrides: Mapping[str, Any] | None = None,
+    environ: Mapping[str, str] = os.environ,
+    *,
+    judges: bool = True,
 ) -> Config:
-    """`overrides` are settings from flags and variables. Raises `ConfigError` with every problem."""
+    """`overrides` are settings from flags and variables. Raises `ConfigError` with every problem.
+
+    A command that `judges` nothing, such as `log`, does not need the `--watch` that the config's conditions rely on.
+    """
     secrets = [value for name, value in environ.items() if is_secret_name(name) and not os.path.isabs(value)]
     places = (overrides or {}).get("watch", [])
     if path is None:
@@ -77,10 +84,11 @@ def load(
         source_digests=source_digests(written.get("sources") or {}, reader.folder, environ),
     )
     config = _watching(config, keys.watch, places, secrets, environ)
-    watched = [each.name for each in config.watch]
-    watch.report_unwatched(reader, "rules", rules, watched)
-    watch.report_unwatched(reader, "obligations", obligations, watched)
-    reader.check()
+    if judges:
+        watched = [each.name for each in config.watch]
+        watch.report_unwatched(reader, "rules", rules, watched)
+        watch.report_unwatched(reader, "obligations", obligations, watched)
+        reader.check()
     return config
 
 

@@ -40,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    asyncio.run(_show(open_ledger(config_from(arguments).settings, create=False), arguments))
+    asyncio.run(_show(open_ledger(config_from(arguments, judges=False).settings, create=False), arguments))
     return 0
 
 

@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = config_from(arguments).settings
+    settings = config_from(arguments, judges=False).settings
     if settings.retention is None:
         raise UsageError("say how long a closed run is kept, as in --retention 30d; 0s drops every closed run")
     if warning := retention_warning(settings):

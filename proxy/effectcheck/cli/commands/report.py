@@ -23,7 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    config, out = config_from(arguments), Path(os.path.realpath(os.path.expanduser(arguments.out)))
+    config = config_from(arguments, judges=False)
+    out = Path(os.path.realpath(os.path.expanduser(arguments.out)))
     for name, path in (("ledger", config.settings.ledger), ("config", config.path)):
         with suppress(OSError):
             if path and out.samefile(os.path.expanduser(path)):

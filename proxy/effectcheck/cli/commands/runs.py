@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     if arguments.action and not arguments.id:
         raise UsageError("say which run to close: `effectcheck runs close ID`")
-    asyncio.run(_run(open_ledger(config_from(arguments).settings, create=False), arguments))
+    asyncio.run(_run(open_ledger(config_from(arguments, judges=False).settings, create=False), arguments))
     return 0
 
 

@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     from effectcheck.authoring.suggest.describe import draft_for
     from effectcheck.authoring.suggest.draft import BadDescription
 
-    settings = config_from(arguments).settings
+    settings = config_from(arguments, judges=False).settings
     _check(settings, arguments)
     try:
         draft = draft_for(settings, openapi=arguments.openapi, server=arguments.server, headers=arguments.header)

@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         address = Address.parse(arguments.address)
     except ValueError as error:
         raise UsageError(f"--listen: {error}") from None
-    asyncio.run(_serve(config_from(arguments).settings, address, arguments))
+    asyncio.run(_serve(config_from(arguments, judges=False).settings, address, arguments))
     return 0
 
 
