@@ -2,6 +2,7 @@ import json
 
 from tests.ledger import commands, specimen
 from tests.ledger.records import declaration, entry
+from tests.support.stdio import effectcheck
 
 shell = commands.shell
 
