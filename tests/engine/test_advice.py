@@ -1,11 +1,14 @@
 """What the agent is told: whether the tool erred, whether a repeat is safe, and what the verdict rests on."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from effectcheck import Unavailable
 from effectcheck.core.call import NO_REPLY, Call, Caller, Receipt, Reply
+from effectcheck.core.fingerprints import server_of
+from effectcheck.core.pack import Launch
 from effectcheck.protocols.http.replies import reply_of
 from effectcheck.protocols.mcp.replies import receipt_of
 from tests.engine.conftest import finish
@@ -41,6 +44,8 @@ def body(**fields):
         (rule(), Receipt(reply=Reply.ERROR, text="not found", status=500), {}, False),
         (rule(), Receipt(reply=Reply.ERROR, text="Output validation error: 7 is no text"), {}, False),
         (rule(), Receipt(reply=Reply.ERROR, text="Mail queued, but the contact was not found"), {}, False),
+        (rule(), Receipt(reply=Reply.ERROR, text="Card charged. UNIQUE constraint failed"), {}, False),
+        (rule(), Receipt(reply=Reply.ERROR, text="Output validation error", status=-32602), {}, False),
         (rule("replica"), DENIED, {}, False),
         (rule(more="settle: 1ms"), DENIED, {}, False),
         (rule(expect="after.it.json.paid == 1"), DENIED, {"k": {"paid": 0, "queued": 1}}, False),
@@ -60,6 +65,20 @@ async def test_a_repeat_is_not_called_safe_while_an_earlier_call_may_still_land(
     rig.start(rule(), follow_up=600)
     await rig.call(key="k", value=1, reply=Reply.NONE)
     assert "is safe" not in (await finish(await rig.begin(key="k", value=1), DENIED)).summary
+
+
+async def test_an_unsent_call_is_not_called_safe_while_an_earlier_one_may_still_land(rig):
+    rig.start(rule(), follow_up=600)
+    await rig.call(key="k", value=1, reply=Reply.NONE)
+    assert "is safe" not in (await rig.call(key="k", value=1, reply=Reply.UNSENT)).summary
+
+
+def test_a_server_is_told_apart_by_its_folder_and_its_variables():
+    def server(folder="/srv", **environ):
+        return server_of(Launch(["serve"], environ, Path(folder)))
+
+    assert server(DB="prod") == server(DB="prod", SHLVL="2")
+    assert server(DB="staging") != server(DB="prod") != server("/opt", DB="prod")
 
 
 def test_an_error_that_a_gateway_may_have_made_counts_as_no_reply():
@@ -119,6 +138,17 @@ async def test_the_retry_guard_forwards_the_same_call_to_another_server(rig):
         ("save_note", {}, words("An error occurred: full"), True),
         ("save_note", {}, body(errors=["full"]), True),
         ("save_note", {}, body(success=False, message="no", data=None), True),
+        ("save_note", {}, words("[ERROR] disk full"), True),
+        ("save_note", {}, words("**Error:** disk full"), True),
+        ("save_note", {}, words("Could not save the note"), True),
+        ("save_note", {}, words("MCP error -32603: denied"), True),
+        ("save_note", {}, words("Traceback (most recent call last):"), True),
+        ("save_note", {}, body(result="Error: denied"), True),
+        ("save_note", {}, body(error="denied", request_id="r1"), True),
+        ("save_note", {}, body(success=False, message="denied", path="a"), True),
+        ("save_note", {}, body(errors=["denied"], data={"save": None}), True),
+        ("save_note", {"text": "Could not sleep"}, words("Could not sleep"), False),
+        ("set_config", {}, words("Error logging is now: on"), False),
         ("save_note", {}, body(error="false", message="Saved"), False),
         ("save_note", {}, body(error={"code": 0, "message": "ok"}), False),
         ("delete_task", {}, words("❌ Deleted task 7"), False),

@@ -160,10 +160,11 @@ async def test_a_rule_does_not_blame_a_call_for_the_changes_of_one_that_overlapp
 
 
 async def test_a_repeat_is_not_called_safe_if_something_watched_has_changed(rig, work):
-    start(rig)
+    start(rig, SAVE)
     denied = Receipt(reply=Reply.ERROR, text="Access denied")
-    assert "is safe" in (await call(rig, work, "save", {}, denied)).summary
-    assert "is safe" not in (await call(rig, work, "save", {"app.py": ""}, denied)).summary
+    assert "is safe" in (await call(rig, work, "save", {}, denied, name="a")).summary
+    assert "is safe" not in (await call(rig, work, "save", {"app.py": ""}, denied, name="a")).summary
+    assert "is safe" not in (await call(rig, work, "shell", {}, denied)).summary, "it may act on what is not watched"
 
 
 async def test_damage_that_is_put_back_counts_as_repaired_whatever_else_changes_later(rig, work):

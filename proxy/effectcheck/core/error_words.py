@@ -8,15 +8,18 @@ from effectcheck.core.call import Receipt, Reply, answers_with_data
 from effectcheck.core.claims import leaves
 
 _OPENS_AS_ERROR = re.compile(
-    r"\s*(?:❌ *)?(?:(?:(?:api|database|internal|runtime|sql|syntax|tool|validation) )?error"
-    r"(?: \d+| (?:\w+ing|in|while)\b[^:\n]{0,200})?:|(?-i:[A-Z]\w+Error):|an error occurred|failed(?::| to ))",
+    r"\s*(?:❌ *)?\**(?:"
+    r"(?:(?:api|database|http|internal|mcp|redis|runtime|sql|syntax|tool|validation) )?error"
+    r"(?: -?\d+| (?:\w+ing|in|while)\b(?:(?! is | are | enabled| disabled| set to)[^:\n]){0,200})?:"
+    r"|error - |\[error\]|(?-i:[A-Z]\w+Error):|exception:|fatal:|traceback \(most recent|an error occurred"
+    r"|failed(?::| to )|could not |unable to |(?:permission|access) denied|http [45]\d\d\b)",
     re.IGNORECASE,
 )
 _NO_ERROR = re.compile(r"\s*(?:error|failed):\s*(?:(?:none|null|false|0)\b|$)", re.IGNORECASE | re.MULTILINE)
 _MEANS_NO_ERROR = ("0", "false", "no", "none", "null", "ok", "success")
 _ERROR_KEYS = frozenset(
     {"ok", "success", "status", "error", "errors", "message", "code", "detail", "details", "reason"}
-    | {"status_code", "statusCode"}
+    | {"status_code", "statusCode", "isError", "request_id", "requestId", "trace_id", "traceId"}
 )
 _REFUSAL = re.compile(
     r"\b(?:ENOENT|EACCES|EEXIST|denied|forbidden|not allowed|not found|no such|does not exist|already exists"
@@ -28,12 +31,15 @@ _MAY_HAVE_RUN = re.compile(
     r"|\b(?:but|after|however|5\d\d)\b",
     re.IGNORECASE,
 )
+_END_OF_CLAUSE = re.compile(r"[.;!,] |\n")
 _REFUSED_BY_JSON_RPC = (-32600, -32601, -32602)
 
 
 def is_unflagged_error(receipt: Receipt, tool: str, args: Mapping[str, Any]) -> bool:
     """Whether the reply to a write is an error in all but its flag. Data that looks like one is not."""
     body, text = receipt.json, receipt.text
+    if isinstance(body, dict) and list(body) == ["result"] and isinstance(body["result"], str):
+        text = body["result"]  # as MCP's Python SDK wraps a text
     if isinstance(body, dict) and (key := _key_of_error(body)):
         return not answers_with_data(tool, args) and all(name != key for name, _ in leaves(args))
     if not isinstance(text, str) or not (opening := _OPENS_AS_ERROR.match(text)) or _NO_ERROR.match(text):
@@ -49,22 +55,33 @@ def is_refusal(receipt: Receipt) -> bool:
     """Whether an error plainly says that the tool turned the call down. After any other, work may be going on."""
     if receipt.reply is not Reply.ERROR:
         return False
+    text = receipt.text if isinstance(receipt.text, str) else ""
+    if _MAY_HAVE_RUN.search(text):
+        return False
     if receipt.status not in (None, 200):  # a server that fails with a 500 has not refused
         return receipt.status in _REFUSED_BY_JSON_RPC
-    text = receipt.text
-    return isinstance(text, str) and _REFUSAL.search(text) is not None and not _MAY_HAVE_RUN.search(text)
+    # Whatever is told ahead of the refusal may have been done.
+    return _REFUSAL.search(_END_OF_CLAUSE.split(text.strip(), maxsplit=1)[0]) is not None
 
 
 def _key_of_error(body: dict[str, Any]) -> str:
     """Beside other data, `success: false` or `status: failed` may be the state of the thing that was stored."""
-    only_report = all(key in _ERROR_KEYS or value is None for key, value in body.items())
+    only_report = all(key in _ERROR_KEYS or _is_void(value) or value == "error" for key, value in body.items())
+    if only_report and body.get("isError") is True:
+        return "isError"
     named = next((key for key in ("error", "errors") if _names_an_error(body.get(key))), "")
     for flag in ("ok", "success"):
-        if body.get(flag) is False and (only_report or (named and next(iter(body)) == flag)):
+        if body.get(flag) is False and (only_report or ((named or "message" in body) and next(iter(body)) == flag)):
             return flag
     if not only_report or True in (body.get("ok"), body.get("success")) or body.get("status") in ("ok", "success"):
         return ""
-    return "status" if body.get("status") in ("error", "fail", "failure") else named
+    has_failed = body.get("status") == "failed" and "message" in body  # alone, it is often the state of a job
+    return "status" if has_failed or body.get("status") in ("error", "fail", "failure") else named
+
+
+def _is_void(value: Any) -> bool:
+    """As GraphQL's `data` is beside its `errors`."""
+    return value is None or (isinstance(value, dict) and all(item is None for item in value.values()))
 
 
 def _names_an_error(value: Any) -> bool:

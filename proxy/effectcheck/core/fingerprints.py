@@ -11,6 +11,7 @@ from typing import Any
 
 from effectcheck.core.call import Call
 from effectcheck.core.observation import Unavailable
+from effectcheck.core.pack import Launch
 from effectcheck.core.redact import is_secret_name
 
 _OF_ONE_ATTEMPT = re.compile(
@@ -24,6 +25,7 @@ _OF_ONE_ATTEMPT = re.compile(
     r"|io\.modelcontextprotocol/.+|progressToken|(?:.+[./])?(?:toolUseId|callId|requestId)|x-codex-turn-metadata",
     re.IGNORECASE,
 )
+_OF_ONE_START = re.compile(r"_|SHLVL|OLDPWD|TRACE(?:PARENT|STATE)|(?:SSH|TERM|TMUX|XDG_SESSION|OTEL|EFFECTCHECK).*")
 
 
 def fingerprint(call: Call, *place: object) -> str:
@@ -37,6 +39,12 @@ def fingerprint(call: Call, *place: object) -> str:
         headers = [header for header in headers if header[0] != "mcp-session-id"]
     parts = (call.wire, call.tool, _ordered(call.args), _ordered(call.more_input), headers, place)
     return f"sha256:{hashlib.sha256(ascii(parts).encode()).hexdigest()}"
+
+
+def server_of(launch: Launch) -> object:
+    """One command can serve staging or production, by its folder or its variables."""
+    variables = sorted(item for item in launch.environ.items() if not _OF_ONE_START.fullmatch(item[0]))
+    return launch.argv, str(launch.cwd), variables
 
 
 def is_of_one_attempt(name: str) -> bool:

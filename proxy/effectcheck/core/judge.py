@@ -100,8 +100,9 @@ class Facts(Struct, kw_only=True):
     def untouched(self) -> bool:
         """Whether the looks show that the call has done nothing so far."""
         own = [finding.untouched for finding in self.findings if not finding.obligation]
-        own += [] if self.footprint_is_empty is None else [self.footprint_is_empty]
-        return bool(own) and all(own) and not self.overlapped and not self.follows_unfinished
+        if not own or self.footprint_is_empty is False:  # with no rule, nothing says where the call would show
+            return False
+        return all(own) and not self.overlapped and not self.follows_unfinished
 
     def awaited(self, finding: Finding) -> bool:
         """Whether more time could mend this violation."""

@@ -18,7 +18,9 @@ _LOOK_FIRST = "Check the state before you repeat the call or rely on it."
 _SECOND_HAND = "This rests on the tool's own read."
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
-NOT_SENT = "The tool could not be reached, so the call was not sent. It is safe to try again."
+_UNREACHED = "The tool could not be reached, so the call was not sent."
+NOT_SENT = f"{_UNREACHED} It is safe to try again."
+NOT_SENT_AFTER_LOST = f"{_UNREACHED} An earlier call on the same thing may still land. {_LOOK_FIRST}"
 NOT_FORWARDED = "This repeat was not forwarded."
 NOT_FOLLOWED = "Too many calls are pending for this verdict to be revised."
 NOT_RECORDED = "This call could not be recorded in the ledger."
@@ -112,7 +114,9 @@ def describe_check(check: Check) -> str:
 
 def _error(facts: Facts) -> str:
     if facts.reply is Reply.REFUSED:
-        return "The tool refused the call, so it did not run. Correct the call before you send it again."
+        return (
+            "The tool refused the call, and nothing was checked. If a part of it may have run, check that first."
+        )
     if facts.changed:
         return f"The tool reported an error, yet something changed. {_LOOK_FIRST}"
     if facts.refusal and facts.untouched:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from effectcheck.core.call import Call, Receipt, Reply
 from effectcheck.core.claims import Claims
-from effectcheck.core.fingerprints import fingerprint, is_whole
+from effectcheck.core.fingerprints import fingerprint, is_whole, server_of
 from effectcheck.core.judge import Facts, Finding, judge, may_still_land
 from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch
@@ -84,7 +84,7 @@ class CallRecord:
 
     @property
     def _server(self) -> object:
-        return self._launch.argv if self._launch else self._plan.config.settings.upstream
+        return server_of(self._launch) if self._launch else self._plan.config.settings.upstream
 
     @cached_property
     def intent(self) -> Intent:

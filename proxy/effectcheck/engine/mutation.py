@@ -19,7 +19,7 @@ from effectcheck.core.errors import Refused
 from effectcheck.core.judge import Facts, judge, may_still_land
 from effectcheck.core.life import Event, State
 from effectcheck.core.records import Entry
-from effectcheck.core.summary import NOT_FOLLOWED, NOT_FORWARDED, NOT_RECORDED, NOT_SENT
+from effectcheck.core.summary import NOT_FOLLOWED, NOT_FORWARDED, NOT_RECORDED, NOT_SENT, NOT_SENT_AFTER_LOST
 from effectcheck.core.verdict import Mode, Reason, Status, Verdict
 from effectcheck.engine import guard
 from effectcheck.engine.call_record import CallRecord
@@ -271,7 +271,8 @@ class Mutation:
         entry = self._record.entry(Facts(reply=Reply.NONE, obligations=self._record.obligations), NO_REPLY)
         # This call never reached the tool, so clear the fields that the retry guard and overlap detection match on.
         intent = replace(entry.intent, fingerprint="", subjects=())
-        await self._store(replace(entry, intent=intent, verdict=replace(entry.verdict, summary=NOT_SENT)))
+        summary = NOT_SENT_AFTER_LOST if self._turn.follows_unfinished else NOT_SENT
+        await self._store(replace(entry, intent=intent, verdict=replace(entry.verdict, summary=summary)))
         return Event.DECIDED
 
     async def _publish_repeat(self) -> Event:

@@ -98,6 +98,12 @@ def test_the_retry_guard_answers_a_repeat_itself(through, shop, ticket, losing_r
     assert shop.writes.count(sent.id) == 1
 
 
+def test_the_retry_guard_tells_callers_apart_by_binary_metadata(through, ticket, losing_replies):
+    sent = ticket("guarded", title="lost")
+    through.call("Save", sent, tenant_bin=b"ann")
+    assert through.call("Save", sent, tenant_bin=b"bob").verdict != ("VERIFIED", "landed_despite_error")
+
+
 def test_the_retry_guard_lets_a_stream_pass_since_more_may_follow(through, shop, ticket, losing_replies, monkeypatch):
     first, second = ticket("guarded", title="lost"), ticket()
     assert through.call("Import", [first]).code is StatusCode.UNAVAILABLE

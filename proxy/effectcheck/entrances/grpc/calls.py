@@ -10,6 +10,7 @@ from grpc import StatusCode
 
 from effectcheck.core.call import TRACE_KEYS, Call, Caller, Receipt, Reply
 from effectcheck.core.errors import Refused
+from effectcheck.core.fingerprints import is_of_one_attempt
 from effectcheck.core.observation import Unavailable
 from effectcheck.engine.listener import Read
 from effectcheck.engine.mutation import Mutation
@@ -58,6 +59,12 @@ class RelayedCall:
     @cached_property
     def headers(self) -> Sequence[tuple[str, str]]:
         return [(key, value) for key, value in self.context.invocation_metadata() if isinstance(value, str)]
+
+    @property
+    def binary_metadata(self) -> list[tuple[str, bytes]]:
+        """What of it may tell this call from another. It has no place among `headers`, which are text."""
+        given = self.context.invocation_metadata()
+        return [(key, value) for key, value in given if isinstance(value, bytes) and not is_of_one_attempt(key)]
 
     @property
     def may_mutate(self) -> bool:
@@ -150,7 +157,7 @@ class RelayedCall:
             tool=self.name,
             args=args,
             streamed=streamed,
-            more_input=request,  # its bytes may hold fields that the descriptors do not know
+            more_input=[request, self.binary_metadata],  # the bytes may hold fields that no descriptor knows
             mutates=not self._reads,
             caller=Caller(headers=self.headers),
             run=headers.get(metadata.RUN),

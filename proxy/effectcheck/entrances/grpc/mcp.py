@@ -87,7 +87,7 @@ class _Link:
         self.headers = relayed_call.headers
         self.attributes = relayed_call.upstream.attributes
         self.deadline = relayed_call.deadline
-        self.endpoint = ""
+        self.endpoint = repr(relayed_call.binary_metadata)  # like a URL, it may say whose the call is
         self.listing_seconds: float = relayed_call.verifier.config.settings.budget
         self._relayed_call = relayed_call
         self._session = session
