@@ -37,6 +37,7 @@ def test_whatever_leads_elsewhere_has_another_digest():
         *(digest({"argv": argv}) for argv in (["pytest"], ["true"], ["pytest", "-k", "none"])),
         *(digest({"argv": ["sh", "-c", "x" * 9000 + ending]}) for ending in ("a", "b")),
         digest({"argv": ["pytest"], "env": {"PYTEST_ADDOPTS": "--co"}}),
+        *(digest({"argv": ["nox", flag, name]}) for flag in ("--session", "--no-auth", "--key") for name in "ab"),
         digest({"argv": ["pytest"], "cwd": "empty"}),
         *(digest({"root": "data"}, folder) for folder in ("/task", "/copy")),
         *(digest({"url": "sqlite:///app.db"}, folder) for folder in ("/task", "/copy")),

@@ -109,3 +109,35 @@ async def test_a_write_that_is_never_repaired_costs_later_ones_only_so_many_look
     usual = await looks_of_a_write()
     await rig.call(key="note", value="kept")
     assert [await looks_of_a_write() for _ in range(2)] == [usual + 2, usual]
+
+
+def put_rule(look="{{ args.key }}", conditions="expect: [after.it.json == args.value]"):
+    return CONFIG.replace("{{ args.key }}", look).replace("expect: [after.it.json == args.value]", conditions)
+
+
+@pytest.mark.parametrize(("next_value", "status"), [("tea", "VERIFIED"), ("jam", "UNKNOWN")])
+async def test_a_count_is_repaired_by_the_same_call_and_not_by_another(rig, next_value, status):
+    rig.world["orders"] = 0
+    rig.start(config := put_rule(conditions="expect: [after.it.json == before.it.json + 1]"))
+    await rig.call(key="orders", value="tea")
+    await rig.call(key="orders", value=next_value, writes={"orders": 1})
+    assert await strict_gate(rig, config) == status
+
+
+@pytest.mark.parametrize(("next_value", "status"), [("tea", "VERIFIED"), ("jam", "FAILED")])
+async def test_a_lost_create_is_repaired_by_its_repeat_under_a_new_id(rig, next_value, status):
+    rig.start(config := put_rule(look="{{ result.json.id }}"))
+    await finish(await rig.begin(value="tea"), Receipt(reply=Reply.OK, json={"id": "1"}))
+    repeat, rig.world["2"] = await rig.begin(value=next_value), next_value
+    await finish(repeat, Receipt(reply=Reply.OK, json={"id": "2"}))
+    assert await strict_gate(rig, config) == status
+
+
+async def test_damage_from_a_call_that_erred_is_owed_and_its_effect_is_not(rig):
+    conditions = "expect: [after.it.json.a == 1]\n    preserve: [after.it.json.b == before.it.json.b]"
+    rig.world["k"] = {"a": 0, "b": 0}
+    rig.start(config := put_rule(conditions=conditions))
+    await rig.call(key="k", writes={"k": {"a": 0, "b": 9}}, reply=Reply.ERROR)
+    assert await strict_gate(rig, config) == "FAILED"
+    rig.world["k"] = {"a": 0, "b": 0}
+    assert await strict_gate(rig, config) == "VERIFIED"

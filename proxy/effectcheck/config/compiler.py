@@ -131,6 +131,7 @@ class Compiler:
             shape=self._shape(keys.receipt, (*place, "receipt")) if keys.receipt else None,
             error_when=self._expressions.condition(keys.error_when, (*place, "error_when"), ("args", "result")),
             retry_guard=keys.retry_guard,
+            has_block=block is not None,
             pack=pack,
         )
 

@@ -110,6 +110,8 @@ class Rule(Struct, frozen=True, kw_only=True, eq=False):
     shape: Shape | None = None
     error_when: Expression | None = None
     retry_guard: bool = False
+    has_block: bool = False
+    """Whether it has an `effect`."""
     pack: str | None = None
 
 

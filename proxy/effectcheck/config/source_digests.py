@@ -17,7 +17,7 @@ from effectcheck.core.redact import MAX_TEXT_CHARS, REDACTED, Redactor, is_secre
 _CREDENTIAL_FILES = ("ca", "cert", "key", "service_account", "storage_state")
 _NOT_DEFINING = {*SourceKeys.__struct_fields__, *_CREDENTIAL_FILES} - {"kind"}
 _HEADERS = ("headers", "metadata")
-_CREDENTIAL_WORD = re.compile(r"(?<![a-z])(?:auth|key|pass|pwd|pw|pat|session|signature)$", re.IGNORECASE)
+_CREDENTIAL_WORD = re.compile(r"(?<![a-z])(?:auth|key|pass|pwd|pw|pat|signature)$", re.IGNORECASE)
 _USER_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 
 
@@ -58,4 +58,7 @@ def _is_credential(name: object) -> bool:
 
 
 def _is_credential_flag(word: str) -> bool:
-    return word.startswith("-") and "=" not in word and _is_credential(word)
+    """The word after it is left out, so it must not be a flag that could choose what a command does, like `--key`."""
+    if not word.startswith("-") or "=" in word or word.startswith("--no-"):
+        return False
+    return is_secret_name(word) or (_is_credential(word) and not word.endswith(("-key", "-auth")))

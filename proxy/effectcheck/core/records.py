@@ -8,7 +8,7 @@ from msgspec import Struct
 from effectcheck.core.call import WireName
 from effectcheck.core.observer import Subject
 from effectcheck.core.summary import FIXED
-from effectcheck.core.verdict import Evidence, Layers, Mode, Reason, Status, Verdict
+from effectcheck.core.verdict import Evidence, Layers, Mode, Outcome, Reason, Status, Verdict
 
 OPERATOR = "operator"
 """The owner of a run that a config or a flag named."""
@@ -74,7 +74,11 @@ def interrupted(intent: Intent) -> Entry:
 
 def is_failed(entry: Entry) -> bool:
     """Whether the write was seen to leave something wrong."""
-    return entry.verdict.reason in (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
+    verdict = entry.verdict
+    if verdict.reason is Reason.TOOL_ERROR and verdict.changed:
+        checks = (check for witness in verdict.evidence if witness.rule for check in witness.checks)
+        return any(check.preserves and check.outcome is Outcome.VIOLATED for check in checks)
+    return verdict.reason in (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
 
 
 def needs_recheck(entry: Entry) -> bool:

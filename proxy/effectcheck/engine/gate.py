@@ -113,6 +113,7 @@ class Gate:
             unfinished_writes=unfinished,
             gaps=after.gaps,
             carried_over=bool(carried_over),
+            late_before=bool(_late_baseline(record)),
         )
 
     async def _read(self, until: float) -> _Record:
@@ -195,6 +196,8 @@ class Gate:
     async def _recheck(self, entry: Entry) -> FailedWrite:
         async with self._room:
             status = await recheck.from_record(entry, self._config, self._context, LOOK_SECONDS)
+        asking = recheck.given_later_calls(status, entry, self._config, self._ledger)
+        status = await self._recorder.attempt(self._run, asking, Status.UNKNOWN)
         if status.is_failure and not is_failed(entry):
             status = Status.UNKNOWN  # it may yet land
         verdict = entry.verdict

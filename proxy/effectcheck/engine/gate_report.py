@@ -31,6 +31,8 @@ class GateReport(Struct, frozen=True, kw_only=True):
     gaps: tuple[Gap, ...]
     carried_over: bool = False
     """Whether `before` may be that of an earlier task. The summary then says so."""
+    late_before: bool = False
+    """Whether a source was down at the start of the run. The summary says that too."""
 
     def as_data(self) -> dict[str, Any]:
         """Plain data, with no expected value in it."""

@@ -65,6 +65,9 @@ class Ledger(Protocol):
     async def last_like(self, run: str, fingerprint: str) -> Entry | None:
         """The latest judged or interrupted call with this fingerprint."""
 
+    async def verified_since(self, intent: Intent) -> list[Intent]:
+        """The first VERIFIED calls of its tool in its run that began after it, and may have had its subject."""
+
     async def note_gap(self, gap: Gap) -> None: ...
 
     def flag_unrecorded(self, run: str) -> None:

@@ -12,9 +12,11 @@ from effectcheck.config.load import Config
 from effectcheck.config.rules import Postcondition
 from effectcheck.core.observer import Observer
 from effectcheck.core.records import Entry, is_failed
-from effectcheck.core.verdict import Check, Outcome, Status, worst
+from effectcheck.core.redact import REDACTED
+from effectcheck.core.verdict import Check, Outcome, Reason, Status, worst
 from effectcheck.engine import snapshot
 from effectcheck.engine.evaluation import Evaluation
+from effectcheck.engine.ledger import Ledger
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext
 from effectcheck.engine.packs import installed_packs, pack_rules
@@ -53,6 +55,38 @@ async def from_memory(entry: Entry, originals: Sequence[Evaluation], context: Lo
         return copy
 
     return await _status(entry, list(by_name), evaluation, context, seconds)
+
+
+async def given_later_calls(status: Status, entry: Entry, config: Config, ledger: Ledger) -> Status:
+    """For the two kinds of missing effect whose repair no look can show."""
+    if entry.verdict.reason is not Reason.MISMATCH:
+        return status
+    if status is Status.VERIFIED and _only_counts(entry, config):
+        # A list that is one longer may be so by another call's item.
+        later = await ledger.verified_since(entry.intent)
+        return Status.UNKNOWN if later and all(other.args != entry.intent.args for other in later) else status
+    if status is not Status.VERIFIED and _made_nothing(entry) and REDACTED not in repr(entry.intent.args):
+        # The repeat of a lost create gets a new id, so the first one's stays absent.
+        later = await ledger.verified_since(entry.intent)
+        return Status.VERIFIED if any(other.args == entry.intent.args for other in later) else status
+    return status
+
+
+def _only_counts(entry: Entry, config: Config) -> bool:
+    """Whether a condition that was not met asks for some change since `before`, whatever the call sent."""
+    for rule in config.rules:
+        owed = {check.expression for check in _checks(entry, rule.name) if check.outcome is Outcome.VIOLATED}
+        witnesses = rule.postcondition.witnesses if rule.postcondition and not rule.has_block else ()
+        asked = (each.that for witness in witnesses for each in witness.expectations if not each.preserves)
+        if any(that.text in owed and that.reads.variables == {"before", "after"} for that in asked):
+            return True
+    return False
+
+
+def _made_nothing(entry: Entry) -> bool:
+    """Whether it was looked for only after the call, by its reply, and was not there."""
+    looks = [look for witness in entry.verdict.evidence if witness.rule for look in witness.looks]
+    return bool(looks) and entry.intent.args is not None and all((k.before, k.after) == (None, "absent") for k in looks)
 
 
 async def _status(
@@ -111,6 +145,8 @@ def _still_owed(postcondition: Postcondition, entry: Entry) -> Postcondition:
     checks = _checks(entry, postcondition.name)
     held = {check.expression for check in checks if check.outcome is Outcome.HOLDS}
     held -= {check.expression for check in checks if check.outcome is not Outcome.HOLDS}
+    if entry.verdict.reason is Reason.TOOL_ERROR:  # the agent knows that the effect is missing, so only damage is owed
+        held |= {check.expression for check in checks if not check.preserves}
     witnesses = []
     for witness in postcondition.witnesses:
         left = [each for each in witness.expectations if each.that.text not in held]

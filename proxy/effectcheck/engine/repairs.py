@@ -118,9 +118,12 @@ class Repairs:
         context = LookContext(config.redactor, recheck.UNHEARD, self._clock)
         if remembered := self._remembered.get(id):
             context.caller = remembered.caller
-            return await recheck.from_memory(remembered.entry, remembered.evaluations, context, seconds)
-        entry, server = (await self._ledger.revisions(id))[-1], call.caller.server
-        # Another caller's credentials may not see the same things. A wrapped server has only one caller.
-        if server and not call.caller.headers and entry.intent.tool in server.tools:
-            context.caller = call.caller
-        return await recheck.from_record(entry, config, context, seconds)
+            entry = remembered.entry
+            status = await recheck.from_memory(entry, remembered.evaluations, context, seconds)
+        else:
+            entry, server = (await self._ledger.revisions(id))[-1], call.caller.server
+            # Another caller's credentials may not see the same things. A wrapped server has only one caller.
+            if server and not call.caller.headers and entry.intent.tool in server.tools:
+                context.caller = call.caller
+            status = await recheck.from_record(entry, config, context, seconds)
+        return await recheck.given_later_calls(status, entry, config, self._ledger)

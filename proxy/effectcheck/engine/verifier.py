@@ -15,7 +15,7 @@ from effectcheck.config.rules import Rule
 from effectcheck.core.call import Call, WireName
 from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.pack import Launch
-from effectcheck.core.records import OPERATOR, Declaration, Run
+from effectcheck.core.records import OPERATOR, Declaration, Milestone, Run
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.gate import LOOK_SECONDS, Gate
 from effectcheck.engine.gate_report import GateReport
@@ -138,6 +138,8 @@ class Verifier:
         missing = undeclared(config, recorded)
         taken = await asyncio.gather(*(baselines.take_or_fail(o, "config", config, LOOK_SECONDS) for o in missing))
         written = await self.ledger.write_times(name)
+        if found and (written or Milestone.CHECKED in await self.ledger.milestones(name)):
+            await self.ledger.set_milestone(name, Milestone.RESUMED, self._services.clock.now())
         for declaration in taken:
             await self.ledger.declare(name, replace(declaration, baseline=None) if written else declaration)
         for declaration in recorded:

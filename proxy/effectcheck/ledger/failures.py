@@ -4,13 +4,14 @@ Each has a row in `failures`. The first release wrote one for each subject of a 
 """
 
 from effectcheck.core.observer import Subject
-from effectcheck.core.records import Entry, interrupted, is_failed, needs_recheck
+from effectcheck.core.records import Entry, Intent, interrupted, is_failed, needs_recheck
 from effectcheck.ledger import codec, rows
 from effectcheck.ledger.database import Session
 
 _REPAIRED = 2
 """In the column `mended`. The first release set 1 after any VERIFIED call on the subject, which proves nothing."""
 _LATEST = 32
+_LATER_CALLS = 200
 
 _OPEN = f"SELECT call FROM failures WHERE run = ? AND mended < {_REPAIRED}"
 # `+ 0` keeps the planner to the index of reasons, since these calls are rare and a run's are many.
@@ -48,3 +49,10 @@ async def entries(session: Session, run: int | None) -> list[Entry]:
 async def subjects(session: Session, run: int | None) -> dict[str, tuple[Subject, ...]]:
     sql = f"SELECT id, subjects FROM calls WHERE id IN ({_OPEN}) ORDER BY id DESC LIMIT ?"
     return {call: codec.load_subjects(text) for call, text in await session.run(sql, run, _LATEST)}
+
+
+async def verified_since(session: Session, run: int | None, intent: Intent) -> list[Intent]:
+    sql = """SELECT intent FROM calls WHERE tool = ? AND started > ? AND run + 0 = ? AND status || '' = 'VERIFIED'
+        ORDER BY started LIMIT ?"""
+    found = await session.run(sql, codec.key(intent.tool), intent.started, run, _LATER_CALLS)
+    return [codec.load(text, Intent) for (text,) in found]

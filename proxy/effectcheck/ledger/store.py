@@ -292,6 +292,13 @@ class Store(Reader):
 
         return await self._database.read(work)
 
+    async def verified_since(self, intent: Intent) -> list[Intent]:
+        async def work(session: Session) -> list[Intent]:
+            later = await failures.verified_since(session, await rows.open_run_id(session, intent.run), intent)
+            return [other for other in later if not intent.subjects or _conflict(intent.subjects, other.subjects)]
+
+        return await self._database.read(work)
+
     async def note_repair(self, run: str, call: str) -> None:
         async def work(session: Session) -> None:
             if (run_id := await rows.open_run_id(session, run, session.for_update)) is not None:

@@ -82,7 +82,7 @@ def _ask(arguments: argparse.Namespace) -> tuple[_Objection | None, str]:
         return _Objection(f"UNKNOWN: The gate could not run ({cause}). Tell the user to run `effectcheck gate`."), ""
     if report.status is not Status.VERIFIED:
         return _Objection("\n".join(report.lines()), advice), ""
-    return None, f"effectcheck: {report.lines()[0]}\n{advice}" if report.carried_over else ""
+    return None, f"effectcheck: {report.lines()[0]}\n{advice}" if report.carried_over or report.late_before else ""
 
 
 def _count(event: dict[str, Any], *, blocking: bool, limit: int) -> int:
