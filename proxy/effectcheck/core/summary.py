@@ -114,9 +114,7 @@ def describe_check(check: Check) -> str:
 
 def _error(facts: Facts) -> str:
     if facts.reply is Reply.REFUSED:
-        return (
-            "The tool refused the call, and nothing was checked. If a part of it may have run, check that first."
-        )
+        return "The tool refused the call, and nothing was checked. If a part of it may have run, check that first."
     if facts.changed:
         return f"The tool reported an error, yet something changed. {_LOOK_FIRST}"
     if facts.refusal and facts.untouched:
