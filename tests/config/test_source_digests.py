@@ -32,6 +32,11 @@ def test_neither_is_another_spelling_or_a_moved_config_that_leads_to_the_same():
     assert digest({"url": "https://api"}) == digest({"url": "https://api"}, "/elsewhere")
 
 
+def test_nor_is_a_config_that_is_reached_through_a_link(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path)
+    assert digest({"root": "data"}, tmp_path) == digest({"root": "data"}, tmp_path / "link")
+
+
 def test_whatever_leads_elsewhere_has_another_digest():
     digests = [
         *(digest({"argv": argv}) for argv in (["pytest"], ["true"], ["pytest", "-k", "none"])),

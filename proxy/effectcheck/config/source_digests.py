@@ -37,7 +37,8 @@ def _digest(entry: Mapping[str, Any], reader: Reader) -> str:
     }
     url = str(keys.get("url", ""))
     if not url or url.startswith("sqlite"):  # it is on this machine, where the config's folder decides what it is
-        keys["folder"] = os.path.normpath(reader.folder / str(keys.pop("root", None) or keys.pop("cwd", "")))
+        root = str(keys.pop("root", None) or keys.pop("cwd", ""))  # it may be a link that the task is meant to swap
+        keys["folder"] = os.path.normpath(os.path.join(os.path.realpath(reader.folder), root))
     return hashlib.sha256(ascii(_without_credentials(keys)).encode()).hexdigest()[:16]
 
 

@@ -45,10 +45,11 @@ class Story:
         print("   One obligation in a config says what the total must be.\n")
         config = shutil.copy(Path(__file__).with_name("effectcheck.yaml"), self._folder)
         passed = 0
+        self._write_orders(1)  # ahead of the proxy, whose start is that of run 1
         with connected(self._folder, *self._options, "-c", config, "--run", "demo-1", "--caller-runs") as client:
             for number in range(1, _RUNS + 1):
                 run = f"demo-{number}"
-                (self._folder / "orders.json").write_text(json.dumps([{"amount": n * number} for n in (12, 30, 7)]))
+                self._write_orders(number)
                 orders = json.loads(client.call("read_text_file", {"path": "orders.json"}, run)["content"][0]["text"])
                 amounts = [order["amount"] for order in orders]
                 total = sum(amounts[:-1] if number == _RUNS else amounts)  # the model's slip
@@ -60,6 +61,9 @@ class Story:
             self._show(f"Run {_RUNS} left an order out", result, layers=True)
             self._show(f"Run {_RUNS} tries again", client.call("write_file", _summary(sum(amounts)), run), layers=True)
             print(f"   The gate now says {_coloured(_gate(client, run))}, and the ledger keeps the failure.")
+
+    def _write_orders(self, run: int) -> None:
+        (self._folder / "orders.json").write_text(json.dumps([{"amount": n * run} for n in (12, 30, 7)]))
 
     def _show(self, title: str, result: dict[str, Any], *, layers: bool = False) -> None:
         verdict = result["_meta"]["effectcheck/verdict"]
