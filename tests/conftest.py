@@ -2,10 +2,19 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
 import tests.support  # noqa: F401 (registers its modules for assertion rewriting)
+
+# With fork support, gRPC's threads can hang a child between its fork and its exec. gRPC reads the setting once, so it
+# is off for this process only, and the proxies that tests start run as a user's do.
+with mock.patch.dict(os.environ, GRPC_ENABLE_FORK_SUPPORT="0"):
+    import grpc
+
+    grpc.server(ThreadPoolExecutor(1)).stop(0)
 
 _QUIET = {
     "DO_NOT_TRACK": "1",

@@ -39,9 +39,9 @@ async def samples(lane, seconds):
     sampled = replace(lane, proxy=lambda site: [sys.executable, "-P", HERE / "sampled.py", *lane.proxy(site)[1:]])
     async with running(sampled) as run:
         await burst(run, 0.5)
-        run.processes[0].send_signal(signal.SIGUSR1)
+        run.processes[0].send_signal(signal.SIGURG)
         calls = await burst(run, seconds)
-        run.processes[0].send_signal(signal.SIGUSR1)
+        run.processes[0].send_signal(signal.SIGURG)
         while not (run.site.folder / "samples.json").exists():
             await asyncio.sleep(0.05)
         return calls, json.loads((run.site.folder / "samples.json").read_text())

@@ -1,4 +1,4 @@
-"""The `effectcheck` command, with its CPU time sampled from the first SIGUSR1 to the next, into samples.json."""
+"""The `effectcheck` command, with its CPU time sampled from the first SIGURG to the next, into samples.json."""
 
 import json
 import signal
@@ -37,5 +37,5 @@ def switch(*_):
 
 if __name__ == "__main__":
     signal.signal(signal.SIGPROF, sample)
-    signal.signal(signal.SIGUSR1, switch)
+    signal.signal(signal.SIGURG, switch)
     sys.exit(main())

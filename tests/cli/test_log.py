@@ -72,6 +72,8 @@ def test_json_is_the_latest_verdict_with_its_evidence_and_times(shell):
         "summary": "app.ini has your edit, but its line ends changed.",
         "layers": {"transport": "OK", "operation": "OK", "content": "FAILED", "goal": "UNKNOWN"},
         "revision": 1,
+        "changes": None,
+        "watched": [],
         "started": "2027-01-15T12:00:00.000Z",
         "ended": "2027-01-15T12:00:02.250Z",
     }

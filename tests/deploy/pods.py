@@ -104,6 +104,8 @@ class Container:
         ports = "|".join(map(str, self.pod.ports))
         text = re.sub(rf"\b(?:{ports})\b", lambda port: str(self.pod.ports[int(port[0])]), text)
         text = re.sub(r"(?<![\w/.:])/(?:app|data|etc|tmp|var)\b", lambda path: f"{self.root}{path[0]}", text)
+        for place in filter(Path.is_symlink, self._mounts.values()):  # a shared volume has one path in all containers
+            text = text.replace(str(place), str(place.readlink()))
         return text.replace("0.0.0.0", POD_IP).replace("//notes:", f"//{POD_IP}:")
 
     def project(self, volume, files):

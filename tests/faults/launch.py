@@ -18,7 +18,7 @@ from effectcheck.core.verdict import Reason, Status
 
 
 def _count(number: int, _) -> None:
-    if number == signal.SIGUSR2:
+    if number == signal.SIGVTALRM:
         gc.collect()
     draft = Path("counts.draft")
     draft.write_text(json.dumps({"tasks": len(asyncio.all_tasks()), "blocks": sys.getallocatedblocks()}))
@@ -101,6 +101,6 @@ BREAKS = {
 if __name__ == "__main__":
     if name := os.environ.get("BREAK"):
         (BREAKS | HARDSHIPS)[name]()
-    signal.signal(signal.SIGUSR1, _count)
-    signal.signal(signal.SIGUSR2, _count)
+    signal.signal(signal.SIGURG, _count)
+    signal.signal(signal.SIGVTALRM, _count)
     sys.exit(main())

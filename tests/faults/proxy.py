@@ -66,7 +66,7 @@ class Proxy:
     async def usage(self, *, collected: bool = False) -> dict[str, int]:
         counts = self.setup.folder / "counts.json"
         counts.unlink(missing_ok=True)
-        self.process.send_signal(signal.SIGUSR2 if collected else signal.SIGUSR1)
+        self.process.send_signal(signal.SIGVTALRM if collected else signal.SIGURG)
         async with asyncio.timeout(PATIENCE_SECONDS):
             while not counts.exists():
                 await asyncio.sleep(0.02)

@@ -113,7 +113,7 @@ def test_call_data_is_escaped_in_the_address(tmp_path):
 
 @pytest.mark.parametrize("value", ["", ".", "..", "../admin", "..\\admin"])
 def test_call_data_that_would_name_another_page_is_undecidable(tmp_path, value):
-    with pytest.raises(Undecidable, match="another page"):
+    with pytest.raises(Undecidable, match=r"another page|name something else"):
         address(tmp_path, {"path": "/guests/{{ args.x }}"}, value)
 
 

@@ -45,7 +45,7 @@ async def test_a_very_late_reply_gets_its_verdict_if_the_client_still_listens(ri
     conversation = Conversations(rig.start(follow_up=0)).open_endpoint("/messages", "")
     conversation.streams, conversation.session.catalog.complete = streams, True
     call = b'{"id": 1, "method": "tools/call", "params": {"name": "deploy"}}'
-    await conversation.session.from_client(call, SimpleNamespace(headers=(), attributes={}, deadline=None))
+    await conversation.session.from_client(call, SimpleNamespace(headers=(), attributes={}, deadline=None, endpoint=""))
     conversation.expect_elsewhere(conversation.expect(call), 0)
     while conversation.session.open_requests:
         await asyncio.sleep(0.05)
