@@ -68,12 +68,14 @@ async def _ask(server: ToolServer, query: ToolQuery, arguments: dict[str, Any], 
 def _unwrapped(receipt: Receipt, look: Look) -> Any:
     """Structured content must be an object, so SDKs wrap a text or a list in one, such as `{"result": ...}`.
 
-    A rule that names the wrapper's key, or hands the whole observation to a function, gets the wrapper.
+    A rule that names the wrapper's key, or hands the whole observation to a function, gets the wrapper. So does one
+    that takes all of `json`, if the key is the tool's own word and not an SDK's `result`.
     """
     if not isinstance(receipt.json, dict) or len(receipt.json) != 1 or not isinstance(receipt.text, str):
         return receipt.json
     ((key, inner),) = receipt.json.items()
-    if any(path[:2] in ((), ("json", key)) for path in paths_read(look)):
+    of_the_wrapper = {(), ("json", key)} if key == "result" else {(), ("json", key), ("json",)}
+    if any(path[:2] in of_the_wrapper for path in paths_read(look)):
         return receipt.json
     shown = None
     with suppress(documents.Malformed):
