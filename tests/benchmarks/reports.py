@@ -22,7 +22,7 @@ ROUNDS = 3
 
 
 async def _judge(folder, obligation):
-    """CPU ms of the looks, which run in threads, and of the conditions, which run on the event loop."""
+    """CPU ms of the looks, and of the conditions."""
     conditions = [Language().compile(text) for text in obligation["expect"]]
     look = Look(frozenset({"csv", "rows"}), time.monotonic() + 600)
     database = SqlObserver(SqlSource("sqlite:///shop.db"), folder)
