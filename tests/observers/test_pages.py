@@ -202,7 +202,8 @@ async def test_pages_that_do_not_add_up_are_unavailable(later):
     [
         ('{"title": "a"}', {"result": '{"title": "a"}'}, ("json", "title"), {"title": "a"}),
         ('{"title": "a"}', {"result": '{"title": "a"}'}, ("json", "result"), {"result": '{"title": "a"}'}),
-        ("[1]", {"content": "[1]"}, ("json",), [1]),
+        ("[1]", {"content": "[1]"}, ("json", None), [1]),
+        ("[1]", {"content": "[1]"}, ("json",), {"content": "[1]"}),
         ("a\nb", {"result": ["a", "b"]}, ("json",), ["a", "b"]),
         ("a\nb", {"result": ["a", "b"]}, ("json", "result", None), {"result": ["a", "b"]}),
         ('{"result": [1]}', {"result": [1]}, ("json",), {"result": [1]}),
