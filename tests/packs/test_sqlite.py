@@ -2,11 +2,14 @@
 
 import json
 import shlex
+import sqlite3
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from effectcheck_observers.sql.sqlite import opening
 from tests.packs.sql_rig import (
     OVERTAKEN,
     SqliteFile,
@@ -98,6 +101,19 @@ def test_parallel_increments_are_each_verified(database, real):
     started = [real.start_call("write_query", query="UPDATE acct SET bal = bal + 1 WHERE id = 1") for _ in range(8)]
     assert {real.reply_to(request).status for request in started} == {"VERIFIED"}
     assert database.rows("SELECT bal FROM acct WHERE id = 1") == [(108,)]
+
+
+def test_looks_that_overlap_leave_no_file_behind(database):
+    database.start_afresh("PRAGMA journal_mode = WAL")
+    first = sqlite3.connect(f"{database.path.as_uri()}?mode=ro", uri=True)
+    first.execute("SELECT * FROM acct").fetchall()
+
+    def outlast_the_first(connection):
+        connection.execute("SELECT * FROM acct").fetchall()
+        first.close()
+
+    opening.read(database.path, outlast_the_first, time.monotonic() + 60)
+    assert not list(database.path.parent.glob("*-wal"))
 
 
 def test_a_look_leaves_the_folder_as_it_was(database, reference):

@@ -8,6 +8,7 @@ Only SQLite itself may open the file: closing any other descriptor of it would d
 
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -19,6 +20,8 @@ from effectcheck_observers.sql.database import CannotLook, seconds_left
 T = TypeVar("T")
 
 _PAUSE_SECONDS = 0.01
+_TIDYING = threading.Lock()
+"""Of two connections that close at once, neither may find itself the last."""
 
 
 class _Changed(Exception):
@@ -38,10 +41,13 @@ def read(path: Path, work: Callable[[sqlite3.Connection], T], deadline: float) -
         with _connect(path, "ro", seconds_left(deadline)) as connection:
             return work(connection)
     finally:
-        if wal.exists() and not had_wal and os.access(path, os.W_OK):
-            # The last connection to close removes the two files, but only if it may write.
-            with suppress(sqlite3.Error), _connect(path, "rw") as connection:
-                connection.execute("PRAGMA schema_version").fetchall()
+        with _TIDYING, suppress(FileNotFoundError, sqlite3.Error):
+            # An empty one that was there may be from a look that overlapped this one.
+            is_of_a_look = wal.stat().st_size == 0 and path.stat().st_uid == os.geteuid()
+            if (is_of_a_look or not had_wal) and os.access(path, os.W_OK):
+                # The last connection to close removes the two files, but only if it may write.
+                with _connect(path, "rw") as connection:
+                    connection.execute("PRAGMA schema_version").fetchall()
 
 
 def code(error: sqlite3.Error) -> int:
