@@ -17,6 +17,8 @@ from functools import cache
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "effectcheck-tests"
+CHECKOUT = f"--editable={Path(__file__).parents[2]}"
+"""This project, for the `no_deps` of `venv`."""
 
 
 class InstallError(RuntimeError):

@@ -22,7 +22,7 @@ from typing import Any, Self
 
 from tests.support.processes import PATIENCE_SECONDS, end
 
-EFFECTCHECK = str(Path(sys.executable).with_name("effectcheck"))
+EFFECTCHECK = os.environ.get("TESTED_COMMAND") or str(Path(sys.executable).with_name("effectcheck"))
 MARKER = "[effectcheck]"
 VERDICT_KEY = "effectcheck/verdict"
 STATELESS_META = {

@@ -6,7 +6,7 @@ import warnings
 
 from effectcheck.v1 import observer_pb2 as effectcheck_dot_v1_dot_observer__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.81.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 

@@ -7,8 +7,6 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 from grpc import StatusCode
-from mcp_grpc_transport_proto import mcp_messages_pb2 as proto
-from mcp_grpc_transport_proto import mcp_pb2
 from msgspec.structs import replace
 
 from effectcheck.core.call import Call, Caller, Reply
@@ -21,6 +19,7 @@ from effectcheck.protocols.grpc import mcp_json, metadata
 from effectcheck.protocols.grpc.data import to_data
 from effectcheck.protocols.grpc.descriptors import Method
 from effectcheck.protocols.grpc.ending import Ending, marked, refusal, reworded
+from effectcheck.protocols.grpc.mcp_protos import METHODS, proto
 from effectcheck.protocols.mcp import forgery
 from effectcheck.protocols.mcp.messages import section
 
@@ -41,7 +40,7 @@ _METHODS = {
         server_streams=False,
         reads=method.name != "CallTool",
     )
-    for method in mcp_pb2.DESCRIPTOR.services_by_name["Mcp"].methods
+    for method in METHODS
 }
 
 

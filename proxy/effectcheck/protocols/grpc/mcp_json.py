@@ -6,9 +6,9 @@ What the session changes is written back into the original message, so all else 
 from typing import Any
 
 from google.protobuf.struct_pb2 import Struct
-from mcp_grpc_transport_proto import mcp_messages_pb2 as proto
 
 from effectcheck.protocols.grpc.data import to_data, to_message
+from effectcheck.protocols.grpc.mcp_protos import proto
 from effectcheck.protocols.mcp.messages import PROTOCOL_VERSION
 
 ID = 1
