@@ -33,6 +33,8 @@ class Intent(Struct, frozen=True, kw_only=True):
     """Under a retry guard, the same for a call and its repeats."""
     snapshot: bytes | None = None
     """What is needed to judge the call again: under a retry guard, and while in flight in a run with obligations."""
+    client: str = ""
+    """The coding agent whose hooks reported the call."""
 
 
 class Entry(Struct, frozen=True, kw_only=True):

@@ -1,0 +1,1 @@
+"""Coding agents' hooks: their payloads to calls, and verdicts to their answers."""
