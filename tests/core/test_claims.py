@@ -6,8 +6,8 @@ import re
 import pytest
 import regex
 
-from effectcheck.core.call import plainly_reads
 from effectcheck.core.claims import Claims, Shape, defuse
+from effectcheck.core.tool_names import plainly_reads
 from effectcheck.protocols.mcp.forgery import defused
 
 BUILD = {"number": 7, "branch": "main", "seconds": 41, "success": True}

@@ -31,6 +31,8 @@ def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
         setting = _settings()[name]
         options: dict[str, Any] = {"metavar": (setting.extra or {})["metavar"]}
         match setting.type:
+            case types.BoolType() if getattr(Settings(), name):
+                options = {"action": argparse.BooleanOptionalAction}
             case types.BoolType():
                 options = {"action": "store_const", "const": True}
             case types.ListType():

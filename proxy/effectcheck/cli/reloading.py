@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 RELOADED = frozenset(
     {"mode", "budget", "turn_wait", "follow_up", "grace", "record", "strip", "caller_runs", "run", "watch"}
+    | {"infer", "infer_looks"}
 )
 """The other settings take a restart."""
 

@@ -172,7 +172,10 @@ class Reader:
         wanted, plain = _SCALARS.get(type(kind), ("a mapping", None))
         if plain is not None:
             try:  # a text may be converted, since `${NAME}` can only give text
-                return msgspec.convert(value, plain, strict=not isinstance(value, str))
+                converted = msgspec.convert(value, plain, strict=not isinstance(value, str))
+                if isinstance(kind, types.IntType) and kind.ge and kind.le and not kind.ge <= converted <= kind.le:
+                    return self.report(place, "the number is out of range", f"write one from {kind.ge} to {kind.le}")
+                return converted
             except msgspec.ValidationError:
                 pass
         fix = f"write {wanted}"

@@ -51,6 +51,11 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
         doc("Compare this whole around every write: a folder, sqlite:///FILE or postgresql://...", "PLACE"),
     ] = []
 
+    infer: Annotated[bool, doc("Look for the effect of a write that no rule covers. Default: true.")] = True
+    infer_looks: Annotated[
+        int, Meta(ge=1, le=16), doc("The most looks before such a write, and after it. Default: 3.", "COUNT")
+    ] = 3
+
     budget: Annotated[Seconds, doc("The time for all the looks of one call. Default: 2s.", "TIME")] = Seconds(2)
     turn_wait: Annotated[
         Seconds, doc("How long a call waits for one that has the turn on its subject. Default: 2s.", "TIME")

@@ -1,6 +1,5 @@
 """A call and its receipt, in terms that fit every protocol."""
 
-import re
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any, Literal, Protocol
@@ -8,6 +7,7 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct
 
 from effectcheck.core.observation import Unavailable
+from effectcheck.core.recent_reads import RecentReads
 
 WireName = Literal["mcp", "http", "grpc"]
 TRACE_KEYS = ("traceparent", "tracestate", "baggage")
@@ -67,6 +67,10 @@ class Caller(Struct, frozen=True, kw_only=True):
     server: ToolServer | None = None
     headers: Sequence[tuple[str, str]] = ()
     """The call's HTTP headers or gRPC text metadata, with lower-case names."""
+    reads: RecentReads | None = None
+    """The reads that came before it, on its connection."""
+    methods: Mapping[str, Mapping[str, Any]] = {}
+    """For gRPC, the service's methods, described as MCP describes tools."""
 
 
 class Call(Struct, frozen=True, kw_only=True):
@@ -79,6 +83,8 @@ class Call(Struct, frozen=True, kw_only=True):
     """The protocol's own view, which a rule overrides."""
     writes: bool = False
     """The protocol says outright that it writes, by its method or an annotation. `mutates` may be only a guess."""
+    query: str = ""
+    """For HTTP, what follows the `?` of its URL."""
     doubt: str = ""
     """Why the tool may read the whole call differently, as with a key given twice. It is then never VERIFIED."""
     streamed: bool = False
@@ -94,57 +100,3 @@ class Call(Struct, frozen=True, kw_only=True):
     """The caller's W3C trace context, under `TRACE_KEYS`."""
     attributes: Mapping[str, str | int] = {}
     """Facts of the wire for telemetry, under their OpenTelemetry names."""
-
-
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_READING_VERB = re.compile("get|list|read|search|find|describe|show|view|inspect|lookup|count|stat")
-_WRITING_VERB = re.compile(
-    "add|append|apply|approve|assign|cancel|clear|close|complete|create|delete|drop|edit|exec|execute|increment"
-    "|insert|mark|modify|move|pop|purge|push|put|rebuild|remove|rename|reorder|replace|reset|save|send|share|sort"
-    "|subscribe|sync|toggle|update|upload|upsert|write"
-)
-_VERB_OR_NOUN = re.compile("archive|build|merge|patch|run|set|start|stop")
-_ANSWERS_WITH_DATA = re.compile(
-    "[blr]*pop|dequeue|take|receive|consume|claim|next|poll|fetch|[hm]?get(?:all)?|read|query|select|search"
-    "|ask|call|invoke|request|toggle|verify|check|validate|test"
-    "|run|exec|execute|shell|bash|powershell|terminal|commands?|scripts?|eval|evaluate|process"
-)
-_PROGRAM_ARGUMENTS = frozenset({"command", "cmd", "argv", "script", "code"})
-
-
-def words_in(name: str) -> list[str]:
-    return [word.lower() for word in _WORDS.findall(name)]
-
-
-def plainly_writes(name: str) -> bool:
-    words = words_in(name)
-    return any(map(_WRITING_VERB.fullmatch, words)) or words[:1] in (["set"], ["patch"], ["archive"])
-
-
-def answers_with_data(name: str, args: Mapping[str, Any]) -> bool:
-    """Whether the reply may be a stored value, a finding or a program's output, and not the tool's own report."""
-    words = words_in(name)
-    reads = any(map(_READING_VERB.fullmatch, words[:1]))
-    return reads or any(map(_ANSWERS_WITH_DATA.fullmatch, words)) or not _PROGRAM_ARGUMENTS.isdisjoint(args)
-
-
-def plainly_reads(name: str) -> bool:
-    """Whether a name leaves no doubt: `get_user` and `slack_list_users` do; `get_or_create` and `list_push` do not.
-
-    A read that is taken for a write costs an UNKNOWN. A write that is taken for a read is never seen.
-    """
-    words = words_in(name)
-    if not words or {"and", "or", "then"}.intersection(words):
-        return False
-    if words[0] in ("get", "describe") or name.startswith("Watch"):  # gRPC's word for a stream of changes
-        return True
-    if any(map(_WRITING_VERB.fullmatch, words)):
-        return False
-    of_many = len(words) > 2 and words[-1].endswith("s")
-    if any(map(_VERB_OR_NOUN.fullmatch, words)):
-        return words[0] == "list" and of_many and words[1] != "set"  # list_merge_requests
-    if _READING_VERB.fullmatch(words[0]):
-        return True
-    # After a prefix, most of these words may be nouns, as in mailing_list_join.
-    second = words[1] if len(words) > 1 else ""
-    return second in ("get", "describe") or (of_many and second in ("list", "read", "search", "find"))

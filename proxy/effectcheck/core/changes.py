@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from effectcheck.core.call import words_in
 from effectcheck.core.claims import leaves
+from effectcheck.core.tool_names import words_in
 from effectcheck.core.watcher import Change
 
 VALUE_KEYS = ("before", "after", "detail")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from effectcheck.core.call import answers_with_data, plainly_writes, words_in
+from effectcheck.core.tool_names import answers_with_data, plainly_writes, words_in
 
 if TYPE_CHECKING:
     import regex

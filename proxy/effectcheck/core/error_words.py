@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from effectcheck.core.call import Receipt, Reply, answers_with_data
+from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.claims import leaves
+from effectcheck.core.tool_names import answers_with_data
 
 _OPENS_AS_ERROR = re.compile(
     r"\s*(?:❌ *)?\**(?:"

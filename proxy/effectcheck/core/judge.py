@@ -50,6 +50,10 @@ class Finding(Struct, frozen=True, kw_only=True):
     """A sentence for the agent, with the changes in watched sources that violate it."""
     warnings: tuple[str, ...] = ()
     """What else the agent should know."""
+    inferred: bool = False
+    """No rule covers the call, so the postcondition is a guess, and its violation makes no error."""
+    says: str = ""
+    """Of an inferred one, what was found, in words that the agent may read."""
 
     def failed_checks(self, *, preserves: bool) -> list[tuple[Evidence, Check]]:
         return [
@@ -82,12 +86,16 @@ class Facts(Struct, kw_only=True):
     violated: list[Finding] = []
     """This and the next follow from `findings`. Most rows of the table ask for them."""
     all_hold: bool = False
+    inferred: Finding | None = None
 
     def __post_init__(self) -> None:
         self.all_hold = {finding.status for finding in self.findings} == {Status.VERIFIED}
         self.violated = [] if self.all_hold else [f for f in self.findings if f.status.is_failure and not f.no_target]
+        self.inferred = self.findings[0] if self.findings and self.findings[0].inferred else None
         if self.error_by_words and self.all_hold and self.changed is None:
             self.reply = Reply.OK  # the effect is there, and no look before says that it already was
+        elif self.error_by_words and self.inferred and self.changed and not self.all_hold:
+            self.reply = Reply.OK  # the words may be data, since something did change
 
     @property
     def changed(self) -> bool | None:
@@ -100,8 +108,8 @@ class Facts(Struct, kw_only=True):
     def untouched(self) -> bool:
         """Whether the looks show that the call has done nothing so far."""
         own = [finding.untouched for finding in self.findings if not finding.obligation]
-        if not own or self.footprint_is_empty is False:  # with no rule, nothing says where the call would show
-            return False
+        if not own or self.inferred or self.footprint_is_empty is False:
+            return False  # with no rule, nothing says where the call would show
         return all(own) and not self.overlapped and not self.follows_unfinished
 
     def awaited(self, finding: Finding) -> bool:
@@ -141,6 +149,8 @@ def depends_on_other_calls(facts: Facts) -> bool:
 
 
 def may_still_land(reason: Reason, facts: Facts) -> bool:
+    if facts.inferred and facts.reply is Reply.ACCEPTED:
+        return not facts.all_hold
     if reason is Reason.OVERLAPPED:  # what was seen may be the other call's doing
         return facts.reply in (Reply.NONE, Reply.ACCEPTED) or any(map(facts.awaited, facts.violated))
     return reason in (Reason.PENDING, Reason.NO_REPLY) or (reason is Reason.NO_RULE and facts.reply is Reply.ACCEPTED)
@@ -171,6 +181,8 @@ TABLE: tuple[Row, ...] = (
     (lambda f: f.reply in (Reply.ERROR, Reply.REFUSED), Status.FAILED, Reason.TOOL_ERROR),
     (lambda f: f.reply is Reply.NONE, Status.UNKNOWN, Reason.NO_REPLY),
     (lambda f: not f.findings, Status.UNKNOWN, Reason.NO_RULE),
+    (lambda f: f.inferred and f.violated and f.reply is Reply.OK, Status.UNKNOWN, Reason.SUSPECT),
+    (lambda f: f.inferred and not f.all_hold, Status.UNKNOWN, Reason.UNCONFIRMED),
     (lambda f: f.violated and all(map(f.awaited, f.violated)), Status.UNKNOWN, Reason.PENDING),
     (lambda f: f.violated and f.failures(Status.CONFLICT), Status.CONFLICT, Reason.WITNESSES_DISAGREE),
     (lambda f: f.violated and _misses_effect(f), Status.FAILED, Reason.MISMATCH),

@@ -77,7 +77,7 @@ def interrupted(intent: Intent) -> Entry:
 def is_failed(entry: Entry) -> bool:
     """Whether the write was seen to leave something wrong."""
     verdict = entry.verdict
-    if verdict.reason is Reason.TOOL_ERROR and verdict.changed:
+    if verdict.reason is Reason.TOOL_ERROR and verdict.changed and verdict.basis == "rule":
         checks = (check for witness in verdict.evidence if witness.rule for check in witness.checks)
         return any(check.preserves and check.outcome is Outcome.VIOLATED for check in checks)
     return verdict.reason in (Reason.MISMATCH, Reason.COLLATERAL, Reason.WITNESSES_DISAGREE)
@@ -86,7 +86,7 @@ def is_failed(entry: Entry) -> bool:
 def needs_recheck(entry: Entry) -> bool:
     """Whether the write failed, or ended with no outcome. A 202 that no rule covers has all the outcome it can get."""
     reason = entry.verdict.reason
-    may_land = entry.pending_until is not None and reason is not Reason.NO_RULE
+    may_land = entry.pending_until is not None and reason not in (Reason.NO_RULE, Reason.UNCONFIRMED)
     return is_failed(entry) or may_land or reason is Reason.INTERRUPTED or _lost_sight(entry.verdict)
 
 

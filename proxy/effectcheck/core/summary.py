@@ -40,7 +40,11 @@ def summarise(facts: Facts, decision: Decision) -> str:
     # After an error the agent gets no evidence, and after an overlap what was seen may be another call's doing.
     may_warn = decision.layers.operation == "OK" and decision.reason is not Reason.OVERLAPPED
     warnings = [warning for finding in facts.findings for warning in finding.warnings] if may_warn else []
-    if decision.layers.content is not Status.UNKNOWN and any(map(_is_second_hand, facts.findings)):
+    if (
+        decision.layers.content is not Status.UNKNOWN
+        and not facts.inferred
+        and any(map(_is_second_hand, facts.findings))
+    ):
         warnings.append(_SECOND_HAND)
     return one_line(" ".join([_outcome(facts, decision), *warnings]))
 
@@ -60,6 +64,8 @@ def _outcome(facts: Facts, decision: Decision) -> str:
         return FIXED[reason]
     if reason is Reason.TOOL_ERROR:
         return _error(facts)
+    if facts.inferred:
+        return _of_a_guess(facts.inferred, facts.reply, reason)
     if decision.status is Status.VERIFIED:
         return _verified(facts, decision)
     if decision.status is Status.UNKNOWN:
@@ -70,6 +76,14 @@ def _outcome(facts: Facts, decision: Decision) -> str:
     if len(faults) > _MAX_FAULTS:
         faults[_MAX_FAULTS:] = [f"{len(faults) - _MAX_FAULTS} more checks failed."]
     return " ".join([*faults, _advice(decision)])
+
+
+def _of_a_guess(finding: Finding, reply: Reply, reason: Reason) -> str:
+    if reason is Reason.SUSPECT:
+        return f"{finding.says} The call ran: check before you go on."
+    if reason is Reason.UNCONFIRMED and reply is Reply.ACCEPTED:
+        return FIXED[Reason.PENDING]
+    return finding.says
 
 
 def standing_summary(finding: Finding) -> str:

@@ -43,6 +43,8 @@ class Reason(StrEnum):
     TOOL_ERROR = "tool_error"
     NO_REPLY = "no_reply"
     NO_RULE = "no_rule"
+    SUSPECT = "suspect"
+    UNCONFIRMED = "unconfirmed"
     PENDING = "pending"
     WITNESSES_DISAGREE = "witnesses_disagree"
     MISMATCH = "mismatch"
@@ -159,10 +161,12 @@ class Verdict(Struct, frozen=True, kw_only=True):
     changes: tuple[dict[str, Any], ...] | None = None
     """All that differs in the watched sources. None if that is not known, or is too much to list."""
     watched: tuple[Watched, ...] = ()
+    basis: Literal["rule", "inferred"] = "rule"
+    """Whether someone accepted its postcondition, or it was made from the call itself."""
 
     @property
     def line(self) -> str:
-        return f"{MARKER} {self.status}: {self.summary}"
+        return f"{MARKER} {self.status}{' (suspect)' if self.reason is Reason.SUSPECT else ''}: {self.summary}"
 
     def brief(self) -> dict[str, str]:
         """What goes beside the tool's own data."""

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from effectcheck.config.load import Config
 from effectcheck.config.match import Args
 from effectcheck.config.rules import Obligation, Rule
-from effectcheck.core.call import Call, Receipt, Reply, WireName, plainly_writes
+from effectcheck.core.call import Call, Receipt, Reply, WireName
 from effectcheck.core.claims import Shape
 from effectcheck.core.error_words import is_unflagged_error
 from effectcheck.core.observation import Unavailable
+from effectcheck.core.tool_names import plainly_writes
 from effectcheck.core.verdict import Mode
 from effectcheck.engine.checks import CANNOT_SAY
 from effectcheck.engine.packs import MatchedPack, pack_rules

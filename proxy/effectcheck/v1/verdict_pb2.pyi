@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Verdict(_message.Message):
-    __slots__ = ("id", "run", "tool", "status", "scope", "reason", "changed", "summary", "layers", "evidence", "revision", "changes", "watched")
+    __slots__ = ("id", "run", "tool", "status", "scope", "reason", "changed", "summary", "layers", "evidence", "revision", "changes", "watched", "basis")
     ID_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     TOOL_FIELD_NUMBER: _ClassVar[int]
@@ -23,6 +23,7 @@ class Verdict(_message.Message):
     REVISION_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
     WATCHED_FIELD_NUMBER: _ClassVar[int]
+    BASIS_FIELD_NUMBER: _ClassVar[int]
     id: str
     run: str
     tool: str
@@ -36,7 +37,8 @@ class Verdict(_message.Message):
     revision: int
     changes: _struct_pb2.Value
     watched: _containers.RepeatedCompositeFieldContainer[Watched]
-    def __init__(self, id: _Optional[str] = ..., run: _Optional[str] = ..., tool: _Optional[str] = ..., status: _Optional[str] = ..., scope: _Optional[str] = ..., reason: _Optional[str] = ..., changed: _Optional[bool] = ..., summary: _Optional[str] = ..., layers: _Optional[_Union[Layers, _Mapping]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., revision: _Optional[int] = ..., changes: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., watched: _Optional[_Iterable[_Union[Watched, _Mapping]]] = ...) -> None: ...
+    basis: str
+    def __init__(self, id: _Optional[str] = ..., run: _Optional[str] = ..., tool: _Optional[str] = ..., status: _Optional[str] = ..., scope: _Optional[str] = ..., reason: _Optional[str] = ..., changed: _Optional[bool] = ..., summary: _Optional[str] = ..., layers: _Optional[_Union[Layers, _Mapping]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., revision: _Optional[int] = ..., changes: _Optional[_Union[_struct_pb2.Value, _Mapping]] = ..., watched: _Optional[_Iterable[_Union[Watched, _Mapping]]] = ..., basis: _Optional[str] = ...) -> None: ...
 
 class Watched(_message.Message):
     __slots__ = ("source", "reveal", "added", "changed", "removed", "cause")

@@ -1,6 +1,8 @@
 # Keys that format 1 gained after its first release. 1.yaml stays as it was released.
 version: 1
 keep_host: true
+infer: false
+infer_looks: 2
 close_idle_after: 8h
 watch: [work]
 sources:

@@ -11,11 +11,12 @@ from effectcheck.authoring.cases.keys import Case, Observed, ResultKeys
 from effectcheck.config.load import Config
 from effectcheck.config.match import Args
 from effectcheck.config.reader import Reader, choose
-from effectcheck.core.call import Call, Receipt, Reply, WireName, plainly_reads
+from effectcheck.core.call import Call, Receipt, Reply, WireName
 from effectcheck.core.documents import Place
 from effectcheck.core.judge import Facts, judge
 from effectcheck.core.observation import Absent, Found, Unavailable
 from effectcheck.core.summary import describe_check
+from effectcheck.core.tool_names import plainly_reads
 from effectcheck.core.verdict import Outcome, Status
 from effectcheck.engine.checks import Seen, differs
 from effectcheck.engine.clock import Clock

@@ -19,7 +19,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, MethodOptions
 from google.protobuf.message import Message
 from msgspec import Struct
 
-from effectcheck.core.call import plainly_reads
+from effectcheck.core.tool_names import plainly_reads
 
 Files = Mapping[str, FileDescriptorProto]
 

@@ -57,6 +57,7 @@ def call_of(request: Request, content: bytes | Unavailable | None, attributes: M
         args=args,
         mutates=mutates(request),
         writes=request.method not in _SAFE_METHODS,
+        query=request.query,
         more_input=_rest_of_body(headers, content),
         doubt=doubt and f"the server may read the call differently: {doubt}",
         caller=Caller(headers=pairs_of(headers)),

@@ -5,9 +5,10 @@ from typing import Any
 
 from msgspec import UNSET
 
-from effectcheck.core.call import TRACE_KEYS, Call, Caller, plainly_reads
+from effectcheck.core.call import TRACE_KEYS, Call, Caller
 from effectcheck.core.fingerprints import is_of_one_attempt
 from effectcheck.core.observation import Unavailable
+from effectcheck.core.tool_names import plainly_reads
 from effectcheck.protocols.mcp.messages import PROTOCOL_VERSION, RUN_KEY, Head, section
 
 _DEFAULT_HINTS = {"readOnlyHint": False, "destructiveHint": True, "idempotentHint": False, "openWorldHint": True}
