@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from tests.inference.trial.grpc_wire import Grpc
 from tests.inference.trial.tasks import fill, kept, step
 from tests.inference.trial.wires import Http, Mcp
 from tests.support import install
@@ -49,6 +50,8 @@ def running(task, home):
             assert service.poll() is None, f"{task.name} exited with {service.returncode}"
         if task.command:
             wire = Mcp(stack.enter_context(Client(argv(task.command), cwd=work, env=env)), work)
+        elif task.grpc:
+            wire = Grpc(names["port"], work, task.grpc)
         else:
             wire = Http(names["port"], work)
 

@@ -6,6 +6,7 @@ install    pinned packages under pip, npm or conda. `$pip`, `$npm` and `$conda` 
 files      written under `$home` first. The server runs in `$work`
 prepare    commands to run before it starts. `keep` takes values from what they print
 service    a command that listens on `$port`. With no `command`, it is the server
+grpc       the name of its main service, if it speaks gRPC and not HTTP
 ready      a call that succeeds once the server has started
 command    an MCP server on stdio
 reads      patterns for the start of the calls that change nothing. Any other call that the proxy makes is a write
@@ -87,7 +88,7 @@ class Task:
     service: list = field(default_factory=list)
     ready: Any = None
     command: list = field(default_factory=list)
-    grpc: bool = False
+    grpc: str = ""
     headers: dict = field(default_factory=dict)
     given: list = field(default_factory=list)
 
