@@ -8,7 +8,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from effectcheck.config import plugins
-from effectcheck.config.load import load, load_pack
+from effectcheck.config.load import load
+from effectcheck.config.packs import installed
 from effectcheck.config.reader import ConfigError
 from effectcheck.config.schema import config_schema
 from effectcheck.core.observer import Blocks
@@ -112,7 +113,7 @@ def test_the_schema_knows_each_block_and_its_inputs():
 
 
 def test_the_filesystem_pack_keeps_the_names_and_texts_by_which_the_gate_knows_a_stored_write():
-    rules = {rule.name: rule for rule in load_pack("filesystem", plugins.pack("filesystem"))}
+    rules = {rule.name: rule for rule in installed.load("filesystem").rules}
     (write,), (edit,) = (rules[f"filesystem/{name}_file"].postcondition.witnesses for name in ("write", "edit"))
 
     assert [probe.name for probe in (*write.probes, *edit.probes)] == ["file", "file"]

@@ -314,3 +314,22 @@ async def test_a_root_that_is_a_link_can_itself_be_looked_at(root):
     (alias := root.with_name("alias")).symlink_to(root)
 
     assert (await look(alias, ".", "type")).fields == {"type": "directory"}
+
+
+async def test_paths_are_read_as_the_tool_reads_them_and_stay_inside_the_roots(tmp_path):
+    for name in ("first", "second", "other"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "a.txt").write_text(name)
+    observer = FileObserver(FileSource("first", more_roots=["second"], cwd="second", home="."), tmp_path)
+
+    async def text_of(path):
+        seen = await observer.observe(FileQuery(path), Look(frozenset({"text"}), time.monotonic() + 30))
+        return seen.fields["text"]
+
+    assert [await text_of(path) for path in ("a.txt", "../first/a.txt", "~/first/a.txt")] == [
+        "second",
+        "first",
+        "first",
+    ]
+    with pytest.raises(Undecidable, match="outside"):
+        await text_of("~/other/a.txt")

@@ -7,11 +7,10 @@ from pathlib import Path
 import pytest
 
 from effectcheck import Undecidable
-from effectcheck.config.load import load_pack
-from effectcheck.core.call import Receipt, Reply
+from effectcheck.config.packs import installed, processes
+from effectcheck.core.call import Caller, Receipt, Reply
 from effectcheck.core.pack import Launch, OutOfReach
-from effectcheck_observers.packs import processes
-from effectcheck_observers.packs.kubernetes import PACK, locate
+from effectcheck_observers.packs.kubernetes import locate
 from effectcheck_observers.packs.kubernetes.functions import (
     apply_faults,
     controller_of,
@@ -43,9 +42,10 @@ def launch(tmp_path, monkeypatch):
 
 
 def test_the_rules_compile_and_cover_each_tool_that_writes():
-    rules = load_pack("kubernetes", PACK)
-    covered = {tool for tool in PACK.tools for rule in rules if rule.postcondition and rule.match.names("mcp", tool)}
-    assert covered == {tool for tool in PACK.tools if not tool.endswith("_get")}
+    pack = installed.load("kubernetes")
+    rules, tools = pack.rules, pack.signature.tools
+    covered = {tool for tool in tools for rule in rules if rule.postcondition and rule.match.names("mcp", tool)}
+    assert covered == {tool for tool in tools if not tool.endswith("_get")}
 
 
 def test_the_packs_module_loads_no_heavy_library():
@@ -81,18 +81,18 @@ def test_a_set_up_that_cannot_be_followed_is_out_of_reach(tmp_path, argv):
 
 async def test_the_server_must_confirm_the_cluster(launch):
     view = Path(launch.argv[-1]).read_text()
-    assert set(await PACK.locate(Server(view), launch)) == {"cluster"}
+    assert set(await locate.locate(Caller(server=Server(view)), launch)) == {"cluster"}
     for other in (view.replace(":1", ":2"), view.replace("default", "other")):
         with pytest.raises(OutOfReach, match="another cluster or namespace"):
-            await PACK.locate(Server(other), launch)
+            await locate.locate(Caller(server=Server(other)), launch)
     with pytest.raises(OutOfReach, match="does not say which cluster"):
-        await PACK.locate(Server(), launch)
+        await locate.locate(Caller(server=Server()), launch)
 
 
 async def test_a_missing_extra_says_what_to_install(launch, monkeypatch):
     monkeypatch.setitem(sys.modules, "kubernetes_asyncio", None)
     with pytest.raises(OutOfReach, match=r'^[^\n]*pip install "\.\[kubernetes\]"[^\n]*$'):
-        await PACK.locate(Server(), launch)
+        await locate.locate(Caller(server=Server()), launch)
 
 
 def test_an_object_is_gone_when_it_is_absent_or_replaced():

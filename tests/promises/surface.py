@@ -17,8 +17,8 @@ from effectcheck.config import plugins
 from effectcheck.config.blocks import installed_blocks
 from effectcheck.config.cel.expression import VARIABLES
 from effectcheck.config.cel.functions import FUNCTIONS
-from effectcheck.config.keys import ConfigKeys, SourceKeys
-from effectcheck.config.load import load_pack
+from effectcheck.config.keys import AskKeys, ConfigKeys, PackKeys, SourceKeys
+from effectcheck.config.packs import installed, locate
 from effectcheck.control import http as control
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.entrances.mcp import status
@@ -96,11 +96,14 @@ def _commands(name="command effectcheck", parser=None):
 
 def _config():
     yield from keys("key config", types.type_info(ConfigKeys))
+    yield from (line for line in keys("key pack", types.type_info(PackKeys)) if "pack.rules." not in line)
+    yield from keys("key ask", types.type_info(AskKeys))
+    yield from (f"variable server.{name}" for name in locate.FIELDS)
     yield from keys("key source", types.type_info(SourceKeys))
     yield from keys("key cases", types.type_info(CaseFile))
     yield from (f"variable {name}" for name in VARIABLES)
     yield from (f"variable result.{name}" for name in Receipt(reply=Reply.OK).as_data())
-    functions = dict(FUNCTIONS)
+    functions = FUNCTIONS | locate.FUNCTIONS
     for kind in plugins.observer_kinds():
         observer = plugins.observer(kind)
         yield from keys(f"key source.{kind}", types.type_info(observer.Source))
@@ -115,8 +118,8 @@ def _config():
         yield from (
             f"block {kind} {name}({key}) = {value}" for key, values in block.choices.items() for value in values
         )
-    for name in plugins.pack_names():  # a config switches their rules off by name
-        yield from (f"pack {name} {rule.name}" for rule in load_pack(name, plugins.pack(name)))
+    for name in installed.names():  # a config switches their rules off by name
+        yield from (f"pack {name} {rule.name}" for rule in installed.load(name).rules)
 
 
 def _wires():

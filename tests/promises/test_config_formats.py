@@ -40,6 +40,8 @@ def keys_in(path):
 
 def test_the_fixtures_of_this_format_use_every_key():
     found = keys_in(FORMATS / f"{FORMAT_VERSION}.yaml") | keys_in(FORMATS / f"{FORMAT_VERSION}-additions.yaml")
+    [pack] = parse_yaml((FORMATS / f"{FORMAT_VERSION}-pack.yaml").read_bytes())
+    found |= {*used("pack", pack), *used("ask", list(pack["server"]["ask"].values()))}
     every = {line.split()[1] for line in promised() if line.startswith("key ") and not line.startswith("key cases")}
     assert sorted(every - found) == []
 

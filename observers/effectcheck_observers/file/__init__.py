@@ -30,6 +30,12 @@ class FileSource(Struct):
     """The folder that no look leaves."""
     ignore: list[str] = []
     """What `watch` leaves out, beside what .gitignore files do. Each is a line of a .gitignore in the root."""
+    more_roots: list[str] = []
+    """Further folders that a look may go to. `watch` covers only the root."""
+    cwd: str = ""
+    """Where a relative path starts, if not at the root."""
+    home: str = ""
+    """Where a path that starts with `~/` leads. Without it, such a path is undecidable."""
 
 
 class FileQuery(Struct):
@@ -58,20 +64,22 @@ class FileObserver(Observer):
 
     def __init__(self, source: FileSource, folder: Path) -> None:
         super().__init__(source, folder)
-        if not source.root or "\0" in source.root:
-            raise ValueError("root is not a path; name a folder, such as ./data")
         if any("\n" in pattern for pattern in source.ignore):
             raise ValueError("a pattern in ignore has a line break; give each pattern as an item of the list")
         self._ignore = source.ignore
-        root = folder.absolute() / os.path.expanduser(source.root)
-        # A root is resolved at each look, since it may be a link that is swapped. Only `..` needs that done now.
-        self._root = os.path.realpath(root) if ".." in root.parts else str(root)
+        self._root = _folder("root", source.root, folder)
+        self._roots = (self._root, *(_folder("an item of more_roots", root, folder) for root in source.more_roots))
+        self._cwd = _folder("cwd", source.cwd, folder) if source.cwd else self._root
+        self._home = _folder("home", source.home, folder) if source.home else ""
 
     def place(self, query: FileQuery) -> Place:
         """Raises `Undecidable` for a path that leaves the root, or that names nothing for sure."""
-        if _SERVER_RESOLVES.match(query.path):
+        path = query.path
+        if self._home and path.partition("/")[0] == "~":
+            path = self._home + path[1:]
+        if _SERVER_RESOLVES.match(path):
             raise Undecidable("the path starts with `~` or is a URL, which programs read in different ways")
-        return resolve(os.path.join(self._root, query.path), (self._root,), follow=query.follow)
+        return resolve(os.path.join(self._cwd, path), self._roots, follow=query.follow)
 
     def subject(self, query: FileQuery) -> Subject:
         return _subject(self.place(query).path)
@@ -82,7 +90,8 @@ class FileObserver(Observer):
     async def observe(self, query: FileQuery, look: Look) -> Observation:
         layout = Layout(query.delimiter or None, query.header_line or 1)
         # To resolve a path costs as much as the look. A look follows no link, so one that succeeds did not need it.
-        if look.fields.isdisjoint(("path", "link", "traits")) and _PLAIN_NAMES.fullmatch(query.path):
+        is_plain = self._cwd == self._root and _PLAIN_NAMES.fullmatch(query.path)
+        if is_plain and look.fields.isdisjoint(("path", "link", "traits")):
             seen = await look_at(Place(self._root, f"{self._root}/{query.path}", follow=True), look, layout)
             if not isinstance(seen, Unavailable):
                 return seen
@@ -92,6 +101,14 @@ class FileObserver(Observer):
         from effectcheck_observers.watch.folder import FolderWatcher
 
         return FolderWatcher(self._root, self._ignore, own_files)
+
+
+def _folder(key: str, written: str, start: Path) -> str:
+    if not written or "\0" in written:
+        raise ValueError(f"{key} is not a path; name a folder, such as ./data")
+    folder = start.absolute() / os.path.expanduser(written)
+    # A root is resolved at each look, since it may be a link that is swapped. Only `..` needs that done now.
+    return os.path.realpath(folder) if ".." in folder.parts else str(folder)
 
 
 def _subject(path: str) -> Subject:

@@ -18,7 +18,7 @@ from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import own_observer
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair
-from effectcheck.engine.packs import MatchedPack, fits_of, pack_rules
+from effectcheck.engine.packs import MatchedPack, fits_of
 from effectcheck.engine.plan import candidates
 from effectcheck.protocols.mcp.calls import may_mutate
 
@@ -36,9 +36,8 @@ _NO_CREDENTIAL = "; it borrows the caller's credential, so give one with -H"
 async def survey(config: Config, argv: Sequence[str], headers: Headers) -> tuple[list[Row], list[Row]]:
     """The rows of the tools, and those of the sources. Raises `CannotConnect`."""
     async with AsyncExitStack() as stack:
-        for source in config.sources.values():
-            if source.observer:
-                stack.push_async_callback(source.observer.close)
+        for observer in config.observers():
+            stack.push_async_callback(observer.close)
         if not argv and config.settings.upstream.startswith("grpc"):
             methods = await _methods(config.settings, headers)
             tools = [_tool(config, [], "grpc", name, mutates) for name, mutates in methods.items()]
@@ -51,10 +50,11 @@ async def survey(config: Config, argv: Sequence[str], headers: Headers) -> tuple
             if isinstance(error, NotMcp) and (routes := _routes(config)):
                 return routes, await _sources(config, Caller(headers=headers))  # a plain API lists nothing
             raise
-        fits = [fit for fit in fits_of(server.tools) if config.uses(fit.name)]
+        fits = fits_of(config, server.tools)
         for fit in fits:
             stack.push_async_callback(fit.close)
         tools = [_tool(config, fits, "mcp", name, may_mutate(name, server.tools)) for name in server.tools]
+        server.reads = {name for name, treated, _ in tools if treated == "read"}
         located = [row for fit in fits for row in await _located(fit, server)]
         return tools, located + await _sources(config, Caller(server=server, headers=headers))
 
@@ -72,7 +72,8 @@ def _tool(config: Config, fits: Sequence[MatchedPack], wire: WireName, name: str
 def _routes(config: Config) -> list[Row]:
     return [
         (pattern.text, "read" if rule.reads else "covered" if rule.postcondition else UNCOVERED, rule.name)
-        for rule in config.rules
+        for rules in (config.rules, *(pack.rules for pack in config.own_packs.values()))
+        for rule in rules
         for pattern in rule.match.patterns
         if pattern.wire == "http"
     ]
@@ -114,8 +115,8 @@ async def _methods(settings: Settings, headers: Headers) -> dict[str, bool]:
 
 
 async def _located(fit: MatchedPack, server: Server) -> list[Row]:
-    observers = await fit.observers(server, server.launch, _LOOK_SECONDS)
-    postconditions = (rule.postcondition for rule in pack_rules(fit.name) if rule.postcondition)
+    observers = await fit.observers(Caller(server=server), server.launch, _LOOK_SECONDS)
+    postconditions = (rule.postcondition for rule in fit.pack.rules if rule.postcondition)
     sources = {p.source.name: p.source for post in postconditions for w in post.witnesses for p in w.probes}
     return [
         (f"{fit.name}/{name}", *((OUT_OF_REACH, found.cause) if isinstance(found, Unavailable) else ("reached", "")))

@@ -43,12 +43,14 @@ class Server:
     def __init__(self, send: Send, launch: Launch | None) -> None:
         self.tools: Mapping[str, Mapping[str, Any]] = {}
         self.launch = launch
+        self.reads: set[str] = set()
+        """The tools that a rule calls reads."""
         self._send = send
         self._ids = itertools.count(1)
         self._meta: dict[str, Any] = {}
 
     async def read(self, tool: str, arguments: Mapping[str, Any]) -> Receipt:
-        if may_mutate(tool, self.tools):
+        if tool not in self.reads and may_mutate(tool, self.tools):
             raise Undecidable(f"{tool} is not known to be a read, so it is not called")
         try:
             return receipt_of(await self._ask("tools/call", {"name": tool, "arguments": dict(arguments)}))

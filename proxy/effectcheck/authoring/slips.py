@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from effectcheck.config.load import Config, read_document
-from effectcheck.config.reader import Problem
+from effectcheck.config.load import Config
+from effectcheck.config.reader import Problem, read_document
 from effectcheck.config.rules import Obligation, Probe, Rule
 from effectcheck.config.template import Template, expressions_in
 from effectcheck.core.documents import Place

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from effectcheck.cli.client_configs import servers
-from effectcheck.config.load import read_document, state_folder
-from effectcheck.config.reader import ConfigError
+from effectcheck.config.load import state_folder
+from effectcheck.config.reader import ConfigError, read_document
 
 _CHOOSING_VARIABLES = {"EFFECTCHECK_LEDGER", "EFFECTCHECK_CONFIG", "XDG_STATE_HOME"}
 

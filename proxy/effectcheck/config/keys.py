@@ -91,5 +91,29 @@ class ConfigKeys(Settings, kw_only=True):
     rules: list[RuleKeys] = []
     obligations: list[ObligationKeys] = []
     packs: Annotated[
-        bool | dict[str, bool], doc("false switches off all packs; a mapping switches off PACK or PACK/RULE.")
+        bool | dict[str, bool | str],
+        doc("false switches off all packs. A mapping gives a pack's file by its path, or false for PACK or PACK/RULE."),
     ] = True
+
+
+class AskKeys(Keys, kw_only=True):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class ServerKeys(Keys, kw_only=True):
+    tools: Annotated[dict[str, list[str]], doc("Its tools, with their arguments. An optional one ends in `?`.")] = {}
+    min_tools: Annotated[int | None, doc("How many of them a server must have. Default: three, or all.")] = None
+    process: Annotated[str, doc("A regular expression for a word of its command, if it must run on this machine.")] = ""
+    ask: Annotated[dict[str, AskKeys], doc("Reads of its own that say where its sources are, by name.")] = {}
+
+
+class PackKeys(Keys, kw_only=True):
+    """An effectcheck pack."""
+
+    version: Literal[1]
+    describe: Annotated[str, doc("The server, and what is checked, for `effectcheck packs`.")] = ""
+    extra: Annotated[str, doc("The extra of effectcheck that its looks need.")] = ""
+    server: Annotated[ServerKeys, doc("How to know the server.")] = field(default_factory=ServerKeys)
+    sources: Annotated[dict[str, dict[str, Any]], doc("As in a config. May hold {{ expressions }} over server.")] = {}
+    rules: list[RuleKeys] = []

@@ -1,10 +1,11 @@
 """Observers and packs, found by entry point. The built-in ones are found in the same way as any other."""
 
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from effectcheck.core.observer import Observer
-from effectcheck.core.pack import Pack
 
 _OBSERVERS = "effectcheck.observers"
 _PACKS = "effectcheck.packs"
@@ -23,8 +24,8 @@ def _installed() -> dict[str, dict[str, Any]]:
     return {group: {point.name: point for point in points if point.group == group} for group in (_OBSERVERS, _PACKS)}
 
 
-def _load(group: str, name: str) -> object:
-    point = _installed()[group][name]
+def _load(kind: str) -> object:
+    point = _installed()[_OBSERVERS][kind]
     try:
         return point.load()
     except Exception as error:
@@ -36,7 +37,7 @@ def observer_kinds() -> list[str]:
 
 
 def observer(kind: str) -> type[Observer]:
-    loaded = _load(_OBSERVERS, kind)
+    loaded = _load(kind)
     if not (isinstance(loaded, type) and issubclass(loaded, Observer)):
         raise BrokenPlugin(f"the observer {kind} is not a subclass of effectcheck.Observer")
     if missing := [name for name in ("Source", "Query", "fields") if not hasattr(loaded, name)]:
@@ -44,12 +45,7 @@ def observer(kind: str) -> type[Observer]:
     return loaded
 
 
-def pack_names() -> list[str]:
-    return list(_installed()[_PACKS])
-
-
-def pack(name: str) -> Pack:
-    loaded = _load(_PACKS, name)
-    if not isinstance(loaded, Pack):
-        raise BrokenPlugin(f"{name} is not a pack")
-    return loaded
+def pack_packages() -> dict[str, Path]:
+    """The packages that hold packs, with their folders."""
+    specs = filter(None, (find_spec(point.module) for point in _installed()[_PACKS].values()))
+    return {spec.name: Path(folder) for spec in specs for folder in spec.submodule_search_locations or ()}

@@ -9,7 +9,9 @@ from typing import Any
 import msgspec
 from msgspec import inspect as types
 
+from effectcheck.config.keys import FORMAT_VERSION
 from effectcheck.config.settings import Address
+from effectcheck.core import documents
 from effectcheck.core.documents import Place
 from effectcheck.core.seconds import Seconds
 
@@ -215,3 +217,30 @@ def _kind_of(value: Any) -> str:
     """Values are not quoted, since one may be a secret."""
     names = {dict: "a mapping", list: "a list", str: "a text", bool: "true or false", type(None): "nothing"}
     return names.get(type(value), "a number")
+
+
+def read_document(path: Path, environ: Mapping[str, str] | None) -> tuple[Reader, dict[str, Any]]:
+    """A YAML file of ours, with a reader that knows its lines. Raises `ConfigError`."""
+
+    def fail(line: int, cause: str, fix: str) -> ConfigError:
+        return ConfigError([Problem(str(path), line, cause, fix)])
+
+    lines: dict[Place, int] = {}
+    try:
+        found = [document for document in documents.parse_yaml(path.read_bytes(), lines) if document is not None]
+    except OSError as error:
+        raise fail(0, f"it cannot be read: {error.strerror}", "check the path") from None
+    except documents.Malformed as error:
+        fix = "correct the YAML: indent with spaces, and quote a value that holds `: `, ` #`, `{{` or `!`"
+        cause = error.cause
+        if isinstance(error, documents.Unreadable):
+            cause, _, fix = cause.partition("; ")
+        raise fail(error.line, cause, fix or "correct the file") from None
+    if len(found) != 1 or not isinstance(found[0], dict):
+        cause = "it is empty" if not found else "it is not one mapping of keys"
+        raise fail(1, cause, "write one YAML document that starts with `version: 1`")
+    data = found[0]
+    if type(data.get("version")) is int and data["version"] > FORMAT_VERSION:
+        raise fail(lines["version",], f"version {data['version']} is newer than this effectcheck", "upgrade it")
+    # Only the folder is resolved. A mounted config is often a link into a folder that the next update replaces.
+    return Reader(str(path), path.absolute().parent.resolve(), lines, environ), data

@@ -23,9 +23,11 @@ class Source(Struct, frozen=True, kw_only=True):
     kind: str
     plugin: type[Observer]
     observer: Observer | None = None
-    """None in a pack, which locates its sources when it meets its server."""
+    """None in a pack, for a source that is located when the pack meets its server."""
     reveal: bool = False
     eventual: bool = False
+    digest: str = ""
+    """In a user's pack, of what it leads to. Those of a config's sources are in `Config.source_digests`."""
 
 
 class Probe(Struct, frozen=True, kw_only=True, eq=False):

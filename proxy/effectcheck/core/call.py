@@ -71,6 +71,8 @@ class Caller(Struct, frozen=True, kw_only=True):
     """The reads that came before it, on its connection."""
     methods: Mapping[str, Mapping[str, Any]] = {}
     """For gRPC, the service's methods, described as MCP describes tools."""
+    roots: Sequence[str] = ()
+    """The folders that its client gave the MCP server."""
 
 
 class Call(Struct, frozen=True, kw_only=True):

@@ -1,13 +1,15 @@
-"""A pack: rules for one well-known MCP server, and the way to find that server's sources."""
+"""What a pack knows a server by, and what a built-in pack may have beyond its YAML."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from effectcheck.core.call import ToolServer
+from effectcheck.core.call import Caller
 from effectcheck.core.observer import Observer
+
+_USUAL_MIN_TOOLS = 3
 
 
 class Launch(Struct, frozen=True):
@@ -25,34 +27,45 @@ class ToolShape(Struct, frozen=True):
     required: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
 
+    @classmethod
+    def of(cls, written: Iterable[str]) -> "ToolShape":
+        """The name of an optional argument ends in `?`."""
+        names = list(written)
+        return cls(tuple(n for n in names if not n.endswith("?")), tuple(n[:-1] for n in names if n.endswith("?")))
+
     def fits(self, names: Sequence[str] | Mapping[str, Any]) -> bool:
         return set(self.required) <= set(names) <= {*self.required, *self.optional}
 
 
-class Pack(Struct, frozen=True, kw_only=True):
-    """Named in the entry point group `effectcheck.packs`. Its module is imported for every server, so keep it light."""
+class Signature(Struct, frozen=True):
+    """The tools by which a server is known. One with no shape may take any arguments."""
 
-    describe: str
-    rules: Path
-    """A config file with only `version` and `rules`."""
-    tools: Mapping[str, ToolShape]
-    min_tools: int
-    """How many of `tools` a server must have, in these shapes, to be the one that the pack knows."""
-    sources: Mapping[str, str | type[Observer]]
-    """Of each source that the rules name, its kind, or an observer of the pack's own."""
-    locate: Callable[[ToolServer, Launch | None], Awaitable[Mapping[str, Observer]]]
-    """Finds the sources. Raises `OutOfReach` when the proxy cannot see what the server sees."""
-    functions: Callable[[], Mapping[str, Callable[..., Any]]] = dict
-    """Imports and returns pure functions for the rules, beyond those of the observers."""
+    tools: Mapping[str, ToolShape | None]
+    min_tools: int | None
 
     def known_tools(self, listed: Mapping[str, Mapping[str, Any]]) -> frozenset[str]:
         """The listed tools that the rules apply to: none, unless this is the pack's server."""
-        known = frozenset(
+        misfits = {
             name
             for name, shape in self.tools.items()
-            if name in listed and ((names := declared_arguments(listed[name])) is None or shape.fits(names))
-        )
-        return known if len(known) >= self.min_tools else frozenset()
+            if shape and (names := declared_arguments(listed.get(name, {}))) and not shape.fits(names)
+        }
+        found = sum(name in listed and name not in misfits for name in self.tools)
+        enough = self.min_tools or min(_USUAL_MIN_TOOLS, len(self.tools))
+        return frozenset(listed.keys() - misfits) if found >= enough else frozenset()
+
+
+Locate = Callable[[Caller, Launch | None], Awaitable[Mapping[str, Observer]]]
+"""Finds a pack's sources. Raises `OutOfReach` when the proxy cannot see what the server sees."""
+
+
+class PackCode(Struct, frozen=True, kw_only=True):
+    sources: Mapping[str, type[Observer]] = {}
+    """Observers of the pack's own, by the name that its rules use."""
+    locate: Locate | None = None
+    """Takes the place of the YAML's `sources`."""
+    functions: Callable[[], Mapping[str, Callable[..., Any]]] = dict
+    """Returns pure functions for the rules, beyond those of the observers."""
 
 
 class OutOfReach(Exception):

@@ -119,7 +119,9 @@ class CallRecord:
             if matched.rule.postcondition:
                 observers: Observers = own_observer
                 if matched.fit and server and not matched.doubt:
-                    observers = await matched.fit.observers(server, self._launch, self._plan.config.settings.budget)
+                    observers = await matched.fit.observers(
+                        call.caller, self._launch, self._plan.config.settings.budget
+                    )
                 evaluation = Evaluation(matched.rule.postcondition, matched.args, self._context, observers)
                 evaluation.doubt = matched.doubt
                 evaluation.footprint = self._footprint if evaluation.postcondition.reads_changes else None

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from effectcheck.config import plugins
-from effectcheck.config.load import load_pack
-from effectcheck.config.reader import ConfigError
-from effectcheck.config.rules import Rule, Source
-from effectcheck.core.call import ToolServer
+from effectcheck.config.load import Config
+from effectcheck.config.packs import installed
+from effectcheck.config.packs.load import Pack
+from effectcheck.config.rules import Source
+from effectcheck.core.call import Caller
 from effectcheck.core.observation import Unavailable, Undecidable
 from effectcheck.core.observer import Observer
-from effectcheck.core.pack import Launch, OutOfReach, Pack, declared_arguments
+from effectcheck.core.pack import Launch, OutOfReach, declared_arguments
 from effectcheck.engine.evaluation import Observers
 
 log = logging.getLogger(__name__)
@@ -21,33 +21,14 @@ log = logging.getLogger(__name__)
 Tools = Mapping[str, Mapping[str, Any]]
 
 _LOCATE_SECONDS = 30
-
-
-@cache
-def installed_packs() -> dict[str, Pack]:
-    packs = {}
-    for name in plugins.pack_names():
-        try:
-            packs[name] = plugins.pack(name)
-        except plugins.BrokenPlugin as error:
-            log.warning("the pack %s is left out: %s", name, error)
-    return packs
-
-
-@cache
-def pack_rules(name: str) -> tuple[Rule, ...]:
-    try:
-        return load_pack(name, installed_packs()[name])
-    except (ConfigError, plugins.BrokenPlugin, ImportError) as error:
-        log.warning("the pack %s is left out: %s", name, error)
-        return ()
+_MAX_NAME_CHARS = 120
 
 
 class MatchedPack:
     """A pack that knows one server, as that server is now set up."""
 
-    def __init__(self, name: str, pack: Pack, tools: Tools, known: frozenset[str]) -> None:
-        self.name = name
+    def __init__(self, pack: Pack, tools: Tools, known: frozenset[str]) -> None:
+        self.name = pack.name
         self.pack = pack
         self.known = known
         self._tools = tools
@@ -55,19 +36,27 @@ class MatchedPack:
 
     def misfit(self, tool: str, args: Mapping[str, Any]) -> str:
         """A tool with no schema is taken on trust, until a call shows it to be another."""
-        if declared_arguments(self._tools[tool]) is None and not self.pack.tools[tool].fits(args):
+        shape = self.pack.signature.tools.get(tool)
+        if shape is None:
+            return ""
+        if declared_arguments(self._tools[tool]) is None and not shape.fits(args):
             return f"this {tool} takes other arguments than the one that the {self.name} pack knows"
+        ignored = (name for name, value in args.items() if value and name not in (*shape.required, *shape.optional))
+        if not self.pack.checks_arguments and (name := min(ignored, default="")):
+            return f"the tool has no argument {name[:_MAX_NAME_CHARS]}, and most likely ran without it"
         return ""
 
-    async def observers(self, server: ToolServer, launch: Launch | None, seconds: float) -> Observers:
+    async def observers(self, caller: Caller, launch: Launch | None, seconds: float) -> Observers:
         """Sources that were found are kept. Ones that were not are sought again at the next call."""
         if self._locating is None or (self._locating.done() and self._found() is None):
-            self._locating = asyncio.create_task(self._locate(server, launch))
+            self._locating = asyncio.create_task(self._locate(caller, launch))
         if not self._locating.done():
             await asyncio.wait([self._locating], timeout=seconds)  # it goes on for the next call
         located = self._locating.result() if self._locating.done() else self._too_slow()
 
         def observer(source: Source) -> Observer | Unavailable:
+            if source.observer:
+                return source.observer
             if isinstance(located, Unavailable):
                 return located
             return located.get(source.name) or Unavailable(f"{source.name} is out of reach")
@@ -88,10 +77,10 @@ class MatchedPack:
     def _too_slow(self) -> Unavailable:
         return Unavailable(f"the {self.name} pack did not find its sources in time")
 
-    async def _locate(self, server: ToolServer, launch: Launch | None) -> Mapping[str, Observer] | Unavailable:
+    async def _locate(self, caller: Caller, launch: Launch | None) -> Mapping[str, Observer] | Unavailable:
         try:
             async with asyncio.timeout(_LOCATE_SECONDS):
-                return await self.pack.locate(server, launch)
+                return await self.pack.locate(caller, launch)
         except (OutOfReach, Undecidable) as error:
             return Unavailable(str(error))
         except TimeoutError:
@@ -102,9 +91,17 @@ class MatchedPack:
             return Unavailable(cause)
 
 
-def fits_of(tools: Tools) -> list[MatchedPack]:
-    return [
-        MatchedPack(name, pack, tools, known)
-        for name, pack in installed_packs().items()
-        if (known := pack.known_tools(tools))
-    ]
+def fits_of(config: Config, tools: Tools) -> list[MatchedPack]:
+    fits = []
+    for name in filter(config.uses, dict.fromkeys([*config.own_packs, *installed.names()])):
+        signature = config.own_packs[name].signature if name in config.own_packs else installed.signature(name)
+        if (known := signature.known_tools(tools)) and (pack := config.pack(name)):
+            fits.append(MatchedPack(pack, tools, known))
+            if pack.missing_extra:
+                _say_once(f"the {name} pack cannot look until you run: pip install 'effectcheck[{pack.missing_extra}]'")
+    return fits
+
+
+@cache
+def _say_once(warning: str) -> None:
+    log.warning("%s", warning)

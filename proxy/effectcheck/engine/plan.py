@@ -16,7 +16,7 @@ from effectcheck.core.observation import Unavailable
 from effectcheck.core.tool_names import plainly_writes
 from effectcheck.core.verdict import Mode
 from effectcheck.engine.checks import CANNOT_SAY
-from effectcheck.engine.packs import MatchedPack, pack_rules
+from effectcheck.engine.packs import MatchedPack
 
 
 class MatchedRule(Struct, frozen=True):
@@ -84,9 +84,11 @@ def candidates(
     for rule in config.rules:
         if rule.match.names(wire, tool):
             yield rule, None
+    for pack in config.own_packs.values() if wire != "mcp" else ():  # there is no server to recognise
+        yield from ((rule, None) for rule in pack.rules if rule.match.names(wire, tool) and config.uses(rule.name))
     for fit in fits:
-        if tool in fit.known and config.uses(fit.name):
-            for rule in pack_rules(fit.name):
+        if tool in fit.known:
+            for rule in fit.pack.rules:
                 if rule.match.names(wire, tool) and config.uses(rule.name):
                     yield rule, fit
 

@@ -19,7 +19,6 @@ from effectcheck.engine.evaluation import Evaluation
 from effectcheck.engine.ledger import Ledger
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext
-from effectcheck.engine.packs import installed_packs, pack_rules
 
 UNHEARD = CallListener()
 """For looks that belong to no call's trace."""
@@ -112,15 +111,16 @@ async def _status(
 def _restored(
     kept: snapshot.Snapshot, entry: Entry, config: Config, context: LookContext, opened: list[Observer]
 ) -> Evaluation | None:
-    pack = kept.name.partition("/")[0]
-    of_pack = not kept.digest and "/" in kept.name and pack in installed_packs()
-    rules = (*(pack_rules(pack) if of_pack else ()), *config.rules)
+    pack = config.pack(kept.name.partition("/")[0]) if "/" in kept.name else None
+    of_pack = pack.rules if pack else ()
+    rules = (*config.rules, *of_pack) if kept.digest else (*of_pack, *config.rules)
     rule = next((rule for rule in rules if rule.name == kept.name), None)
     if rule is None or rule.postcondition is None:
         return None
     whole = Evaluation(rule.postcondition, kept.arguments(), context)
     whole.receive(kept.receipt())
-    if not rule.pack and not _is_unchanged(whole, kept, entry, config):
+    may_be_edited = kept.digest or not rule.pack or rule.pack in config.own_packs
+    if may_be_edited and not _is_unchanged(whole, kept, entry, config):
         return None
     evaluation = Evaluation(_still_owed(rule.postcondition, entry), kept.arguments(), context, kept.observers(opened))
     kept.restore(evaluation)
@@ -129,7 +129,7 @@ def _restored(
 
 
 def _is_unchanged(evaluation: Evaluation, kept: snapshot.Snapshot, entry: Entry, config: Config) -> bool:
-    """Whether a rule of the config still looks where it did, and still has each condition that was not met."""
+    """Whether a rule of the user's still looks where it did, and still has each condition that was not met."""
     conditions = {each.that.text for witness, _ in evaluation.witnesses for each in witness.expectations}
     owed = {check.expression for check in _checks(entry, kept.name) if check.outcome is Outcome.VIOLATED}
     if not is_failed(entry):

@@ -43,9 +43,9 @@ class Snapshot(Struct, omit_defaults=True):
     sources: dict[str, tuple[Any, str]] = {}
     """The settings and the folder of each source that a pack located."""
     digest: str = ""
-    """For a rule of the config: of its sources and queries, to notice that they were edited since."""
+    """For a rule of the user's: of its sources and queries, to notice that they were edited since."""
     conditions: list[str] = []
-    """For a rule of the config: its expressions."""
+    """For a rule of the user's: its expressions."""
     watched: dict[str, bytes] = {}
     """For an obligation that reads `changes`: the state of each watched source."""
     not_watched: dict[str, str] = {}
@@ -93,7 +93,7 @@ def digest_of_looks(evaluation: Evaluation, source_digests: Mapping[str, str]) -
     looks = [
         (
             pair.probe.name,
-            source_digests.get(pair.probe.source.name, pair.probe.source.kind),
+            pair.probe.source.digest or source_digests.get(pair.probe.source.name, pair.probe.source.kind),
             Redactor().value(msgspec.to_builtins(pair.query, enc_hook=str)),
         )
         for pair in evaluation.pairs
@@ -147,8 +147,9 @@ class SnapshotWriter:
             result=self._keep(Found(evaluation.result)),
             sources={name: source for name, source in located.items() if not self._why_not_kept(name, source)},
         )
-        # Only a pack's sources have no observer of their own.
-        if self._source_digests is not None and all(pair.probe.source.observer for pair in evaluation.pairs):
+        # Only the located sources of a built-in pack have neither, and its rules cannot be edited.
+        sources = (pair.probe.source for pair in evaluation.pairs)
+        if self._source_digests is not None and all(source.observer or source.digest for source in sources):
             snapshot.digest = digest_of_looks(evaluation, self._source_digests)
             snapshot.conditions = [e.that.text for witness, _ in evaluation.witnesses for e in witness.expectations]
         return snapshot

@@ -92,7 +92,7 @@ class Verifier:
         if tools is None:
             return []
         if id(tools) not in self._fits:
-            self._fits[id(tools)] = (tools, fits_of(tools) if self.config.packs else [])
+            self._fits[id(tools)] = (tools, fits_of(self.config, tools))
             if len(self._fits) > _MAX_SERVERS:
                 self._named.clear()
                 self._retire(self._fits.popitem(last=False)[1][1])
@@ -170,7 +170,7 @@ class Verifier:
 
     def reload(self, config: Config) -> None:
         """New calls get this config."""
-        self._retire([source.observer for source in self.config.sources.values() if source.observer])
+        self._retire(self.config.observers())
         self._retire([fit for _, fits in self._fits.values() for fit in fits])
         self._services.watched.carry_over(self.config, config)
         self._retire(self._services.watched.release(self.config))
@@ -185,7 +185,7 @@ class Verifier:
         self._keeper.stop()
         await self._services.close(seconds)
         await _close(self._services.watched.release(self.config))
-        await _close([source.observer for source in self.config.sources.values() if source.observer])
+        await _close(self.config.observers())
         await _close([fit for _, fits in self._fits.values() for fit in fits])
 
     def _note_call(self, call: Call) -> None:

@@ -7,6 +7,8 @@ close_idle_after: 8h
 watch: [work]
 sources:
   work: {kind: file, root: ., ignore: ["node_modules/", "*.log", "!.env"]}
+  shared: {kind: file, root: ., more_roots: [/srv/shared], cwd: src, home: /home/agent}
+packs: {tickets: 1-pack.yaml}
 rules:
   - name: save
     match: {tool: save}

@@ -11,7 +11,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from effectcheck import Look, Observation, Observer, Unavailable, Undecidable
-from effectcheck.core.call import ToolServer
+from effectcheck.core.call import Caller, ToolServer
 from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch, OutOfReach
 from effectcheck_observers.file import FileObserver, FileQuery, look_at
@@ -98,7 +98,9 @@ class ServerDisk(FileObserver):
         return os.path.join(self.source.base, path)
 
 
-async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
+async def locate(caller: Caller, launch: Launch | None) -> Mapping[str, Observer]:
+    server = caller.server
+    assert server
     home = (launch.environ.get("HOME") or os.path.expanduser("~")) if launch else None
     allowed = await server_view.allowed_folders(server)
     if not allowed and launch:

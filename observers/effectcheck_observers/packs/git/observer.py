@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
-from effectcheck.core.call import ToolServer
+from effectcheck.core.call import Caller
 from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch, OutOfReach
 from effectcheck_observers.git import collect, in_thread
@@ -70,12 +70,12 @@ class ServerRepositories(Observer):
         return str(place.parent if place.name == ".git" else place)
 
 
-async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
+async def locate(caller: Caller, launch: Launch | None) -> Mapping[str, Observer]:
     return {"git": ServerRepositories(await asyncio.to_thread(_settings, launch), Path("/"))}
 
 
 def _settings(launch: Launch | None) -> ServerSettings:
-    from effectcheck_observers.packs.processes import find_server
+    from effectcheck.config.packs.processes import find_server
 
     process, _ = find_server(launch, lambda process: any(map(_PROGRAM.search, process.argv[:4])))
     for name, value in process.environ.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from effectcheck.core import documents
-from effectcheck.core.call import Reply, ToolServer
+from effectcheck.core.call import Caller, Reply, ToolServer
 from effectcheck.core.observer import Observer
 from effectcheck.core.pack import Launch, OutOfReach
 from effectcheck_observers.kubernetes import login as logins
@@ -18,8 +18,8 @@ from effectcheck_observers.packs.kubernetes.objects import ServerObjects
 _VIEW = "configuration_view"
 
 
-async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
-    from effectcheck_observers.packs.processes import find_server
+async def locate(caller: Caller, launch: Launch | None) -> Mapping[str, Observer]:
+    from effectcheck.config.packs.processes import find_server
 
     process, is_server = find_server(launch, lambda one: Path(one.argv[0]).name.startswith("kubernetes-mcp-server"))
     login = login_of(process)
@@ -27,7 +27,7 @@ async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Obse
         await asyncio.to_thread(logins.require_client)
     except ValueError as error:
         raise OutOfReach(str(error)) from None
-    theirs = None if login.service_account else await _reported_target(server)
+    theirs = None if login.service_account else await _reported_target(caller.server)
     if theirs is None and not is_server:
         raise OutOfReach("the server's own process was not found, and it does not say which cluster it uses")
     if theirs is not None and theirs != _own_target(login):
@@ -70,8 +70,8 @@ def _settings(launch: Launch) -> dict[str, Any]:
         raise OutOfReach("the proxy cannot read the server's config file") from None
 
 
-async def _reported_target(server: ToolServer) -> Target | None:
-    if _VIEW not in server.tools:
+async def _reported_target(server: ToolServer | None) -> Target | None:
+    if server is None or _VIEW not in server.tools:
         return None
     receipt = await server.read(_VIEW, {"minified": True})
     if receipt.reply is Reply.OK and isinstance(receipt.text, str):

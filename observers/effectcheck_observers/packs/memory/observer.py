@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from effectcheck import Look, Observation, Observer
-from effectcheck.core.call import ToolServer
+from effectcheck.core.call import Caller
 from effectcheck.core.observer import Subject
 from effectcheck.core.pack import Launch, OutOfReach
 
@@ -53,12 +53,12 @@ class MemoryFile(Observer):
         return await graph.observe(self.source, query, look)
 
 
-async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
+async def locate(caller: Caller, launch: Launch | None) -> Mapping[str, Observer]:
     return {"memory": MemoryFile(await asyncio.to_thread(_store, launch), Path("/"))}
 
 
 def _store(launch: Launch | None) -> Store:
-    from effectcheck_observers.packs.processes import find_server
+    from effectcheck.config.packs.processes import find_server
 
     process, official = find_server(launch, lambda process: _official_script(process) is not None)
     given = process.environ.get(_VARIABLE, "")

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from effectcheck.config.keys import Keys
-from effectcheck.config.load import read_document
-from effectcheck.config.reader import INVALID, Reader
+from effectcheck.config.reader import INVALID, Reader, read_document
 from effectcheck.core.verdict import Reason
 
 Observed = dict[str, dict[str, Any] | str | None]

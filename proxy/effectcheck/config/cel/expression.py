@@ -41,7 +41,10 @@ class Lacking(Exception):
 class Language:
     """CEL with our functions, and those of the observers in use."""
 
-    def __init__(self, functions: Mapping[str, Callable[..., Any]] | None = None) -> None:
+    def __init__(
+        self, functions: Mapping[str, Callable[..., Any]] | None = None, variables: tuple[str, ...] = VARIABLES
+    ) -> None:
+        self._variables = variables
         self._functions = {**FUNCTIONS, **HELPERS, **(functions or {})}
 
     def compile(self, text: str) -> "Expression":
@@ -87,7 +90,7 @@ class Language:
         from cel_expr_python import cel
 
         return cel.NewEnv(
-            variables=dict.fromkeys(VARIABLES, cel.Type.DYN),
+            variables=dict.fromkeys(self._variables, cel.Type.DYN),
             functions=[_declare(name, function) for name, function in self._functions.items()],
             extensions=extensions,
         )

@@ -121,7 +121,7 @@ def _texts(node: Node) -> list[str]:
 def _variable(name: str) -> _Value:
     if name == "changes":  # it counts as a look after
         return _Value((name,), frozenset({name}), frozenset({"after"}), True)
-    if name not in ("args", "result", "before", "after"):
+    if name not in ("args", "result", "before", "after", "server"):
         return _Value()  # a type's name
     return _Value((name,), frozenset({name}), frozenset({name}), name == "after")
 

@@ -26,6 +26,8 @@ class Catalog:
 
     def __init__(self, verifier: Verifier) -> None:
         self.tools: Mapping[str, Mapping[str, Any]] = {}
+        self.roots: list[str] = []
+        """The folders that the client gave the server."""
         self.complete = False
         """Whether the tools have been asked for to their last page, since they last changed."""
         self.listing: asyncio.Task[None] | None = None

@@ -91,6 +91,8 @@ class Session:
         if head.method is None:
             self._order.answered(key_of(head.id))
             if b'"roots"' in raw:
+                if (roots := messages.roots_in(raw)) is not None:
+                    self.catalog.roots = roots
                 # The server takes them up some time after it gets them.
                 self.catalog.renew()
                 asyncio.get_running_loop().call_later(_ROOTS_SECONDS, self.catalog.renew)
@@ -205,7 +207,8 @@ class Session:
 
     def _call(self, params: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
         server = Upstream(self._verifier, self.catalog, link, self._own, section(params, "_meta"))
-        call = call_of(head, params, Caller(server=server, headers=link.headers), link.attributes)
+        caller = Caller(server=server, headers=link.headers, roots=self.catalog.roots)
+        call = call_of(head, params, caller, link.attributes)
         state = self.catalog.rounds.answers_before(params.get("requestState"))
         more_input = [link.endpoint, {**call.more_input, "requestState": state}]
         return replace(call, doubt=doubt, deadline=link.deadline, more_input=more_input)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 from msgspec import UNSET, Raw, Struct
@@ -108,6 +109,18 @@ def section(message: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         message = message.get(key) if isinstance(message, dict) else None
     return message if isinstance(message, dict) else {}
+
+
+def roots_in(raw: bytes) -> list[str] | None:
+    """The local folders in a client's answer to `roots/list`. None for any other message."""
+    try:
+        roots = section(msgspec.json.decode(raw), "result").get("roots")
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return None
+    if not isinstance(roots, list):
+        return None
+    found = (re.fullmatch(r"file://(?:localhost)?(/.*)", str(section(root).get("uri"))) for root in roots)
+    return [unquote(path[1]) for path in found if path]
 
 
 def key_of(request_id: Any) -> Any:

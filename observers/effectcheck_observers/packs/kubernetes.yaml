@@ -1,4 +1,15 @@
 version: 1
+describe: "kubernetes-mcp-server: applies, deletes, scales and new pods, checked on the API server"
+server:
+  min_tools: 3
+  tools:
+    resources_create_or_update: [resource, context?]
+    resources_delete: [apiVersion, kind, name, namespace?, context?, gracePeriodSeconds?]
+    resources_get: [apiVersion, kind, name, namespace?, context?]
+    resources_scale: [apiVersion, kind, name, namespace?, context?, scale?]
+    pods_delete: [name, namespace?, context?]
+    pods_get: [name, namespace?, context?]
+    pods_run: [image, namespace?, context?, name?, port?]
 rules:
   - name: resources_create_or_update
     match: {tool: resources_create_or_update}

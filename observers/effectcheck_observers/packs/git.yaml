@@ -1,7 +1,24 @@
-# The fields are described in state.py. Where a hook or a change made during the call could explain what is seen,
+# The fields are described in git/state.py. Where a hook or a change made during the call could explain what is seen,
 # a condition is undecidable, never violated. The gate evaluates failed writes again from older records, so a condition
 # on a field that such a record may lack starts with has().
 version: 1
+describe: "mcp-server-git: add, commit, reset, branch and checkout, checked in the repository"
+server:
+  min_tools: 4
+  tools:
+    git_add: [repo_path, files]
+    git_commit: [repo_path, message]
+    git_reset: [repo_path]
+    git_create_branch: [repo_path, branch_name, base_branch?]
+    git_checkout: [repo_path, branch_name]
+    git_init: [repo_path]
+    git_status: [repo_path]
+    git_diff_unstaged: [repo_path, context_lines?]
+    git_diff_staged: [repo_path, context_lines?]
+    git_diff: [repo_path, target, context_lines?]
+    git_log: [repo_path, max_count?, start_timestamp?, end_timestamp?]
+    git_show: [repo_path, revision]
+    git_branch: [repo_path, branch_type, contains?, not_contains?]
 rules:
   - name: reads  # releases without annotations do not say so themselves
     match: {tool: [git_status, git_diff_unstaged, git_diff_staged, git_diff, git_log, git_show, git_branch]}

@@ -1,4 +1,14 @@
 version: 1
+describe: "@modelcontextprotocol/server-filesystem: writes, edits, moves and new folders, checked on the disk"
+server:
+  min_tools: 3
+  tools:
+    write_file: [path, content]
+    edit_file: [path, edits, dryRun?]
+    move_file: [source, destination]
+    create_directory: [path]
+    directory_tree: [path, excludePatterns?]
+    list_allowed_directories: []
 rules:
   - name: write_file
     match: {tool: write_file}

@@ -1,4 +1,16 @@
 version: 1
+describe: "postgres-mcp: rows and tables, checked on a read-only connection of the proxy's own"
+server:
+  min_tools: 4
+  tools:
+    execute_sql: [sql]
+    list_schemas: []
+    list_objects: [schema_name, object_type?]
+    get_object_details: [schema_name, object_name, object_type?]
+    explain_query: [sql, analyze?, hypothetical_indexes?]
+    analyze_workload_indexes: [max_index_size_mb?, method?]
+    analyze_query_indexes: [queries, max_index_size_mb?, method?]
+    analyze_db_health: [health_type?]
 rules:
   - name: advice
     match: {tool: [analyze_workload_indexes, analyze_query_indexes, analyze_db_health]}

@@ -1,6 +1,17 @@
-# A graph is a list of facts, as facts.py words them. graph.py describes the fields.
+# A graph is a list of facts, as memory/facts.py words them. memory/graph.py describes the fields.
 # The gate also looks at writes that an older release stored, whose look before lacks some fields. Hence `has`.
 version: 1
+describe: "@modelcontextprotocol/server-memory: entities, relations and observations, checked in its file"
+server:
+  min_tools: 5
+  tools:
+    create_entities: [entities]
+    create_relations: [relations]
+    add_observations: [observations]
+    delete_entities: [entityNames]
+    delete_observations: [deletions]
+    delete_relations: [relations]
+    open_nodes: [names]
 rules:
   - name: reads  # releases without annotations do not say so themselves
     match: {tool: open_nodes}

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from effectcheck import Observer
-from effectcheck.core.call import ToolServer
-from effectcheck.core.pack import Launch, OutOfReach, Pack, ToolShape
+from effectcheck.core.call import Caller
+from effectcheck.core.pack import Launch, OutOfReach, PackCode
 from effectcheck_observers.sql import SqlObserver, SqlSource
 from effectcheck_observers.sql.database import Database
 
@@ -35,8 +35,8 @@ class PostgresObserver(SqlObserver):
         return Postgres(url, same_login=True, doubt=self._doubt)
 
 
-async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
-    from effectcheck_observers.packs.processes import find_server
+async def locate(caller: Caller, launch: Launch | None) -> Mapping[str, Observer]:
+    from effectcheck.config.packs.processes import find_server
 
     if launch is None:
         raise OutOfReach("the proxy did not start the server, so it does not know the database's URL")
@@ -76,20 +76,7 @@ def _without_password(url: str) -> str:
     return _PASSWORD.sub(lambda found: found[1] or "", url)
 
 
-PACK = Pack(
-    describe="postgres-mcp: rows and tables, checked on a read-only connection of the proxy's own",
-    rules=Path(__file__).with_name("rules.yaml"),
-    tools={
-        "execute_sql": ToolShape(("sql",)),
-        "list_schemas": ToolShape(),
-        "list_objects": ToolShape(("schema_name",), ("object_type",)),
-        "get_object_details": ToolShape(("schema_name", "object_name"), ("object_type",)),
-        "explain_query": ToolShape(("sql",), ("analyze", "hypothetical_indexes")),
-        "analyze_workload_indexes": ToolShape((), ("max_index_size_mb", "method")),
-        "analyze_query_indexes": ToolShape(("queries",), ("max_index_size_mb", "method")),
-        "analyze_db_health": ToolShape((), ("health_type",)),
-    },
-    min_tools=4,
+CODE = PackCode(
     sources={"db": PostgresObserver},
     locate=locate,
 )

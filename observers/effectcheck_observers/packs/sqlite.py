@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from effectcheck import Observer
-from effectcheck.core.call import ToolServer
-from effectcheck.core.pack import Launch, OutOfReach, Pack, ToolShape
+from effectcheck.core.call import Caller
+from effectcheck.core.pack import Launch, OutOfReach, PackCode
 from effectcheck_observers.sql import SqlObserver
 from effectcheck_observers.sql.database import Database
 
@@ -31,10 +31,10 @@ class SqliteObserver(SqlObserver):
         return Sqlite(self.folder / self.source.path)
 
 
-async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Observer]:
+async def locate(caller: Caller, launch: Launch | None) -> Mapping[str, Observer]:
     import argparse
 
-    from effectcheck_observers.packs.processes import find_server
+    from effectcheck.config.packs.processes import find_server
 
     process, found = find_server(launch, lambda process: any(map(_SERVER.search, process.argv)))
     if not found:
@@ -48,17 +48,7 @@ async def locate(server: ToolServer, launch: Launch | None) -> Mapping[str, Obse
     return {"db": SqliteObserver(SqliteSource(process.cwd / os.path.expanduser(path)), process.cwd)}
 
 
-PACK = Pack(
-    describe="mcp-server-sqlite: rows and tables, checked in the database file",
-    rules=Path(__file__).with_name("rules.yaml"),
-    tools={
-        "read_query": ToolShape(("query",)),
-        "write_query": ToolShape(("query",)),
-        "create_table": ToolShape(("query",)),
-        "list_tables": ToolShape(),
-        "describe_table": ToolShape(("table_name",)),
-    },
-    min_tools=3,
+CODE = PackCode(
     sources={"db": SqliteObserver},
     locate=locate,
 )

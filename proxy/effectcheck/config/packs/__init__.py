@@ -1,0 +1,1 @@
+"""Packs: how their files are read, which are installed, and how their sources are found."""
