@@ -44,6 +44,9 @@ def test_every_config_in_the_manual_loads_with_no_warning(tmp_path, monkeypatch,
     texts = [text for page in PAGES for text in blocks(page, "yaml") if re.match(r"version: 1\n(?!cases:)", text)]
     assert len(texts) > 20
     for text in texts:
+        if "\nserver:" in text:  # a pack, which the next config names
+            (tmp_path / "notes.yaml").write_text(text)
+            continue
         (tmp_path / "c.yaml").write_text(text)
         assert (main(["check", "-c", str(tmp_path / "c.yaml")]), capsys.readouterr().err) == (0, ""), text
 

@@ -75,7 +75,7 @@ def notes(config, *argv, **env):
 
 
 def gate(config):
-    """How each write that mismatched stands now."""
+    """How each write that mismatched stands now. One that is repaired is not listed."""
     done = effectcheck("gate", "--json", "-c", config, "--ledger", config.with_name("ledger.db"))
     return [write["status"] for write in json.loads(done.stdout)["failed_writes"] if write["reason"] == "mismatch"]
 
@@ -135,7 +135,7 @@ def test_the_gate_rechecks_a_failed_write_only_by_the_pack_that_judged_it(tmp_pa
 
     (tmp_path / "notes" / "plan.md").write_text(LONG)
     config_with(tmp_path, pack)
-    assert gate(config) == ["VERIFIED"]
+    assert gate(config) == []
 
 
 def test_a_pack_is_read_again_with_its_config(tmp_path):

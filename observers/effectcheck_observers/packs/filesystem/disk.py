@@ -60,7 +60,7 @@ class ServerDisk(FileObserver):
     async def observe(self, query: FileQuery, look: Look) -> Observation:
         server = look.caller.server if look.caller else None
         if server is None:
-            return await super().observe(query, look)
+            return await look_at(self.place(query), look)
         with suppress(Outside):
             if (place := self.place(query)).root in self._shared_roots:
                 return await look_at(place, look)
