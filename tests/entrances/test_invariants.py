@@ -13,10 +13,17 @@ import pytest_asyncio
 
 from tests.faults.grpc_wire import Grpc, McpOverGrpc
 from tests.faults.proxy import Setup, entries, reading
-from tests.faults.wires import Http, McpOverHttp, Stdio
+from tests.faults.wires import Http, McpOverHttp, Stdio, StdioToRemote
 from tests.support.processes import free_port
 
-ENTRANCES = {"stdio": Stdio, "http": Http, "mcp-http": McpOverHttp, "grpc": Grpc, "mcp-grpc": McpOverGrpc}
+ENTRANCES = {
+    "stdio": Stdio,
+    "remote": StdioToRemote,
+    "http": Http,
+    "mcp-http": McpOverHttp,
+    "grpc": Grpc,
+    "mcp-grpc": McpOverGrpc,
+}
 CRASHES = {
     "plan": "UNKNOWN",
     "look": "UNKNOWN",

@@ -244,3 +244,20 @@ class Stdio(Wire):
                         calls.create_task(run(message))
                     elif "id" in message:
                         writer.write(_introduction(message) + b"\n")
+
+
+class StdioToRemote(Stdio):
+    """The callers are on stdio, and the tool is on HTTP."""
+
+    has_connections = True
+    crash = Wire.crash
+    _SESSION = McpOverHttp._SESSION
+    _listener = Http._listener
+
+    def _options(self) -> list[str]:
+        return ["--upstream", f"{self._tool.url}/mcp"]
+
+    async def _serve(self, request, reader, writer) -> None:
+        if request.start[0] != "POST":
+            return writer.write(plain_http.response(405))
+        return await McpOverHttp._serve(self, request, reader, writer)

@@ -43,7 +43,7 @@ def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
         parser.add_argument(_flag(name), help=(setting.extra_json_schema or {})["description"], **options)
 
 
-def add_headers(parser: argparse.ArgumentParser) -> None:
+def add_headers(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument(
         "-H",
         "--header",

@@ -5,7 +5,7 @@ import gc
 import os
 import resource
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 
 from effectcheck.cli.reloading import keep_reloading
@@ -14,20 +14,27 @@ from effectcheck.config.load import Config
 from effectcheck.engine.verifier import MAX_OPEN_CALLS
 from effectcheck.entrances.assembly import assemble
 from effectcheck.entrances.stdio.child import Child
-from effectcheck.entrances.stdio.relay import Relay
+from effectcheck.entrances.stdio.child_relay import ChildRelay
 
 
-def serve(config: Config, child: Child | None, load_again: Callable[[], Config]) -> int:
-    """Wrap `child`, or with none listen on the network. Returns the exit code. Raises `CannotServe`."""
-    if child:
-        return asyncio.run(_serve(config, child, load_again))
+def serve(
+    config: Config, child: Child | None, headers: Sequence[tuple[str, str]], load_again: Callable[[], Config]
+) -> int:
+    """Wrap `child`, listen on the network, or else serve stdio in front of a remote server, which gets `headers`.
+
+    Returns the exit code. Raises `CannotServe`.
+    """
+    if child or not config.settings.listen:
+        return asyncio.run(_serve(config, child, headers, load_again))
     import uvloop
 
     _allow_open_files(4 * MAX_OPEN_CALLS)
-    return uvloop.run(_serve(config, None, load_again))
+    return uvloop.run(_serve(config, None, headers, load_again))
 
 
-async def _serve(config: Config, child: Child | None, load_again: Callable[[], Config]) -> int:
+async def _serve(
+    config: Config, child: Child | None, headers: Sequence[tuple[str, str]], load_again: Callable[[], Config]
+) -> int:
     settings, ready, reload = config.settings, asyncio.Event(), asyncio.Event()
     stop = handle_signals(child, reload if config.path else None)
     async with AsyncExitStack() as stack:
@@ -45,7 +52,13 @@ async def _serve(config: Config, child: Child | None, load_again: Callable[[], C
             await stack.enter_async_context(control.serve(verifier, ledger))
         if child:
             _started(ready)
-            return await Relay(verifier, child, sys.stdin.fileno(), _take_stdout()).run(stop)
+            return await ChildRelay(verifier, child, sys.stdin.fileno(), _take_stdout()).run(stop)
+        if not settings.listen:
+            from effectcheck.entrances.remote.relay import RemoteRelay
+
+            relay = RemoteRelay(verifier, headers, sys.stdin.fileno(), _take_stdout())
+            _started(ready)
+            return await relay.run(stop)
         if settings.upstream.startswith("grpc"):
             from effectcheck.entrances.grpc.server import serve as listen
         else:

@@ -96,6 +96,8 @@ class Call(Struct, frozen=True, kw_only=True):
     caller: Caller = Caller()
     run: str | None = None
     """The run that the caller asks for."""
+    mcp_client: str = ""
+    """What an MCP client calls itself."""
     deadline: float | None = None
     """When the caller gives up, on the clock of `time.monotonic`."""
     trace: Mapping[str, str] = {}

@@ -29,6 +29,8 @@ class Intent(Struct, frozen=True, kw_only=True):
     subjects: tuple[Subject, ...] = ()
     trace_id: str = ""
     span_id: str = ""
+    mcp_client: str = ""
+    """What the MCP client that made the call calls itself. `doctor` tells clients apart by it."""
     fingerprint: str = ""
     """Under a retry guard, the same for a call and its repeats."""
     snapshot: bytes | None = None

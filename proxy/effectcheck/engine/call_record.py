@@ -101,6 +101,7 @@ class CallRecord:
             subjects=self.recorded_subjects,
             trace_id=self._context.listener.trace_id,
             span_id=self._context.listener.span_id,
+            mcp_client=call.mcp_client and self._context.redactor.text(call.mcp_client),
             fingerprint=fingerprint(call, self._server, self.recorded_subjects) if guarded else "",
             snapshot=self._snapshot(self.guarded) if guarded else None,
         )

@@ -34,8 +34,8 @@ class NotSent(NoReply):
 
 
 class Client:
-    def __init__(self, settings: Settings) -> None:
-        """Raises `CannotServe`."""
+    def __init__(self, settings: Settings, through: str | None = None) -> None:
+        """`through` is the URL of a forward proxy. Raises `CannotServe`."""
         self.url = _checked(settings.upstream)
         self.attributes: dict[str, str | int] = {
             "network.transport": "tcp",
@@ -48,6 +48,7 @@ class Client:
         context = tls.for_upstream(settings)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=context or False),
+            proxy=through,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
@@ -84,6 +85,8 @@ class Client:
             raise NotSent(f"the upstream cannot be reached: no connection after {_CONNECT_SECONDS} s") from None
         except aiohttp.ClientConnectorError as error:
             raise NotSent(f"the upstream cannot be reached: {cause_of(error.os_error)}") from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise NotSent(f"the upstream cannot be reached: the forward proxy answered {error.status}") from None
         except aiohttp.ClientResponseError:
             raise NoReply("the upstream's reply is not valid HTTP") from None
         except aiohttp.ClientError:

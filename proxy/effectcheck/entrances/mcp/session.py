@@ -67,6 +67,7 @@ class Session:
         self._requests = OpenRequests()
         self._ordered = ordered
         self._order = RequestOrder()
+        self._client_info: dict[str, Any] = {}
         self._own: dict[str, asyncio.Future[bytes]] = {}
 
     @property
@@ -109,7 +110,9 @@ class Session:
         if head.id is not UNSET and len(self._requests) >= MAX_OPEN_REQUESTS:
             return _refusal(head, Busy(MAX_OPEN_REQUESTS))
         request = self._requests.add(head)
-        if head.method == "tools/list":
+        if head.method == "initialize":
+            self._client_info = section(messages.loads(raw), "params", "clientInfo")
+        elif head.method == "tools/list":
             request.asked = self._call(section(messages.loads(raw), "params"), link, head)
         if not needs_work and not (self._order and _keeps_its_place(head) and self.held_reads < MAX_MUTATIONS):
             return None
@@ -211,7 +214,9 @@ class Session:
         call = call_of(head, params, caller, link.attributes)
         state = self.catalog.rounds.answers_before(params.get("requestState"))
         more_input = [link.endpoint, {**call.more_input, "requestState": state}]
-        return replace(call, doubt=doubt, deadline=link.deadline, more_input=more_input)
+        client = (section(params, "_meta", messages.CLIENT_INFO) or self._client_info).get("name")
+        client = client[:64] if isinstance(client, str) else ""
+        return replace(call, doubt=doubt, deadline=link.deadline, more_input=more_input, mcp_client=client)
 
     async def _prepare(self, request: Request, raw: bytes, link: Link | None) -> Step:
         """With no link, there is nothing to look at."""

@@ -13,7 +13,7 @@ from effectcheck.core.observation import Undecidable
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.mcp.catalog import Catalog, pages
 from effectcheck.protocols.exact_json import Parsed
-from effectcheck.protocols.mcp.messages import PROTOCOL_VERSION, section
+from effectcheck.protocols.mcp.messages import CLIENT_INFO, PROTOCOL_VERSION, section
 from effectcheck.protocols.mcp.replies import receipt_of
 
 OWN_ID = f"effectcheck-{os.urandom(6).hex()}-"
@@ -109,7 +109,7 @@ class Upstream:
 
     async def _ask(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         if PROTOCOL_VERSION in self._meta:
-            keys = (PROTOCOL_VERSION, _CAPABILITIES, "io.modelcontextprotocol/clientInfo")
+            keys = (PROTOCOL_VERSION, _CAPABILITIES, CLIENT_INFO)
             meta = params["_meta"] = {key: self._meta[key] for key in keys if key in self._meta}
             if method == "tools/call" and _TASKS in (extensions := section(meta, _CAPABILITIES, "extensions")):
                 # The server could then answer with a task, which a read-back does not follow.

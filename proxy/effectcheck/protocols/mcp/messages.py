@@ -13,6 +13,7 @@ from effectcheck.protocols.exact_json import Parsed, dump
 from effectcheck.protocols.mcp import outlines
 
 PROTOCOL_VERSION = "io.modelcontextprotocol/protocolVersion"
+CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 RUN_KEY = "effectcheck/run"
 
 PARSE_ERROR = -32700

@@ -1,9 +1,6 @@
 """The proxy's own MCP requests, sent to the caller's URL with the caller's session and credentials."""
 
 import asyncio
-import base64
-import re
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -23,10 +20,9 @@ from effectcheck.protocols.http.headers import drop_framing, pairs_of
 from effectcheck.protocols.http.recognition import SESSION_ID, VERSION, heads_in
 from effectcheck.protocols.mcp import messages
 from effectcheck.protocols.mcp.messages import section
+from effectcheck.protocols.mcp.routing import routing_headers
 
 _PER_CALL_HEADERS = ("mcp-method", "mcp-name", "mcp-param-", "last-event-id", "idempotency-key", "if-")
-_HEADER_SAFE = re.compile(r"(?!=\?base64\?.*\?=\Z)(?! )[ -~]*(?<! )")
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _ATTRIBUTES = (("mcp.session.id", SESSION_ID), ("mcp.protocol.version", VERSION))
 _LISTING_SECONDS = 2
 _CLOSING_SECONDS = 0.05
@@ -76,7 +72,7 @@ class HttpLink:
         headers = self._headers()
         headers["Content-Type"] = "application/json"
         if messages.PROTOCOL_VERSION in section(message, "params", "_meta"):
-            headers.update(_routing(message, self._conversation.session.catalog.tools))
+            headers.update(routing_headers(message, self._conversation.session.catalog.tools))
         return await self._client.send("POST", self.endpoint, headers, Body(dump(message)))
 
     def _headers(self) -> CIMultiDict[str]:
@@ -120,28 +116,3 @@ class HttpLink:
         elif head.method is not None and isinstance(head.id, str | int):
             (await self._post(messages.declining(head.id, head.method))).release()
         return False
-
-
-def _routing(request: dict[str, Any], tools: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """From 2026 on, headers repeat parts of the body, and a server refuses a request in which they differ."""
-    params = section(request, "params")
-    yield "Mcp-Method", request["method"]
-    if request["method"] == "tools/call":
-        yield "Mcp-Name", _header_value(params["name"])
-        yield from _mirrored(section(tools.get(params["name"]), "inputSchema"), section(params, "arguments"))
-
-
-def _mirrored(schema: dict[str, Any], arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for key, value in arguments.items():
-        rule = section(schema, "properties", key)
-        name = rule.get("x-mcp-header")
-        if isinstance(value, dict):
-            yield from _mirrored(rule, value)
-        elif isinstance(value, str | int | float) and isinstance(name, str) and _HEADER_NAME.fullmatch(name):
-            yield f"Mcp-Param-{name}", _header_value(str(value).lower() if isinstance(value, bool) else str(value))
-
-
-def _header_value(text: str) -> str:
-    if _HEADER_SAFE.fullmatch(text):
-        return text
-    return f"=?base64?{base64.b64encode(text.encode(errors='surrogatepass')).decode()}?="

@@ -1,0 +1,1 @@
+"""Serves stdio in front of a remote MCP server."""
