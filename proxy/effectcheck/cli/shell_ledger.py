@@ -1,18 +1,18 @@
-"""Has a wrapped server use the ledger that the shell's commands read.
+"""Has a wrapped server or a hook use the ledger that the shell's commands read.
 
 A client passes few variables to its servers, and neither XDG_STATE_HOME nor EFFECTCHECK_LEDGER is among them.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from effectcheck.cli.client_configs import servers
+from effectcheck.cli.client_configs.entries import Proxy, value_of
 from effectcheck.config.load import state_folder
 from effectcheck.config.reader import ConfigError, read_document
 
-_CHOOSING_VARIABLES = {"EFFECTCHECK_LEDGER", "EFFECTCHECK_CONFIG", "XDG_STATE_HOME"}
+CHOOSING_VARIABLES = {"EFFECTCHECK_LEDGER", "EFFECTCHECK_CONFIG", "XDG_STATE_HOME"}
 
 
 def from_variables() -> str:
@@ -22,25 +22,14 @@ def from_variables() -> str:
     return "" if state_folder() == state_folder({}) else str(state_folder().absolute() / "ledger.db")
 
 
-def wrap(ledger: str, proxy: servers.Proxy, entry: servers.ServerEntry) -> tuple[list[str], list[servers.Splice]]:
-    """Wrap the entry with `--ledger`, unless the user has chosen another ledger for it."""
-    options = entry.argv[: entry.argv.index("--")] if "--" in entry.argv and "proxy" in entry.argv[:4] else []
-    variables = entry.document.members(entry.keys.get("env")).keys()
-    if _value(options, "--ledger") not in ("", ledger) or variables & _CHOOSING_VARIABLES:
-        return servers.wrap(proxy, entry)
-    config = proxy.options.get("--config") or _value(options, "--config", "-c")
+def given_to(proxy: Proxy, ledger: str, options: Sequence[str], variables: Iterable[str] = ()) -> Proxy:
+    """With `--ledger`, unless the options or variables of a server or a hook show that the user has chosen another."""
+    if not ledger or value_of(options, "--ledger") not in ("", ledger) or CHOOSING_VARIABLES.intersection(variables):
+        return proxy
+    config = proxy.options.get("--config") or value_of(options, "--config")
     if config and not os.environ.get("EFFECTCHECK_LEDGER") and _may_name_ledger(Path(config)):
-        # A flag beats the config, so one that an earlier `wrap` added has to go.
-        return servers.wrap(replace(proxy, options={**proxy.options, "--ledger": ""}), entry)
-    return servers.wrap(replace(proxy, options={**proxy.options, "--ledger": ledger}), entry)
-
-
-def _value(words: Sequence[str], *flags: str) -> str:
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        flag, equals, value = word.partition("=")
-        if flag in flags:
-            return value if equals else following
-    return ""
+        ledger = ""  # a flag beats the config, so one that an earlier `wrap` added has to go
+    return replace(proxy, options={**proxy.options, "--ledger": ledger})
 
 
 def _may_name_ledger(config: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from effectcheck.cli.main import main
+from tests.cli.wrap.home import put, run
 from tests.support import servers
 from tests.support.stdio import EFFECTCHECK, Client, effectcheck, read_log
 
@@ -25,36 +25,15 @@ COMMENTED = """// Mine, café
       "args": ["-y", "files", "${workspaceFolder}",],
     },
     "bare": {"command": "clock"},
-    "search": {"type": "http", "url": "https://tools.example/mcp"},
+    "search": {"type": "http", "url": "https://tools.example/mcp", "oauth": {}},
   },
 }
 """
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    (tmp_path / "project").mkdir()
-    monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".local/state"))
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
-    return tmp_path
-
-
 @pytest.fixture
 def file(home):
     return put(home / "mcp.json", {"mcpServers": {"files": SERVER}})
-
-
-def put(path, data):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(data, indent=2))
-    return path
-
-
-def run(*argv):
-    return main([str(word) for word in argv])
 
 
 def wrapped(path):
@@ -101,10 +80,16 @@ def test_wrap_then_unwrap_gives_back_the_bytes_even_when_each_runs_twice(file, c
 def test_each_client_s_files_are_found(home, monkeypatch, platform, settings):
     monkeypatch.setattr(sys, "platform", platform)
     usual, code = {"mcpServers": {"files": SERVER}}, {"servers": {"files": SERVER}}
+    codex = '[mcp_servers.files]\ncommand = "npx"\n'
+    opencode = {"mcp": {"servers": {"type": "local", "command": ["npx", "files"]}, "off": {"enabled": False}}}
     clients = {
         "claude-desktop": {f"{settings}/Claude/claude_desktop_config.json": usual},
         "claude-code": {".claude.json": {**usual, "projects": {"/a": usual, "/b": {}}}, "project/.mcp.json": usual},
         "cursor": {".cursor/mcp.json": usual, "project/.cursor/mcp.json": usual},
+        "codex": dict.fromkeys([".codex/config.toml", ".codex/work.config.toml", "project/.codex/config.toml"], codex),
+        "gemini": {".gemini/settings.json": {**usual, "mcp": {"allowed": []}}, "project/.gemini/settings.json": usual},
+        "opencode": dict.fromkeys([".config/opencode/opencode.json", "project/opencode.jsonc"], opencode),
+        "windsurf": {".codeium/windsurf/mcp_config.json": usual},
         "vscode": {
             f"{settings}/Code/User/mcp.json": code,
             f"{settings}/Code/User/profiles/1f/mcp.json": code,
@@ -118,6 +103,34 @@ def test_each_client_s_files_are_found(home, monkeypatch, platform, settings):
         assert all(wrapped(home / name) == json.dumps(data).count("npx") for name, data in files.items())
     assert run("unwrap", "--yes") == 0
     assert not any(map(wrapped, paths))
+
+
+@pytest.mark.parametrize(
+    ("client", "variable", "value", "name"),
+    [
+        ("codex", "CODEX_HOME", "moved", "moved/config.toml"),
+        ("gemini", "GEMINI_CLI_HOME", "moved", "moved/.gemini/settings.json"),
+        ("opencode", "XDG_CONFIG_HOME", "moved", "moved/opencode/opencode.jsonc"),
+        ("opencode", "OPENCODE_CONFIG_DIR", "moved", "moved/opencode.json"),
+        ("opencode", "OPENCODE_CONFIG", "mine.json", "mine.json"),
+    ],
+)
+def test_a_client_s_own_variable_moves_its_file(home, monkeypatch, client, variable, value, name):
+    monkeypatch.setenv(variable, str(home / value))
+    file = put(home / name, 'mcp_servers.a.command = "x"' if client == "codex" else {"mcpServers": {"a": SERVER}})
+    assert (run("wrap", client, "--yes"), wrapped(file)) == (0, 1)
+
+
+def test_a_file_with_two_names_keeps_both(file, home):
+    (other := home / "other.json").hardlink_to(file)
+    assert (run("wrap", file, "--yes"), wrapped(other), file.samefile(other)) == (0, 1, True)
+
+
+def test_a_file_over_the_limit_is_refused_unread(file, capsys):
+    with file.open("r+b") as opened:
+        opened.truncate(64 * 2**20 + 1)
+    assert run("wrap", file, "--yes") == 2
+    assert "over the limit of 64 MB" in capsys.readouterr().err
 
 
 class Terminal(io.StringIO):

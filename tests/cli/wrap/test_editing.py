@@ -8,24 +8,22 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from effectcheck.cli.client_configs import servers
-from effectcheck.cli.client_configs.jsonc import Document
+from effectcheck.cli.client_configs.entries import Proxy
+from effectcheck.cli.client_configs.jsonc import Json
+from effectcheck.cli.wrapping import edited
 from effectcheck.core.documents import Malformed
 
 PROGRAM = "/opt/my tools/effectcheck"
 fuzzed = settings(max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
 
-def edited(text, edit):
-    return servers.applied(text, servers.changes(text, edit))
-
-
 def wrap(text, command=PROGRAM, **options):
-    proxy = servers.Proxy(command, {f"--{name}": value for name, value in options.items()})
-    return edited(text, partial(servers.wrap, proxy))
+    proxy = Proxy(command, {f"--{name}": value for name, value in options.items()})
+    return edited(text, servers.changes(Json(text), partial(servers.wrap, proxy)))
 
 
 def unwrap(text):
-    return edited(text, servers.unwrap)
+    return edited(text, servers.changes(Json(text), servers.unwrap))
 
 
 def config(entry):
@@ -94,7 +92,7 @@ def test_wrap_changes_only_the_argv_and_unwrap_gives_back_every_byte(data, rando
 
     assert json.loads(wrap(plain)) == behind_the_proxy(data)
     wrapped = wrap(text, mode="shadow")
-    document = Document(wrapped)
+    document = Json(wrapped)
     assert meaning(document, document.root) == behind_the_proxy(data, "--mode=shadow")
     assert wrapped.count("~") == text.count("~")
     assert wrap(wrapped) == wrap(wrapped, mode="shadow") == wrapped
@@ -105,7 +103,7 @@ def test_wrap_changes_only_the_argv_and_unwrap_gives_back_every_byte(data, rando
 @given(configs, st.randoms(use_true_random=True))
 def test_unwrap_works_and_keeps_comments_however_the_file_was_rewritten(data, random):
     text = written(behind_the_proxy(data, "-c", "x.yaml"), random).replace("\0", "")
-    document = Document(unwrap(text))
+    document = Json(unwrap(text))
     assert document.text.count("~") == text.count("~")
     for name, entry in meaning(document, document.root)["mcpServers"].items():
         assert {"args": [], **entry} == {"args": [], **data["mcpServers"][name]}
@@ -146,6 +144,13 @@ def test_unwrap_knows_each_form_that_was_ever_written(wrapped, original):
     assert unwrap(config(wrapped)) == config(f'{{"command": {original}}}')
 
 
+def test_opencode_s_one_list_gets_the_proxy_at_its_front():
+    text = '{"mcp": {"s": {"type": "local", "command": [/* mine */ "npx", "{env:SERVER}"]}}}'
+    wrapped = wrap(wrap(text), mode="shadow")
+    assert wrapped == text.replace('"npx"', f'"{PROGRAM}", "proxy", "--mode=shadow", "--", "npx"')
+    assert unwrap(wrapped) == text
+
+
 def test_a_second_wrap_sets_the_options_given_and_keeps_the_others():
     text = config('{"command": "effectcheck", "args": ["proxy", "-c", "a", "--budget", "5s", "--", "x", "-c", "b"]}')
     options = ["--config=/new", "--budget", "5s", "--mode=shadow"]
@@ -162,9 +167,9 @@ def test_a_second_wrap_mends_a_path_that_is_gone_and_no_other(tmp_path):
 @pytest.mark.parametrize(
     ("entry", "why"),
     [
-        ('{"url": "https://tools.example/mcp"}', "not a stdio server"),
-        ('{"type": "http", "command": "x"}', "not a stdio server"),
-        ("null", "not a stdio server"),
+        ('{"url": "wss://tools.example/mcp"}', "neither by stdio nor by HTTP"),
+        ('{"type": "http", "command": "x"}', "neither a stdio server"),
+        ("null", "neither a stdio server"),
         ('{"command": ["x"]}', "not a program's name"),
         ('{"command": "x", "args": "-y"}', "not a list"),
         ('{"command": "npx -y files"}', "move the arguments"),
@@ -175,7 +180,7 @@ def test_a_second_wrap_mends_a_path_that_is_gone_and_no_other(tmp_path):
     ],
 )
 def test_what_would_break_is_left_alone_with_the_reason(entry, why):
-    (change,) = servers.changes(config(entry), partial(servers.wrap, servers.Proxy(PROGRAM, {})))
+    (change,) = servers.changes(Json(config(entry)), partial(servers.wrap, Proxy(PROGRAM, {})))
     assert why in change.left_alone
     assert wrap(config(entry)) == unwrap(config(entry)) == config(entry)
 

@@ -1,1 +1,1 @@
-"""Edits MCP clients' configs, so that their stdio servers run behind the proxy. No other byte of a file changes."""
+"""Edits clients' configs, so that their servers run behind the proxy and their hooks call it. No other byte changes."""

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from effectcheck.cli.client_configs.nodes import MAX_DEPTH, Document, Node, Splice, Stretch, line_at, quoted
 from effectcheck.core.documents import Malformed, Unreadable
 
 _TOKEN = re.compile(
@@ -16,56 +17,63 @@ _TOKEN = re.compile(
     |(?P<other>/\*|\w{1,20}|.)""",
     re.VERBOSE | re.DOTALL,
 )
-_MAX_DEPTH = 200
 _UNFINISHED = {'"': "a string is not closed on its line", "/*": "a comment is not closed"}
 
 
-@dataclass(slots=True)
-class Node:
-    start: int
-    end: int
-    string: str | None = None
-    items: "list[Node] | None" = None
-    members: "list[tuple[Node, Node]] | None" = None
+class Json(Document):
+    """Raises `Malformed`."""
+
+    TOKEN = _TOKEN
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.root = _Parser(self).document()
+
+    def key(self, name: str) -> str:
+        return quoted(name)
+
+    def pair(self, name: str, literal: str) -> str:
+        return f"{quoted(name)}: {literal}"
+
+    def adding(self, parent: Node, after: Node, literals: Mapping[str, str]) -> Splice:
+        comma = self.comma_before(_stretches(parent)[after][0])
+        return after.end, after.end, "".join(comma + self.pair(*each) for each in literals.items())
+
+    def appending(self, parent: Node, values: Mapping[str, Any] | Sequence[Any]) -> Splice:
+        """Put members or items at the end, on lines of their own unless their neighbour has none."""
+        found = re.search(r"(?m)^[ \t]+(?=\")", self.text)
+        step, last = found[0] if found else "  ", max(_stretches(parent).values(), default=None)
+        line = self.text[self.text.rfind("\n", 0, parent.start) + 1 : parent.start]
+        outer = self.line_end + line[: len(line) - len(line.lstrip(" \t"))]
+        comma = self.comma_before(last[0]) if last else f",{outer}{step}"
+
+        def literal(value: Any) -> str:
+            return json.dumps(value, indent=None if comma == ", " else step).replace("\n", comma[1:])
+
+        if isinstance(values, Mapping):
+            new = "".join(comma + self.pair(name, literal(value)) for name, value in values.items())
+        else:
+            new = "".join(comma + literal(value) for value in values)
+        if last or not new:
+            at = last[1] if last else parent.start + 1
+            return at, at, new
+        return parent.start + 1, parent.start + 1, new[1:] + ("" if "\n" in self.literal(parent) else outer)
+
+    def removing(self, parent: Node, values: Sequence[Node]) -> list[Splice]:
+        stretches = _stretches(parent)
+        return self._cutting(list(stretches.values()), [stretches[value] for value in values])
 
 
-@dataclass
-class Document:
-    """Raises `Malformed`. One that holds only comments has no root."""
-
-    text: str
-    root: Node | None = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.root = _Parser(self.text).document()
-
-    def literal(self, node: Node) -> str:
-        return self.text[node.start : node.end]
-
-    def members(self, node: Node | None) -> dict[str, Node]:
-        """Empty for what is not an object. Raises `Unreadable` for a repeated key, since clients differ on those."""
-        found: dict[str, Node] = {}
-        for key, value in (node and node.members) or ():
-            if found.setdefault(key.string or "", value) is not value:
-                raise Unreadable(f"the key {self.literal(key)} is given twice", _line(self.text, key.start))
-        return found
-
-
-def comments(text: str) -> list[str]:
-    """Those in a stretch of whole tokens, each closed so that more can follow it."""
-    end = "\r\n" if "\r\n" in text else "\n"
-    found = [token[0] for token in _TOKEN.finditer(text) if token.lastgroup == "comment"]
-    return [comment + end if comment.startswith("//") else comment for comment in found]
-
-
-def tokens(text: str, start: int = 0) -> Iterator[re.Match[str]]:
-    return (token for token in _TOKEN.finditer(text, start) if token.lastgroup not in ("space", "comment"))
+def _stretches(parent: Node) -> dict[Node, Stretch]:
+    """Where each member or item is, by its value."""
+    members = {value: (key.start, value.end) for key, value in parent.members or ()}
+    return members or {item: (item.start, item.end) for item in parent.items or ()}
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._tokens = tokens(text)
+    def __init__(self, document: Document) -> None:
+        self._text = document.text
+        self._tokens = document.tokens()
         self._next = next(self._tokens, None)
 
     def document(self) -> Node | None:
@@ -75,7 +83,7 @@ class _Parser:
         return root
 
     def _value(self, depth: int) -> Node:
-        if depth > _MAX_DEPTH:
+        if depth > MAX_DEPTH:
             raise Unreadable("it is nested too deeply", self._line())
         if opening := self._take("{"):
             members = [self._member(depth) for _ in self._entries("}")]
@@ -104,7 +112,7 @@ class _Parser:
             return Node(*token.span(), string=json.loads(token[0], strict=False))
         except json.JSONDecodeError:
             cause = "a string has a bad escape; write a backslash as \\\\"
-            raise Malformed(cause, _line(self._text, token.start())) from None
+            raise Malformed(cause, line_at(self._text, token.start())) from None
 
     def _take(self, kind: str) -> re.Match[str] | None:
         token = self._next
@@ -127,8 +135,4 @@ class _Parser:
         return Malformed(cause, self._line())
 
     def _line(self) -> int:
-        return _line(self._text, self._next.start() if self._next else len(self._text.rstrip()))
-
-
-def _line(text: str, offset: int) -> int:
-    return len(re.findall(r"\r\n?|\n", text[:offset])) + 1
+        return line_at(self._text, self._next.start() if self._next else len(self._text.rstrip()))

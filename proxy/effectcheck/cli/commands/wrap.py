@@ -1,6 +1,6 @@
-"""Put an MCP client's stdio servers behind the proxy.
+"""Put a client's MCP servers behind the proxy, or with --hooks check a coding agent's own tools.
 
-Shows the change, asks, and keeps a backup. --config, --mode, --run and --ledger are passed on to each proxy.
+Shows the change, asks, and keeps a backup. --config, --mode, --run and --ledger are passed on to each proxy or hook.
 Run it again to change them, and `effectcheck unwrap` to undo it.
 """
 
@@ -11,17 +11,28 @@ from functools import partial
 from pathlib import Path
 
 from effectcheck.cli import shell_ledger, wrapping
-from effectcheck.cli.client_configs import servers
+from effectcheck.cli.client_configs import hooks, servers
+from effectcheck.cli.client_configs.entries import Proxy, ServerEntry
+from effectcheck.cli.client_configs.files import ConfigFile
+from effectcheck.cli.client_configs.nodes import Splice
+from effectcheck.cli.client_configs.places import hook_places, is_installed
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings
-from effectcheck.cli.tables import note
+from effectcheck.cli.tables import note, safe
 from effectcheck.config.load import load
 from effectcheck.config.reader import ConfigError
 from effectcheck.core.verdict import Mode
+from effectcheck.protocols.hook.clients import CLIENTS, Client
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     wrapping.add_options(parser)
+    parser.add_argument("--hooks", action="store_true", help="Install the hooks, and leave the servers as they are.")
+    parser.add_argument(
+        "--login",
+        choices=("none", "bridge"),
+        help="For a remote server with no credential: it needs none, or mcp-remote is to log in to it.",
+    )
     add_settings(parser, "mode", "run", "ledger")
     parser.add_argument(
         "--command", dest="program", metavar="PATH", help="How the client starts effectcheck. Default: its full path."
@@ -32,15 +43,49 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.program is not None and os.path.basename(arguments.program) != "effectcheck":
         raise UsageError("--command must name a program called effectcheck, since `unwrap` knows it by that")
     command = arguments.program or _own_path()
-    proxy = servers.Proxy(command, _options(arguments), replaces_command=bool(arguments.program))
+    proxy = Proxy(command, _options(arguments), replaces_command=bool(arguments.program), login=arguments.login or "")
     ledger = "" if arguments.ledger else shell_ledger.from_variables()
     # A URL may hold a password, and a bare command is for a file that a team shares.
     if "://" in ledger or (ledger and not os.path.isabs(command)):
         note("Warning: this shell's variables choose its ledger, and a client will not pass them on. See --ledger.")
         ledger = ""
-    return wrapping.run(
-        arguments, partial(shell_ledger.wrap, ledger, proxy) if ledger else partial(servers.wrap, proxy)
-    )
+    if arguments.hooks:
+        return _install_hooks(arguments, partial(shell_ledger.given_to, proxy, ledger))
+
+    def edit(entry: ServerEntry) -> tuple[list[str], list[Splice]]:
+        return servers.wrap(shell_ledger.given_to(proxy, ledger, entry.options, entry.env), entry)
+
+    def plan(file: ConfigFile) -> wrapping.Plan:
+        made = servers.changes(file.parsed(file.text), edit, arguments.only)
+        return wrapping.Plan(file, made, wrapping.edited(file.text, made))
+
+    return wrapping.run(arguments, wrapping.paths_of(arguments), plan, wraps=True)
+
+
+def _install_hooks(arguments: argparse.Namespace, proxy_for: hooks.ProxyFor) -> int:
+    if arguments.only or arguments.login:
+        raise UsageError("--only and --login are for servers, which --hooks leaves as they are")
+    targets = [*arguments.targets, *arguments.server] or [name for name in CLIENTS if is_installed(name)]
+    if not targets:
+        raise UsageError(f"no client with hooks was found; name one of {', '.join(sorted(CLIENTS))}")
+    clients = dict(map(_file_and_client, targets))
+
+    def plan(file: ConfigFile) -> wrapping.Plan:
+        client = clients[file.path]
+        made = hooks.install(file.text or "", client, proxy_for)
+        return wrapping.Plan(file, made, wrapping.edited(file.text, made), client.setup.users_step)
+
+    return wrapping.run(arguments, list(clients), plan, wraps=True, may_be_new=True)
+
+
+def _file_and_client(target: str) -> tuple[Path, Client]:
+    for name, client in CLIENTS.items():
+        own, path = hook_places(name)[0], Path(target).absolute()
+        if target == name or path == own:
+            return own, client
+        if any(map(path.match, client.setup.project_files)):
+            return path, client
+    raise UsageError(safe(f"--hooks: {target} is neither one of {', '.join(sorted(CLIENTS))} nor their file of hooks"))
 
 
 def _options(arguments: argparse.Namespace) -> dict[str, str]:

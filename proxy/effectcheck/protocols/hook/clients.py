@@ -135,6 +135,7 @@ _CURSOR = Client(
     setup=Setup(
         folders=("$HOME/.cursor",),
         file="hooks.json",
+        project_files=(".cursor/hooks.json",),
         root={"version": 1},
         grouped=False,
         stop_keys={"loop_limit": None},  # --max-blocks is the limit
@@ -205,7 +206,13 @@ _VSCODE = Client(
         hold=_BLOCK | {"hookSpecificOutput": {"hookEventName": "Stop", **_BLOCK}},
         notify=_MESSAGE,
     ),
-    setup=Setup(folders=("$HOME/.copilot",), file="hooks/effectcheck.json", grouped=False, matches=False),
+    setup=Setup(
+        folders=("$HOME/.copilot",),
+        file="hooks/effectcheck.json",
+        project_files=(".github/hooks/effectcheck.json",),
+        grouped=False,
+        matches=False,
+    ),
 )
 
 _OPENCODE = Client(
