@@ -56,6 +56,8 @@ async def _ask(server: ToolServer, query: ToolQuery, arguments: dict[str, Any], 
     receipt = await server.read(query.tool, arguments)
     if receipt.reply is Reply.NONE:
         return Unavailable(f"{query.tool} gave no reply")
+    if receipt.is_nothing:
+        return Absent()
     json = Absent("the reply is not JSON") if receipt.json is None else _unwrapped(receipt, look)
     says_absent = query.absent and isinstance(receipt.text, str) and query.absent in receipt.text
     if says_absent and (receipt.reply is not Reply.OK or reads_as_error(receipt.text, json)):

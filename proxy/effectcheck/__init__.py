@@ -7,17 +7,21 @@ import importlib
 
 TYPE_CHECKING = False  # even `typing` could be shadowed by a wrapped server's module, under `python -m effectcheck`
 if TYPE_CHECKING:
-    from effectcheck.control.client import ControlClient, ControlError, Gate
+    from effectcheck.control.client import ControlClient, ControlError
     from effectcheck.control.replies import BriefVerdict, read_verdict
+    from effectcheck.core.failed import Failed
+    from effectcheck.core.gate_answer import Gate
     from effectcheck.core.observation import Absent, Found, Observation, Unavailable, Undecidable
     from effectcheck.core.observer import Look, Observer
     from effectcheck.core.verdict import Status, Verdict
+    from effectcheck.entrances.python.verifier import Verifier
 
 __all__ = [
     "Absent",
     "BriefVerdict",
     "ControlClient",
     "ControlError",
+    "Failed",
     "Found",
     "Gate",
     "Look",
@@ -27,10 +31,19 @@ __all__ = [
     "Unavailable",
     "Undecidable",
     "Verdict",
+    "Verifier",
     "read_verdict",
 ]
 
-_MODULES = ("core.observation", "core.observer", "core.verdict", "control.replies", "control.client")
+_MODULES = (  # the lightest first
+    "core.observation",
+    "core.observer",
+    "core.verdict",
+    "core.failed",
+    "control.replies",
+    "control.client",
+    "entrances.python.verifier",
+)
 
 
 def __getattr__(name: str) -> object:

@@ -15,7 +15,7 @@ from tests.benchmarks.compare import compare, lanes_table, targets_table
 from tests.benchmarks.lanes import LANES
 from tests.benchmarks.profiles import profile
 
-PARTS = ["stdio", "http", "grpc", "profile", "growth", "watching"]
+PARTS = ["stdio", "python", "http", "grpc", "profile", "growth", "watching"]
 
 
 def main():
@@ -38,7 +38,8 @@ def main():
         figures = uvloop.run(compare(lanes, arguments.rounds, arguments.seconds))
         print(targets_table(figures), lanes_table(figures), sep="\n", flush=True)
     if "profile" in parts:
-        print(uvloop.run(profile([lane for lane in LANES if lane.ours], 8 * arguments.seconds)), flush=True)
+        proxies = [lane for lane in LANES if lane.ours and lane.wire != "python"]
+        print(uvloop.run(profile(proxies, 8 * arguments.seconds)), flush=True)
     watching = [*watching_folders.TABLES, *watching_databases.TABLES, *reports.TABLES]
     for part, tables in (("growth", growth.TABLES), ("watching", watching)):
         for table in tables if part in parts else ():

@@ -8,6 +8,9 @@ import aiohttp
 import grpc
 from google.protobuf.wrappers_pb2 import StringValue
 
+from effectcheck import Status, Verifier
+from tests.benchmarks import upstream
+
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
 PROSE = "Order 7 left the depot on Monday, and reaches the shop by noon. "
 
@@ -139,3 +142,23 @@ class Grpc:
 
     async def close(self):
         await self._channel.close()
+
+
+class InProcess:
+    """The tool is a function of the benchmark itself."""
+
+    def __init__(self, folder, *, verifies):
+        async def save_note(name: str, body: str):
+            return upstream.call(folder / "notes", "save_note", {"name": name, "body": body})
+
+        self._verifier = Verifier(folder / "effectcheck.yaml", ledger=folder / "ledger.db") if verifies else None
+        self._save_note = self._verifier.tool(save_note) if verifies else save_note
+        self.verified = 0
+
+    async def write(self, caller, size):
+        await self._save_note(f"note-{caller}", payload(size))
+
+    async def close(self):
+        if self._verifier:
+            self.verified = sum(verdict.status is Status.VERIFIED for verdict in self._verifier.verdicts())
+            self._verifier.close()

@@ -18,7 +18,10 @@ TARGETS = [
     ("MCP over HTTP verified write, traced, CPU", "cpu", ("http", "write", "effectcheck, traced"), "FastMCP", 0.55),
     ("gRPC read, CPU", "cpu", ("grpc", "read", "effectcheck"), "grpc.aio relay", 1.4),
     ("MCP over HTTP read, CPU", "cpu", ("http", "read", "effectcheck"), "nginx", None),
+    ("in-process verified write, CPU", "cpu", ("python", "write", "effectcheck"), "our own over stdio", 1),
+    ("in-process verified write, CPU alone", "cpu alone", ("python", "write", "effectcheck"), "our own over stdio", 1),
 ]
+OWN_PEERS = {"our own over stdio": ("stdio", "write", "effectcheck")}
 
 
 async def compare(lanes, rounds, seconds):
@@ -47,7 +50,7 @@ async def compare(lanes, rounds, seconds):
 def targets_table(figures):
     rows = []
     for title, name, lane, peer, most in TARGETS:
-        theirs = figures.get((lane[0], "read", peer))
+        theirs = figures.get(OWN_PEERS.get(peer, (lane[0], "read", peer)))
         if lane in figures and theirs:
             ratios = [one / other for one, other in zip(figures[lane][name], theirs[name], strict=True)]
             met = "" if most is None else "yes" if statistics.median(ratios) <= most else "no"
@@ -65,6 +68,8 @@ def lanes_table(figures):
         added = [median([a - b for a, b in zip(found[p], direct[p], strict=True)]) for p in ("p50", "p99")]
         cpu = [spread(found["cpu"]), median(found["cpu alone"])]
         rest = [median(found["throughput"]), figure(max(found["memory"])), median(found["start"])]
+        if wire == "python":  # the process is the benchmark's own
+            rest[1:] = "", ""
         rows.append([f"{wire} {work}", name, *added, *cpu, *rest])
     head = ["Call", "Proxy", "Added p50 ms", "Added p99 ms", "CPU µs", "CPU µs, alone", "Calls a second", "RSS MB"]
     return table([*head, "Start ms"], rows)

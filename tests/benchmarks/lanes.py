@@ -17,7 +17,7 @@ import psutil
 from effectcheck import Status
 from effectcheck.config.settings import Settings
 from effectcheck.ledger import Filter, open_ledger
-from tests.benchmarks.callers import Grpc, Http, Stdio, WrongReply
+from tests.benchmarks.callers import Grpc, Http, InProcess, Stdio, WrongReply
 from tests.support import install, servers
 from tests.support.processes import PATIENCE_SECONDS, end, free_port, is_listening
 from tests.support.stdio import EFFECTCHECK
@@ -123,6 +123,8 @@ LANES = [
     ours("stdio", "write"),
     Lane("stdio", "direct", work="write_file"),
     ours("stdio", "write_file", proxy=effectcheck),
+    Lane("python", "direct", work="write"),
+    ours("python", "write"),
     Lane("http", "direct"),
     Lane("http", "nginx", nginx),
     Lane("http", "aiohttp relay", bare),
@@ -143,7 +145,7 @@ LANES = [
 class Running:
     lane: Lane
     site: Site
-    caller: Stdio | Http | Grpc
+    caller: Stdio | Http | Grpc | InProcess
     processes: list[psutil.Process]
     """The proxy's own, without the server that it wraps."""
     start_seconds: float
@@ -162,7 +164,7 @@ async def running(lane, folder=None):
         recorded = await _recorded(site)
         if lane.wire == "stdio":
             site.server = servers.filesystem(notes) if lane.work == "write_file" else [*UPSTREAM, "stdio", notes]
-        else:
+        elif lane.wire != "python":
             arguments = [notes, site.upstream] if lane.wire == "http" else [site.upstream]
             await _listening(_start(stack, [*UPSTREAM, lane.wire, *arguments], site), site.upstream, site)
         async with AsyncExitStack() as inner:
@@ -176,6 +178,10 @@ async def running(lane, folder=None):
 
 
 async def _open(stack, lane, site):
+    if lane.wire == "python":
+        started = time.perf_counter()
+        stack.push_async_callback((caller := InProcess(site.folder, verifies=lane.ours)).close)
+        return Running(lane, site, caller, [psutil.Process()], time.perf_counter() - started)
     argv = lane.proxy(site) if lane.proxy else site.server
     traces = {
         "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{site.upstream}",

@@ -8,10 +8,11 @@ from tests.benchmarks.lanes import CONFIG, LANES, ours, running
 from tests.benchmarks.measure import burst
 
 
-async def test_the_stdio_lanes_give_their_tables():
-    lanes = [lane for lane in LANES if lane.wire == "stdio" and lane.work != "write_file"]
+async def test_the_stdio_and_in_process_lanes_give_their_tables():
+    lanes = [lane for lane in LANES if lane.wire in ("stdio", "python") and lane.work != "write_file"]
     figures = await compare(lanes, rounds=1, seconds=0.05)
     assert targets_table(figures).count("| verimcp |") == 4
+    assert targets_table(figures).count("| our own over stdio |") == 2
     assert "| stdio write | effectcheck |" in lanes_table(figures)
 
 

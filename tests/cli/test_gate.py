@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -235,3 +236,29 @@ def test_the_stop_hook_gives_up_under_a_client_that_never_says_it_is_active(task
     event = {"session_id": "s", "hook_event_name": "AfterAgent", "stop_hook_active": False}
     answers = [task.stop(event, "--max-blocks", "1") for _ in range(3)]
     assert [answer.get("decision") for answer in answers] == ["block", None, "block"]
+
+
+def test_the_junit_report_has_a_case_for_each_obligation_and_one_for_the_gate(task, tmp_path):
+    report, run = tmp_path / "reports/gate.xml", 'a <run> & "its" \x1b name'
+
+    def outcomes(*options):
+        code = task.gate("--run", run, "--junit", report, *options).returncode
+        suite = ElementTree.parse(report).find("testsuite")
+        assert suite.get("name") == 'a <run> & "its" \\x1b name'
+        return code, [(case.get("name"), case[0].tag) for case in suite], suite.get("failures"), suite.get("errors")
+
+    with task.proxy("--run", run) as proxy:
+        task.write(proxy, 1)
+        assert outcomes("--explain") == (1, [("summary", "failure"), ("the gate", "failure")], "2", "0")
+        assert str(TOTAL) not in report.read_text()
+        task.write(proxy, TOTAL)
+        assert outcomes("--json") == (0, [("summary", "system-out"), ("the gate", "system-out")], "0", "0")
+
+
+def test_in_junit_unknown_is_an_error_and_a_gate_that_cannot_run_leaves_no_earlier_answer(tmp_path):
+    report = tmp_path / "gate.xml"
+    assert main(["gate", "--junit", str(report)]) == 3
+    assert ElementTree.parse(report).find(".//testcase/error").get("type") == "UNKNOWN"
+
+    assert main(["gate", "--junit", str(report), "-c", str(tmp_path / "missing.yaml")]) == 2
+    assert report.read_text() == ""

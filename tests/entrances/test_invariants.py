@@ -12,6 +12,7 @@ import pytest
 import pytest_asyncio
 
 from tests.faults.grpc_wire import Grpc, McpOverGrpc
+from tests.faults.in_process import InProcess
 from tests.faults.proxy import Setup, entries, reading
 from tests.faults.wires import Http, McpOverHttp, Stdio, StdioToRemote
 from tests.support.processes import free_port
@@ -23,6 +24,7 @@ ENTRANCES = {
     "mcp-http": McpOverHttp,
     "grpc": Grpc,
     "mcp-grpc": McpOverGrpc,
+    "python": InProcess,
 }
 CRASHES = {
     "plan": "UNKNOWN",
@@ -180,6 +182,7 @@ async def test_shadow_mode_records_the_verdict_and_adds_nothing(entrance, tmp_pa
 
 async def test_a_proxy_that_is_full_says_so_in_its_protocol_s_words_and_sends_nothing(entrance, tmp_path):
     words = {"http": b"HTTP/1.1 503", "grpc": b"RESOURCE_EXHAUSTED", "mcp-grpc": b"RESOURCE_EXHAUSTED"}
+    words["python"] = b"Busy"
     async with staged(entrance, tmp_path, "no-room") as stage:
         answer = await stage.call("one-too-many")
         assert words.get(entrance, b"-31002") in answer.raw

@@ -54,13 +54,16 @@ def npm(*packages: str) -> Path:
     return cached("npm", packages, build)
 
 
-def venv(*requirements: str, python: str | None = None, no_deps: Sequence[str] = ()) -> Path:
-    """A separate environment, with its programs in `bin`. `no_deps` come without their own requirements."""
+def venv(*requirements: str, python: str | None = None, no_deps: Sequence[str] = (), precompiled: bool = True) -> Path:
+    """A separate environment, with its programs in `bin`. `no_deps` come without their own requirements.
+
+    A large one of which little is imported is ready sooner if it is not `precompiled`.
+    """
     version = python or _running_version()
 
     def build(folder: Path) -> None:
         run(uv(), "venv", "--no-project", "--python", interpreter(version), folder)
-        pip = (uv(), "pip", "install", "--compile-bytecode", "--python", folder / "bin" / "python")
+        pip = (uv(), "pip", "install", *["--compile-bytecode"] * precompiled, "--python", folder / "bin" / "python")
         if requirements:
             run(*pip, *requirements)
         if no_deps:

@@ -3,7 +3,6 @@
 import argparse
 import os
 import re
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +10,17 @@ from msgspec import inspect as types
 
 from effectcheck.cli.errors import UsageError
 from effectcheck.config.load import Config, load
-from effectcheck.config.reader import Reader
+from effectcheck.config.overrides import read_overrides, setting_types
 from effectcheck.config.settings import Settings
 
 _WITHOUT_FLAG = ("control_token",)  # a flag shows in the process list
 
 
-@cache
-def _settings() -> dict[str, types.Metadata]:
-    struct = types.type_info(Settings)
-    assert isinstance(struct, types.StructType)
-    return {field.name: field.type for field in struct.fields if isinstance(field.type, types.Metadata)}
-
-
 def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
     """Add `--config`, and a flag for each of these settings, or for all."""
     parser.add_argument("-c", "--config", metavar="FILE", help="The config file.")
-    for name in names or [name for name in _settings() if name not in _WITHOUT_FLAG]:
-        setting = _settings()[name]
+    for name in names or [name for name in setting_types() if name not in _WITHOUT_FLAG]:
+        setting = setting_types()[name]
         options: dict[str, Any] = {"metavar": (setting.extra or {})["metavar"]}
         match setting.type:
             case types.BoolType() if getattr(Settings(), name):
@@ -69,19 +61,10 @@ def config_path(arguments: argparse.Namespace) -> Path | None:
 
 def config_from(arguments: argparse.Namespace, *, judges: bool = True) -> Config:
     """Raises `ConfigError` or `UsageError`."""
-    overrides = {}
-    for name, setting in _settings().items():
-        origin, value = _flag(name), getattr(arguments, name, None)
-        if value is None:
-            origin = f"EFFECTCHECK_{name.upper()}"
-            value = os.environ.get(origin) or None
-            if value and isinstance(setting.type, types.ListType):
-                value = [item.strip() for item in value.split(",") if item.strip()]
-        if value is not None:
-            reader = Reader(origin, Path.cwd(), {}, None)
-            overrides[name] = reader.read_as(value, setting, ())
-            for problem in reader.problems:
-                raise UsageError(f"{origin}: {problem.cause}; {problem.fix}")
+    try:
+        overrides = read_overrides({name: getattr(arguments, name, None) for name in setting_types()}, _flag)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
     return load(config_path(arguments), overrides, judges=judges)
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
-from msgspec import Struct
 
-from effectcheck.core.verdict import Reason, Status, Verdict
+from effectcheck.core.gate_answer import Gate
+from effectcheck.core.verdict import Verdict
 
 if TYPE_CHECKING:
     from http.client import HTTPResponse
@@ -22,34 +22,6 @@ class ControlError(Exception):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(f"{code}: {message}")
         self.code = code
-
-
-class _Standing(Struct, frozen=True):
-    name: str
-    status: Status
-    summary: str
-
-
-class _FailedWrite(Struct, frozen=True):
-    id: str
-    tool: str
-    status: Status
-    reason: Reason
-    summary: str
-
-
-class Gate(Struct, frozen=True):
-    """The gate's answer, which may be shown to the agent. It is true only when VERIFIED."""
-
-    run: str
-    status: Status
-    summary: str
-    obligations: list[_Standing]
-    failed_writes: list[_FailedWrite]
-    unfinished_writes: int
-
-    def __bool__(self) -> bool:
-        return self.status is Status.VERIFIED
 
 
 class ControlClient:

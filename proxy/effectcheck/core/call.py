@@ -32,6 +32,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     json: Any = None
     status: int | str | None = None
     headers: Mapping[str, str] = {}
+    is_nothing: bool = False
+    """A Python function returned None. From a read, that says that the thing is not there."""
     error_by_words: bool = False
     """It is taken for an error only by its words: it has no flag, and no rule says so."""
 

@@ -32,8 +32,10 @@ _NAMES = ("source", "kind", "table", "columns")
 def new_id(now: float) -> str:
     """A ULID. Those of one process only ever rise."""
     global _last_id
-    _last_id = max(_last_id + 1, int(now * 1000) << 80 | int.from_bytes(os.urandom(10)) >> 1)
-    return "".join([_PAIRS[_last_id >> shift & 1023] for shift in range(120, -1, -10)])
+    fresh = int(now * 1000) << 80 | int.from_bytes(os.urandom(10)) >> 1
+    # A random step, since verifiers on two threads, or on two sides of a fork, may start from the same last id.
+    number = _last_id = max(_last_id + 1 + fresh % 2**48, fresh)
+    return "".join([_PAIRS[number >> shift & 1023] for shift in range(120, -1, -10)])
 
 
 class RecordFilter:

@@ -76,6 +76,10 @@ class Mutation:
         return bool(self._plan.rules or self._record.evaluations)
 
     @property
+    def takes_turns(self) -> bool:
+        return bool(self._record.subjects)
+
+    @property
     def guarded(self) -> bool:
         """Whether a retry guard covers the call."""
         return bool(self._record.guarded)

@@ -67,6 +67,11 @@ class Verifier:
         """Open the proxy's own run, and take its `before`. A slow look goes on meanwhile, ahead of any write."""
         await asyncio.wait([self._keeper.start()], timeout=_START_SECONDS)
 
+    async def has_begun(self) -> None:
+        """Wait for the rest of what `start` began."""
+        if self._runs.starting:
+            await asyncio.wait([self._runs.starting])
+
     def has_rules_for(self, wire: WireName, tool: str, tools: Tools | None = None) -> bool:
         """If not, and the protocol calls it a read, an entrance may relay the call without reading its arguments."""
         settings = self.config.settings

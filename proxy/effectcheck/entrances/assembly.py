@@ -28,14 +28,23 @@ class Assembly(NamedTuple):
 
 @asynccontextmanager
 async def assemble(
-    config: Config, launch: Launch | None = None, *, lasting: bool = True, create_ledger: bool = False
+    config: Config,
+    launch: Launch | None = None,
+    *,
+    lasting: bool = True,
+    create_ledger: bool = False,
+    in_host: bool = False,
 ) -> AsyncIterator[Assembly]:
-    """A command is not `lasting`: it opens no run, prunes nothing, has no metrics, and as a rule makes no ledger."""
+    """A command is not `lasting`: it opens no run, prunes nothing, has no metrics, and as a rule makes no ledger.
+
+    `in_host` says that the process is another program's, with its own logging and tracing.
+    """
     settings = config.settings
     async with AsyncExitStack() as stack:
         ledger = open_ledger(settings, create=lasting or create_ledger)
         stack.push_async_callback(ledger.close)
-        signals = await stack.enter_async_context(telemetry.start(config, ledger, metrics=lasting))
+        listening = telemetry.join(config, ledger) if in_host else telemetry.start(config, ledger, metrics=lasting)
+        signals = await stack.enter_async_context(listening)
         verifier = Verifier(config, ledger, Clock(), signals, launch)
         stack.push_async_callback(verifier.close)
         if lasting:

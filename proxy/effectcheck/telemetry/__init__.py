@@ -1,6 +1,6 @@
 """Logs, metrics and traces. Each listens to the engine, and none can fail a call.
 
-OpenTelemetry is imported only where `--health` or an `OTEL_*` variable asks for it.
+OpenTelemetry is imported only where `--health` or an `OTEL_*` variable asks for it, or in another program's process.
 """
 
 import os
@@ -22,6 +22,18 @@ async def start(config: Config, ledger: RunRecords | None = None, *, metrics: bo
             yield Signals([process_log, *listener.signals])
     finally:
         process_log.flush()
+
+
+@asynccontextmanager
+async def join(config: Config, ledger: RunRecords) -> AsyncIterator[Signals]:
+    """For a process that is another program's: its loggers and its tracer provider get what there is to tell."""
+    from effectcheck.telemetry.traces import HostTraces
+
+    traces = HostTraces(config, ledger)
+    try:
+        yield Signals([VerdictLog(config), traces])
+    finally:
+        await traces.finish()
 
 
 @asynccontextmanager

@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 from opentelemetry import trace
-from opentelemetry.context import Context
+from opentelemetry.context import Context, get_current
 from opentelemetry.trace import Link, Span, SpanContext, SpanKind, StatusCode, TraceFlags, TracerProvider
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
@@ -65,6 +65,20 @@ class Traces(Listener):
     async def finish(self) -> None:
         """Wait until every gate's span has its links."""
         await asyncio.gather(*self.linking, return_exceptions=True)
+
+
+class HostTraces(Traces):
+    """Spans go to the process's own provider, whenever that is set, and under the current span."""
+
+    def __init__(self, config: Config, ledger: RunRecords) -> None:
+        super().__init__(config, ledger, trace.get_tracer_provider())
+
+    def for_call(self, call: Call, route: str, *, mutation: bool) -> CallListener:
+        unset = isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
+        return CallListener() if unset else super().for_call(call, route, mutation=mutation)
+
+    def context_in(self, carrier: Mapping[str, str]) -> Context:
+        return get_current()
 
 
 class _Spans(CallListener):

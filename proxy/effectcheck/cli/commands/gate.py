@@ -6,8 +6,10 @@ Exits with 0 for VERIFIED, 1 for FAILED or CONFLICT, and 3 for UNKNOWN. No proxy
 import argparse
 from collections.abc import Iterator
 from itertools import zip_longest
+from pathlib import Path
 
 from effectcheck.cli import asking
+from effectcheck.cli.junit import junit
 from effectcheck.cli.tables import note, print_json, safe
 from effectcheck.core.summary import describe_check
 from effectcheck.core.verdict import Outcome, Status
@@ -23,14 +25,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     output.add_argument(
         "--explain", action="store_true", help="Also print expected and observed values. Keep this from the agent."
     )
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="Also write the answer as JUnit XML.")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.junit and arguments.junit.exists():
+        arguments.junit.write_bytes(b"")  # if the gate cannot run, an earlier pass must not stand
     report, advice = asking.ask(arguments)
     if arguments.json:
         print_json(report.as_data())
     else:
         print(*map(safe, _explained(report) if arguments.explain else report.lines()), sep="\n")
+    if arguments.junit:
+        arguments.junit.parent.mkdir(parents=True, exist_ok=True)
+        arguments.junit.write_bytes(junit(report))
     if advice:
         note(advice)
     return _EXIT_CODES[report.status]

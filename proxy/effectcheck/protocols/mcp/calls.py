@@ -33,7 +33,7 @@ def call_of(head: Head, params: dict[str, Any], caller: Caller, attributes: Mapp
         tool=name,
         args=args if isinstance(args, dict) else Unavailable("the arguments are not an object"),
         mutates=may_mutate(name, tools),
-        writes=_is_known_to_write(name, tools),
+        writes=is_known_to_write(name, tools),
         more_input=more,
         caller=caller,
         run=None if run is None else str(run),
@@ -42,7 +42,7 @@ def call_of(head: Head, params: dict[str, Any], caller: Caller, attributes: Mapp
     )
 
 
-def _is_known_to_write(name: str, tools: Mapping[str, Any]) -> bool:
+def is_known_to_write(name: str, tools: Mapping[str, Any]) -> bool:
     """Some SDKs write out MCP's defaults for every tool, reads included, so those say nothing."""
     hints = section(tools.get(name), "annotations")
     return _is_marked_as_write(name, tools) and not hints.items() >= _DEFAULT_HINTS.items()

@@ -1,0 +1,1 @@
+"""Python values as arguments and receipts, and a verdict beside a function's result."""
