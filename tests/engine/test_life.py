@@ -30,6 +30,14 @@ STORIES = [
     ("forward write unsend", State.DONE, [NO_REPLY_YET]),
     ("forward call_off reply", State.WITHDRAWN, []),
     ("forward write lose start_over", State.DONE, [LANDED]),
+    ("forward put_down", State.PUT_DOWN, []),
+    ("forward lease most_of_lease", State.SENT, []),
+    ("forward lease most_of_lease most_of_lease", State.PUT_DOWN, []),
+    ("forward put_down write reply", State.DONE, [OBSERVED]),
+    ("forward put_down other_call reply", State.DONE, ["UNKNOWN overlapped"]),
+    ("forward put_down start_over forward reply", State.DONE, ["FAILED mismatch"]),
+    ("forward put_down call_off", State.WITHDRAWN, []),
+    ("forward put_down leave", State.WITHDRAWN, []),
     ("forward ask", State.WITHDRAWN, []),
     ("forward write ask", State.PAUSED, []),
     ("forward write ask forward ask forward reply", State.DONE, [OBSERVED]),
@@ -126,6 +134,12 @@ class Story:
     async def pause(self):
         await self.mutation.interim(LEASE_SECONDS)
 
+    async def lease(self):
+        await self.mutation.put_down(LEASE_SECONDS)
+
+    async def put_down(self):
+        await self.mutation.put_down()
+
     async def ask(self):
         await self.mutation.asked()
 
@@ -159,7 +173,7 @@ async def test_a_story_ends_as_the_table_says(rig, monkeypatch, steps, state, ve
     assert await Story(rig, monkeypatch, "k").play(steps) == (state, verdicts)
     assert verifier._services.in_flight == (state in life.IN_FLIGHT)
     assert len(await verifier.ledger.in_flight()) == (state in life.IN_FLIGHT)
-    assert bool(verifier._services.turns._on) == (state not in (State.DONE, State.WITHDRAWN))
+    assert bool(verifier._services.turns._on) == (state not in (State.PUT_DOWN, State.DONE, State.WITHDRAWN))
 
 
 async def test_the_stories_go_through_every_row(rig, monkeypatch):

@@ -26,6 +26,8 @@ class Fault(NamedTuple):
     """The rest of a sentence that starts with the file's name."""
     has_edits: bool
     """Whether the edits were made, so that the fault is damage beside them."""
+    line: int = 0
+    """Where the file first differs, if the words quote that line."""
 
 
 def fault(before: bytes, given: list[Any], after: bytes) -> Fault | None:
@@ -39,6 +41,16 @@ def fault(before: bytes, given: list[Any], after: bytes) -> Fault | None:
         return _compare(old, Predictor(old, edits), new)
     except TooMany:
         raise Undecidable("there are too many ways to apply these edits to a file of this size") from None
+
+
+def difference(expected: bytes, after: bytes) -> Fault | None:
+    """The same, where just one text is right."""
+    wanted, found = _text(expected), _text(after)
+    if _normalised(wanted) == _normalised(found) and (lost := _lost_form(wanted, found)):
+        return Fault(f"has your edit, but {', and '.join(lost)}", has_edits=True)
+    if wanted == found:
+        return None if expected == after else Fault("has your edit, but in another encoding", has_edits=True)
+    return _first_difference(wanted, found)
 
 
 def fits_several_places(before: bytes, given: list[Any]) -> bool:
@@ -101,7 +113,7 @@ def _what_is_wrong(before: str, likely: list[Prediction], predictor: Predictor, 
             predictor.spend(prediction.text, BY_LINE)
             if _stripped_lines(_normalised(prediction.text)) == stripped:
                 return _damage(before, [prediction], after)
-    return Fault(_first_difference(likely[0].text, after), has_edits=False)
+    return _first_difference(likely[0].text, after)
 
 
 def _normalised(text: str) -> str:
@@ -135,7 +147,7 @@ def _damage(before: str, predictions: list[Prediction], after: str) -> Fault:
         return Fault(f"has your edit, but {', and '.join(found)}", has_edits=True)
     if respaced:
         raise Undecidable(_LOOSE)
-    return Fault(_first_difference(expected.text, after), has_edits=False)
+    return _first_difference(expected.text, after)
 
 
 def _lost_form(expected: str, after: str) -> list[str]:
@@ -177,7 +189,7 @@ def _width(line: str) -> str:
     return " and ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in counts.items() if n) or "nothing"
 
 
-def _first_difference(expected: str, after: str) -> str:
+def _first_difference(expected: str, after: str) -> Fault:
     pairs = enumerate(zip_longest(expected.split("\n"), after.split("\n")), 1)
     number, wanted, found = next((number, a, b) for number, (a, b) in pairs if a != b)
     same = next((i for i, (a, b) in enumerate(zip_longest(wanted or "", found or "")) if a != b), 0)
@@ -189,4 +201,5 @@ def _first_difference(expected: str, after: str) -> str:
         part = _NOT_UTF8.sub("\ufffd", line[start : start + _SHOWN_CHARS])
         return json.dumps("…" * (start > 0) + part + "…" * (len(line) > start + _SHOWN_CHARS), ensure_ascii=False)
 
-    return f"is not what your edit should leave: line {number} should be {show(wanted)}, but is {show(found)}"
+    words = f"is not what your edit should leave: line {number} should be {show(wanted)}, but is {show(found)}"
+    return Fault(words, has_edits=False, line=number)

@@ -114,12 +114,10 @@ def _watching(
     keys = watch.keys_of_places(reader, [place for place in places if place not in sources], config.sources)
     placed = [read_source(reader, name, entry) for name, entry in keys.items()]
     reader.check()
-    ledger = config.settings.ledger
-    own_files = [state_folder(environ), *([] if "://" in ledger else [Path(os.path.expanduser(ledger)).absolute()])]
     named = [config.sources[name] for name in [*names, *sources]]
     return structs.replace(
         config,
-        watch=watch.watches(named, placed, config.sources.values(), own_files),
+        watch=watch.watches(named, placed, config.sources.values(), own_files(config.settings, environ)),
         redactor=Redactor([*secrets, *secrets_in(keys, {})]),
         source_digests={**config.source_digests, **(source_digests(keys, Path.cwd(), environ) if keys else {})},
     )
@@ -127,6 +125,18 @@ def _watching(
 
 def state_folder(environ: Mapping[str, str] = os.environ) -> Path:
     return Path(environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")) / "effectcheck"
+
+
+def default_run(folder: Path) -> str:
+    """It is named after the folder. The hash keeps two folders of the same name apart."""
+    name = f"{folder.name or 'root'}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]}"
+    return os.fsencode(name).decode(errors="replace")
+
+
+def own_files(settings: Settings, environ: Mapping[str, str] = os.environ) -> list[Path]:
+    """What effectcheck itself writes to, and a watched folder leaves out."""
+    ledger = settings.ledger
+    return [state_folder(environ), *([] if "://" in ledger else [Path(os.path.expanduser(ledger)).absolute()])]
 
 
 def _keys(reader: Reader, written: dict[str, Any]) -> ConfigKeys:
@@ -143,10 +153,8 @@ def _settings(
     if written.ledger and "://" not in written.ledger:
         written = structs.replace(written, ledger=str(folder / os.path.expanduser(written.ledger)))
     settings = structs.replace(written, **(overrides or {}))
-    # The default run is named after the folder. The hash keeps two folders of the same name apart.
-    run = f"{folder.name or 'root'}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]}"
     return structs.replace(
         settings,
-        run=settings.run or os.fsencode(run).decode(errors="replace"),
+        run=settings.run or default_run(folder),
         ledger=settings.ledger or str(state_folder(environ) / "ledger.db"),
     )

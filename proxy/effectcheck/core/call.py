@@ -96,6 +96,8 @@ class Call(Struct, frozen=True, kw_only=True):
     more_input: Any = None
     """What else the tool is given, beyond `args` and the headers. The retry guard tells calls apart by it."""
     caller: Caller = Caller()
+    client: str = ""
+    """The coding agent whose hooks report the call."""
     run: str | None = None
     """The run that the caller asks for."""
     mcp_client: str = ""

@@ -11,6 +11,7 @@ class State(Enum):
     HELD = auto()  # it waits for its turn and its look before; the tool has not got it
     SENT = auto()
     PAUSED = auto()  # it has had an interim reply, and waits for its outcome, its next round or its lease's end
+    PUT_DOWN = auto()  # its lease is over. It may never be heard of again, so it has no turn and no record for now
     JUDGING = auto()
     PENDING = auto()  # it has a verdict, may still land, and is being looked at again
     LINGERING = auto()  # the same, but it is not looked at again
@@ -43,6 +44,7 @@ class Action(Enum):
     ANNOUNCE = auto()
     END_ROUND = auto()
     PAUSE = auto()
+    PUT_DOWN = auto()
     RESUME = auto()
     JUDGE = auto()
     JUDGE_LATE = auto()
@@ -72,6 +74,12 @@ TABLE: dict[State, dict[Event, tuple[Action, State]]] = {
         Event.UNSENT: (Action.PUBLISH_UNSENT, State.JUDGING),
         Event.CALLED_OFF: (Action.FORGET, State.WITHDRAWN),
         Event.CALLER_LEFT: (Action.JUDGE, State.JUDGING),
+        Event.TIME_UP: (Action.PUT_DOWN, State.PUT_DOWN),
+    },
+    State.PUT_DOWN: {
+        Event.REPLIED: (Action.JUDGE, State.JUDGING),
+        Event.CALLED_OFF: (Action.FORGET, State.WITHDRAWN),
+        Event.CALLER_LEFT: (Action.FORGET, State.WITHDRAWN),
     },
     State.PAUSED: {
         Event.FORWARDED: (Action.RESUME, State.SENT),

@@ -30,7 +30,7 @@ from effectcheck.engine.obligations import RunObligation
 from effectcheck.engine.plan import Plan, concerns
 from effectcheck.engine.repairs import Write
 from effectcheck.engine.snapshot import SnapshotWriter
-from effectcheck.engine.watched_sources import WatchedSource
+from effectcheck.engine.watched_sources import WatchedSources
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +90,7 @@ class CallRecord:
     def intent(self) -> Intent:
         call = self._plan.call
         guarded = bool(self.guarded) and not call.doubt and is_whole(call.args)
+        args = self._own[0].args if self._own and not call.client else call.args
         return Intent(
             id=self.id,
             run=self.run,
@@ -97,13 +98,14 @@ class CallRecord:
             tool=self._context.redactor.text(call.tool),
             started=self._started,
             mode=self._plan.mode,
-            args=None if self._fault else self._filter.value(self._own[0].args if self._own else call.args),
+            args=None if self._fault else self._filter.value(args),
             subjects=self.recorded_subjects,
             trace_id=self._context.listener.trace_id,
             span_id=self._context.listener.span_id,
             mcp_client=call.mcp_client and self._context.redactor.text(call.mcp_client),
             fingerprint=fingerprint(call, self._server, self.recorded_subjects) if guarded else "",
             snapshot=self._snapshot(self.guarded) if guarded else None,
+            client=call.client,
         )
 
     def intent_in_flight(self) -> Intent:
@@ -112,14 +114,16 @@ class CallRecord:
             return self.intent
         return replace(self.intent, snapshot=self._snapshot(self._own))
 
-    async def open(self, run: str, obligations: Sequence[RunObligation], watched: Sequence[WatchedSource]) -> None:
+    async def open(self, run: str, obligations: Sequence[RunObligation], sources: WatchedSources) -> None:
         self.run, self.obligations = run, len(obligations)
-        call, server = self._plan.call, self._plan.call.caller.server
-        self._footprint = Footprint(watched) if watched else None
+        call = self._plan.call
+        watched = sources.of(self._plan.config)
+        compared = watched if self._plan.watch is None else sources.named(self._plan.watch)
+        self._footprint = Footprint(compared) if compared else None
         for matched in self._plan.rules:
             if matched.rule.postcondition:
                 observers: Observers = own_observer
-                if matched.fit and server and not matched.doubt:
+                if matched.fit and not matched.doubt:
                     observers = await matched.fit.observers(
                         call.caller, self._launch, self._plan.config.settings.budget
                     )

@@ -1,7 +1,7 @@
 """The gate: observes every obligation of a run afresh, from any process."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -115,6 +115,15 @@ class Gate:
             carried_over=bool(carried_over),
             late_before=bool(_late_baseline(record)),
         )
+
+    async def unrepaired(self, among: Callable[[Entry], bool]) -> list[FailedWrite]:
+        """Only the failed writes, and only some of those. Raises `LedgerError`."""
+        failed = [entry for entry in await self._ledger.failed_writes(self._run) if is_failed(entry) and among(entry)]
+        rechecked = await asyncio.gather(*map(self._recheck, failed))
+        for write in rechecked:
+            if write.status is Status.VERIFIED:
+                await self._ledger.note_repair(self._run, write.id)
+        return [write for write in rechecked if write.status is not Status.VERIFIED]
 
     async def _read(self, until: float) -> _Record:
         ledger, run, record = self._ledger, self._run, _Record(trouble=self._recorder.trouble)

@@ -132,6 +132,14 @@ class Mutation:
         self._lease_seconds = self._plan.config.settings.follow_up
         await self._report(Event.ASKED, NO_REPLY)
 
+    async def put_down(self, after_seconds: float = 0) -> None:
+        """For a call whose end may never be reported. It keeps its turn only for so long."""
+        if not after_seconds:
+            await self._report(Event.TIME_UP)
+        elif self.state is State.SENT:
+            self._lease_seconds = after_seconds
+            self._start_timer(self._wait_out_lease())
+
     async def called_off(self) -> None:
         await (self.ended(NO_REPLY) if self._rounds > 1 else self._report(Event.CALLED_OFF))
 
@@ -199,7 +207,7 @@ class Mutation:
     async def _prepare(self) -> None:
         services, record = self._services, self._record
         run, obligations = await services.runs.enter(self.call, self._plan.config, self._listener)
-        await record.open(run, obligations, services.watched.of(self._plan.config))
+        await record.open(run, obligations, services.watched)
         await self._take_turn()
         await self._look_for_repairs()
         started, budget = self._clock.monotonic(), record.budget
@@ -225,6 +233,10 @@ class Mutation:
     async def _pause(self) -> None:
         self._turn.linger()
         self._start_timer(self._wait_out_lease())
+
+    async def _put_down(self) -> None:
+        self._turn.leave()
+        await self._services.recorder.withdraw(self._record.run, self._record.id)
 
     async def _resume(self) -> Event | None:
         self._rounds += 1

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from effectcheck.config.load import Config
 from effectcheck.config.match import Args
 from effectcheck.config.rules import Obligation, Rule
+from effectcheck.config.watch import Watch
 from effectcheck.core.call import Call, Receipt, Reply, WireName
 from effectcheck.core.claims import Shape
 from effectcheck.core.error_words import is_unflagged_error
@@ -39,6 +40,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     route: str
     mode: Mode
     shape: Shape | None
+    watch: Sequence[Watch] | None = None
+    """What is compared whole around this call, where that is not the config's `watch`."""
 
     @property
     def args(self) -> Args:

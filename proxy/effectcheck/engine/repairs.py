@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from effectcheck.config.load import Config
-from effectcheck.core.call import Call, Caller
+from effectcheck.core.call import Caller
 from effectcheck.core.observer import Subject
 from effectcheck.core.records import Entry, needs_recheck
 from effectcheck.core.verdict import Status
@@ -93,14 +93,20 @@ class Repairs:
         limit = MAX_TRIES if write.gated else MAX_TRIES_WITHOUT_OBLIGATIONS
         related = [id for id in failed if write.bears_on(id, failed[id]) and self._tries.get(id, 0) < limit]
         if related:
-            await self._look_at(related[:MAX_AT_ONCE], write.run, plan.call, plan.config, seconds)
+            await self._look_at(related[:MAX_AT_ONCE], write.run, plan.call.caller, plan.config, seconds)
 
-    async def _look_at(self, failed: list[str], run: str, call: Call, config: Config, seconds: float) -> None:
+    async def look_at_remembered(self, config: Config, seconds: float) -> None:
+        """Look again at each failed write that is still in memory, whatever was written since."""
+        for run in {each.entry.intent.run for each in self._remembered.values()}:
+            failed = [id for id, each in self._remembered.items() if each.entry.intent.run == run]
+            await self._look_at(failed, run, Caller(), config, seconds)
+
+    async def _look_at(self, failed: list[str], run: str, caller: Caller, config: Config, seconds: float) -> None:
         repaired: list[str] = []
 
         async def look_at(id: str) -> None:
             self._tries[id] = self._tries.get(id, 0) + 1
-            if await self._status(id, call, config, seconds) is Status.VERIFIED:
+            if await self._status(id, caller, config, seconds) is Status.VERIFIED:
                 repaired.append(id)
 
         try:
@@ -114,16 +120,16 @@ class Repairs:
             self._failed.pop(run, None)
             await self._recorder.attempt(run, self._ledger.note_repair(run, id), None)
 
-    async def _status(self, id: str, call: Call, config: Config, seconds: float) -> Status:
+    async def _status(self, id: str, caller: Caller, config: Config, seconds: float) -> Status:
         context = LookContext(config.redactor, recheck.UNHEARD, self._clock)
         if remembered := self._remembered.get(id):
             context.caller = remembered.caller
             entry = remembered.entry
             status = await recheck.from_memory(entry, remembered.evaluations, context, seconds)
         else:
-            entry, server = (await self._ledger.revisions(id))[-1], call.caller.server
+            entry, server = (await self._ledger.revisions(id))[-1], caller.server
             # Another caller's credentials may not see the same things. A wrapped server has only one caller.
-            if server and not call.caller.headers and entry.intent.tool in server.tools:
-                context.caller = call.caller
+            if server and not caller.headers and entry.intent.tool in server.tools:
+                context.caller = caller
             status = await recheck.from_record(entry, config, context, seconds)
         return await recheck.given_later_calls(status, entry, config, self._ledger)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,15 +12,16 @@ from msgspec.structs import replace
 from effectcheck.config.load import Config
 from effectcheck.config.obligations import compile_definition
 from effectcheck.config.rules import Rule
+from effectcheck.config.watch import Watch
 from effectcheck.core.call import Call, WireName
 from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.pack import Launch
-from effectcheck.core.records import OPERATOR, Declaration, Milestone, Run
+from effectcheck.core.records import OPERATOR, Declaration, Entry, Milestone, Run
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.gate import LOOK_SECONDS, Gate
-from effectcheck.engine.gate_report import GateReport
+from effectcheck.engine.gate_report import FailedWrite, GateReport
 from effectcheck.engine.ledger import Ledger
-from effectcheck.engine.listener import Listener, Read
+from effectcheck.engine.listener import CallListener, Listener, Read
 from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.obligations import undeclared
 from effectcheck.engine.packs import MatchedPack, Tools, fits_of
@@ -129,6 +130,22 @@ class Verifier:
     async def gate(self, run: str = "", *, strict: bool = False, wait: float = 0) -> GateReport:
         gate = Gate(self.config, self._services, run or self.config.settings.run)
         return await gate.check(strict=strict, wait=wait)
+
+    async def unrepaired(self, run: str, among: Callable[[Entry], bool]) -> list[FailedWrite]:
+        """A run's failed writes, looked at afresh. Raises `LedgerError`."""
+        return await Gate(self.config, self._services, run).unrepaired(among)
+
+    async def look_for_repairs(self) -> None:
+        """After something that may have mended any failed write, such as a shell command."""
+        await self._services.repairs.look_at_remembered(self.config, self.config.settings.budget / 2)
+
+    async def expect_write(self, call: Call) -> None:
+        """Take the obligations' `before`, ahead of a call that is not judged here."""
+        await self._runs.enter(call, self.config, CallListener())
+
+    def warm_up(self, watch: Watch) -> None:
+        """Begin the first look at a source that a plan will name."""
+        self._services.watched.named([watch])[0].warm_up()
 
     async def run_of(self, call: Call) -> str:
         """The run that a caller may ask about. Raises `Refused`."""

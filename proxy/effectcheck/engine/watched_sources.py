@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from effectcheck.config.load import Config
@@ -139,10 +139,13 @@ class WatchedSources:
         self._sources: dict[Watch, WatchedSource] = {}
 
     def of(self, config: Config) -> list[WatchedSource]:
-        for watch in config.watch:
+        return self.named(config.watch)
+
+    def named(self, watches: Sequence[Watch]) -> list[WatchedSource]:
+        for watch in watches:
             if watch not in self._sources:
                 self._sources[watch] = WatchedSource(watch, self._clock)
-        return [self._sources[watch] for watch in config.watch]
+        return [self._sources[watch] for watch in watches]
 
     def carry_over(self, old: Config, new: Config) -> None:
         """A source that a reload leaves as it is goes on ignoring what it did."""
