@@ -11,6 +11,10 @@ _HARMLESS = {"PYTHONDONTWRITEBYTECODE", "PYTHONPROFILEIMPORTTIME", "PYTHONPYCACH
 
 
 def main() -> int:
+    if sys.argv[1:3] in (["hook", "before"], ["hook", "after"]) and not {"-h", "--help"}.intersection(sys.argv):
+        from effectcheck_launcher import hook
+
+        return hook.main(sys.argv[2:])
     if "--" in sys.argv:  # a server's command follows
         _undo_locale_coercion()
         has_settings = any(name.startswith("PYTHON") and name not in _HARMLESS for name in os.environ)
@@ -41,6 +45,10 @@ def _folders_of_plugins() -> list[str]:
     return folders if any(b"[effectcheck." in file.read_bytes() for file in declarations) else []
 
 
-if __name__ == "__main__":  # started again by `main`
+if __name__ == "__main__":  # started again by `main`, or by a hook
     sys.path += _folders_of_plugins()
+    if sys.argv[1] == "hook-resident":
+        from effectcheck.cli.hooking import reside
+
+        sys.exit(reside(sys.argv[2]))
     sys.exit(main())

@@ -55,7 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
             turn = next(self.server.turns, ["Done."])
             with self.server.requests.open("a") as file:
                 print(json.dumps(request), file=file)
-        events = api([item for item in turn if isinstance(item, str)], [item for item in turn if isinstance(item, list)])
+        events = api(
+            [item for item in turn if isinstance(item, str)], [item for item in turn if isinstance(item, list)]
+        )
         is_stream = not self.path.endswith(":generateContent")
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if is_stream else "application/json")

@@ -82,10 +82,10 @@ class FileObserver(Observer):
         return resolve(os.path.join(self._cwd, path), self._roots, follow=query.follow)
 
     def subject(self, query: FileQuery) -> Subject:
-        return _subject(self.place(query).path)
+        return subject_of(self.place(query).path)
 
     def whole_subject(self) -> Subject:
-        return _subject(os.path.realpath(self._root))
+        return subject_of(os.path.realpath(self._root))
 
     async def observe(self, query: FileQuery, look: Look) -> Observation:
         layout = Layout(query.delimiter or None, query.header_line or 1)
@@ -111,7 +111,7 @@ def _folder(key: str, written: str, start: Path) -> str:
     return os.path.realpath(folder) if ".." in folder.parts else str(folder)
 
 
-def _subject(path: str) -> Subject:
+def subject_of(path: str) -> Subject:
     """Spellings that a server or a disk may take for one name share their turns."""
     path = unicodedata.normalize("NFC", path)
     return ("file", *filter(None, (path.casefold() if sys.platform == "darwin" else path).split("/")))

@@ -19,16 +19,16 @@ def matching(edits: list[Any], matches: str) -> list[Any]:
 
 
 def has_edits(before: bytes, edits: list[Any], after: bytes) -> bool:
-    found = _fault(before, edits, after)
+    found = fault_in(before, edits, after)
     return found is None or found.has_edits
 
 
 def edit_fault(before: bytes, edits: list[Any], after: bytes) -> str:
-    found = _fault(before, edits, after)
+    found = fault_in(before, edits, after)
     return found.words if found else ""
 
 
-def _fault(before: bytes, edits: list[Any], after: bytes) -> Fault | None:
+def fault_in(before: bytes, edits: list[Any], after: bytes) -> Fault | None:
     found = fault(before, edits, after)
     if found is None and before == after:
         # Old text that matches only loosely can be predicted to change nothing, and then a lost edit would pass.

@@ -14,7 +14,9 @@ from effectcheck.core.seconds import Seconds
 from effectcheck.core.verdict import Status
 from effectcheck.engine.gate_report import GateReport
 from effectcheck.engine.ledger import LedgerError
+from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.assembly import assemble
+from effectcheck.ledger import Store
 
 
 class Answer(NamedTuple):
@@ -23,8 +25,8 @@ class Answer(NamedTuple):
     """For the person, and never for the agent: it may say how to start the run afresh."""
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    add_settings(parser, "run", "ledger", "watch")
+def add_options(parser: argparse.ArgumentParser, *more_settings: str) -> None:
+    add_settings(parser, "run", "ledger", "watch", *more_settings)
     parser.add_argument(
         "--strict", action="store_true", help="Also require that failed writes are repaired, and the record is whole."
     )
@@ -39,10 +41,14 @@ def ask(arguments: argparse.Namespace) -> Answer:
 
 async def _ask(config: Config, strict: bool, wait: float) -> Answer:
     async with assemble(config, lasting=False) as (verifier, ledger, _):
-        report, run = await verifier.gate(strict=strict, wait=wait), None
-        with suppress(LedgerError):  # the report says so
-            run = await ledger.find_run(report.run)
-        return Answer(report, _advice(config, report, run))
+        return await ask_gate(verifier, ledger, config.settings.run, strict, wait)
+
+
+async def ask_gate(verifier: Verifier, ledger: Store, name: str, strict: bool, wait: float) -> Answer:
+    report, run = await verifier.gate(name, strict=strict, wait=wait), None
+    with suppress(LedgerError):  # the report says so
+        run = await ledger.find_run(report.run)
+    return Answer(report, _advice(verifier.config, report, run))
 
 
 def _advice(config: Config, report: GateReport, run: Run | None) -> str:

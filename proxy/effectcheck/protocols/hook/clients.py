@@ -40,6 +40,7 @@ class Delete(Struct, frozen=True):
 
 class Shell(Struct, frozen=True):
     command: str
+    folder: str = ""
 
 
 class Unchecked(Struct, frozen=True):
@@ -100,10 +101,16 @@ class Client(Struct, frozen=True, kw_only=True):
     """The start of the id of a call that a script makes. The model may never see its result."""
     says_if_held: bool = True
     """Whether `stop_hook_active` is false only at the first stop of a turn."""
+    cut_short: tuple[str, ...] = ()
+    """The values of a stop's `status` which say that it was not the agent that chose to stop."""
     is_editor: bool = False
     """It may format a file as it saves it, or save the user's own changes with it."""
     trims_lines: bool = False
-    """It may drop the spaces at the ends of the lines that it is sent, and match their quotes to the file's."""
+    """It may drop the spaces at the ends of the lines that it is sent."""
+    edits_in_parallel: bool = False
+    """If not, an edit that is still open when the next call begins has most likely failed."""
+    own_files: tuple[str, ...] = ()
+    """What it writes to in the workspace while a command runs."""
     answers: Answers
     setup: Setup
 
@@ -121,9 +128,14 @@ _CURSOR = Client(
     events={"before": "preToolUse", "after": "postToolUse", "stop": "stop"},
     failure_event="postToolUseFailure",
     known_by=("cursor_version", "conversation_id", "workspace_roots"),
-    tools={"Write": Write("file_path", "content"), "Delete": Delete("file_path"), "Shell": Shell("command")},
+    tools={
+        "Write": Write("file_path", "content"),
+        "Delete": Delete("file_path"),
+        "Shell": Shell("command", "working_directory"),
+    },
     mcp_prefix="MCP:",
     says_if_held=False,
+    cut_short=("aborted", "error"),
     is_editor=True,
     answers=Answers(
         tell={"additional_context": TEXT},
@@ -150,7 +162,7 @@ _GEMINI = Client(
     tools={
         "write_file": Write("file_path", "content"),
         "replace": Edit("file_path", "old_string", "new_string", every_match="allow_multiple"),
-        "run_shell_command": Shell("command"),
+        "run_shell_command": Shell("command", "dir_path"),
     },
     mcp_prefix="mcp_",
     says_if_held=False,
@@ -224,9 +236,10 @@ _OPENCODE = Client(
         "write": Write("filePath", "content"),
         "edit": Edit("filePath", "oldString", "newString", every_match="replaceAll"),
         "apply_patch": Patch("patchText"),
-        "bash": Shell("command"),
+        "bash": Shell("command", "workdir"),
     },
     mcp_prefix=".+_",
+    edits_in_parallel=True,
     answers=_USUAL_ANSWERS,
     setup=Setup(folders=("$XDG_CONFIG_HOME/opencode", "$HOME/.config/opencode"), file="plugins/effectcheck.js"),
 )
@@ -245,6 +258,7 @@ _CLAUDE_CODE = Client(
     },
     mcp_prefix="mcp__",
     trims_lines=True,
+    own_files=(".claude/settings.local.json",),
     answers=_USUAL_ANSWERS,
     setup=Setup(
         folders=("$CLAUDE_CONFIG_DIR", "$HOME/.claude"),

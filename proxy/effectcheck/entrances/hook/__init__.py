@@ -1,0 +1,1 @@
+"""Coding agents' own tools, seen through their hooks. Each session has a resident process, with a `Verifier`."""
