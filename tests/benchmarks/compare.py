@@ -44,6 +44,9 @@ async def compare(lanes, rounds, seconds):
                 if run.lane.proxy:
                     async with running(run.lane) as fresh:
                         found["start"].append(fresh.start_seconds * 1000)
+    if ours := figures.get(("python", "write", "effectcheck")):  # the caller and the tool share its process
+        for name in ("cpu", "cpu alone"):
+            ours[name] = [a - b for a, b in zip(ours[name], figures["python", "write", "direct"][name], strict=True)]
     return figures
 
 

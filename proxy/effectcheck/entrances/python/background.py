@@ -8,13 +8,15 @@ from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import Context, ContextVar
+from functools import partial
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from effectcheck.config.load import Config
 from effectcheck.entrances.assembly import assemble
 
 T = TypeVar("T")
+Job = Callable[[], None]
 
 _THREAD = "effectcheck"
 _CLOSE_SECONDS = 5
@@ -27,14 +29,20 @@ class Closed(RuntimeError):
 
 
 class Waiter:
-    """A thread or a task that waits for the engine, and meanwhile runs the jobs that it is given."""
+    """A thread or a task that waits for a step of the engine. A thread meanwhile runs the jobs that it is given."""
 
-    def __init__(self, *, blocks: bool) -> None:
-        self.blocks = blocks
+    result: Any = None
+    error: Exception | None = None
+
+    def __init__(self, wake: Callable[[], object], jobs: "SimpleQueue[Job | None] | None" = None) -> None:
         self.loop = running_loop()
-        self.waits = True
-        self.jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        """Of one that blocks. None says that the wait is over."""
+        self.jobs = jobs
+        """None for a task, and once the wait is over."""
+        self._wake = wake
+
+    def finish(self, result: Any = None, error: Exception | None = None) -> None:
+        self.jobs, self.result, self.error = None, result, error
+        self._wake()
 
 
 waiter: ContextVar[Waiter] = ContextVar("effectcheck_waiter")
@@ -55,12 +63,12 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 class Background:
     def __init__(self, config: Config, *, lasting: bool = True) -> None:
         """Returns once the run has its `before`, since the host may change things in its next line."""
-        self.pid = os.getpid()
+        self.is_inherited = False
         self._loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
-        self._steps: set[asyncio.Task[Any]] = set()
+        self._steps: set[Any] = set()
         self._admitting = threading.RLock()
-        self.is_open = True
+        self._is_open = True
         started: Future[None] = Future()
         self._thread = threading.Thread(
             target=Context().run, args=(self._run, config, lasting, started), name=_THREAD, daemon=True
@@ -73,49 +81,43 @@ class Background:
             self.stop()
             raise
 
-    def start(self, work: Callable[[], Awaitable[T]], by: Waiter) -> "Future[T]":
-        """Run it on the engine's loop, in a copy of the caller's context. It is never cancelled but by `close`."""
-        outcome: Future[T] = Future()
-        outcome.set_running_or_notify_cancel()
+    def start(self, work: Callable[[], Awaitable[Any]], by: Waiter) -> None:
+        """Run it on the engine's loop, in a copy of the caller's context."""
 
         async def step() -> None:
             waiter.set(by)
             try:
                 result = await work()
             except BaseException as error:
-                by.waits = False
-                outcome.set_exception(error if isinstance(error, Exception) else Closed())
+                by.finish(error=error if isinstance(error, Exception) else Closed())
             else:
-                by.waits = False
-                outcome.set_result(result)
+                by.finish(result)
+            finally:
+                self._steps.discard(asyncio.current_task())
 
-        def spawn() -> None:
-            self._steps.add(task := self._loop.create_task(step()))
-            task.add_done_callback(self._steps.discard)
-
-        if not self.tell(spawn):
-            outcome.set_exception(Closed())
-        return outcome
+        if not self.tell(lambda: self._steps.add(self._loop.create_task(step()))):
+            by.finish(error=Closed())
 
     def tell(self, callback: Callable[[], object]) -> bool:
         """Have the engine's loop call it, and do not wait. False if that is closed."""
-        if self.pid != os.getpid():  # a fork copies no thread
-            return False
         with self._admitting:
-            if self.is_open:
+            if self._is_open:
                 self._loop.call_soon_threadsafe(callback)
-            return self.is_open
+            return self._is_open
 
     def stop(self) -> None:
-        if self.pid == os.getpid():
-            with self._admitting:
-                self.tell(self._stopping.set)
-                self.is_open = False
+        with self._admitting:
+            self.tell(self._stopping.set)
+            self._is_open = False
 
     def close(self) -> None:
         self.stop()
-        if self.pid == os.getpid() and not on_engine_thread():
+        if not self.is_inherited and not on_engine_thread():
             self._thread.join()
+
+    def disown(self) -> None:
+        """In the child of a fork, which has no copy of the thread."""
+        self.is_inherited, self._is_open, self._admitting = True, False, threading.RLock()
 
     def pause(self, until: threading.Event) -> None:
         paused = threading.Event()
@@ -147,7 +149,7 @@ class Background:
             await self._stopping.wait()
             if self._steps:
                 await asyncio.wait(self._steps, timeout=_CLOSE_SECONDS)
-            for step in self._steps:
+            for step in list(self._steps):
                 step.cancel()
 
 
@@ -170,30 +172,41 @@ class Step(Generic[T]):
         self._if_closed = if_closed
 
     def wait(self) -> T:
-        me = Waiter(blocks=True)
-        outcome = self._background.start(self._work, me)
+        jobs: SimpleQueue[Job | None] = SimpleQueue()
+        self._background.start(self._work, me := Waiter(partial(jobs.put, None), jobs))
         try:
-            outcome.add_done_callback(lambda _: me.jobs.put(None))
-            while job := me.jobs.get():
+            while job := jobs.get():
                 job()
         finally:
-            me.waits = False
-        return self._result(outcome)
+            me.jobs = None
+        return self._result(me)
 
     def __await__(self) -> Generator[Any, None, T]:
-        loop, done = asyncio.get_running_loop(), asyncio.Event()
+        loop = asyncio.get_running_loop()
+        done = loop.create_future()
 
-        def wake(_: object) -> None:
+        def resolve() -> None:
+            if not done.cancelled():
+                done.set_result(None)
+
+        def wake() -> None:
             with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(done.set)
+                loop.call_soon_threadsafe(resolve)
 
-        outcome = self._background.start(self._work, Waiter(blocks=False))
-        outcome.add_done_callback(wake)
-        yield from done.wait().__await__()
-        return self._result(outcome)
+        self._background.start(self._work, me := Waiter(wake))
+        yield from done
+        return self._result(me)
 
-    def _result(self, outcome: "Future[T]") -> T:
-        return self._if_closed() if self._if_closed and isinstance(outcome.exception(), Closed) else outcome.result()
+    def start(self) -> None:
+        """Without waiting for it."""
+        self._background.start(self._work, Waiter(lambda: None))
+
+    def _result(self, me: Waiter) -> T:
+        if self._if_closed and isinstance(me.error, Closed):
+            return self._if_closed()
+        if me.error:
+            raise me.error
+        return cast(T, me.result)
 
 
 class Done(Step[T]):
@@ -228,4 +241,13 @@ def _before_fork() -> None:
         background.pause(forked)
 
 
-os.register_at_fork(before=_before_fork, after_in_parent=lambda: _forks.pop(threading.get_ident()).set())
+def _after_fork_in_parent() -> None:
+    _forks.pop(threading.get_ident()).set()
+
+
+def _after_fork_in_child() -> None:
+    for background in _running:
+        background.disown()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child)

@@ -21,7 +21,7 @@ from effectcheck.core.observation import Unavailable
 from effectcheck.core.recent_reads import MAX_ANSWER_BYTES
 from effectcheck.engine.listener import Read
 from effectcheck.engine.mutation import Mutation
-from effectcheck.entrances.python.background import Closed, Done, Step, Waiter
+from effectcheck.entrances.python.background import Closed, Done, Step
 from effectcheck.entrances.python.host import Host, with_settings
 from effectcheck.entrances.python.looks import Tool
 from effectcheck.protocols.mcp.calls import is_known_to_write, may_mutate
@@ -69,7 +69,6 @@ class ToolCall:
         self._mutation: Mutation | None = None
         self._read: Read | None = None
         self._has_started = False
-        self._waiter = Waiter(blocks=False)
 
     def __enter__(self) -> Self:
         self._previous = _current.get()
@@ -112,7 +111,7 @@ class ToolCall:
     def close(self) -> None:
         if not self.is_over:
             self.is_over = True
-            self._background.start(self._leave, self._waiter)
+            Step(self._background, self._leave).start()
 
     @property
     def _is_inside_a_turn(self) -> bool:

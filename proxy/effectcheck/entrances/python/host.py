@@ -41,7 +41,8 @@ class Host:
             place if place in config.sources else _absolute(place) for place in self._overrides.get("watch", ())
         ]
         self.settings = config.settings
-        self._backgrounds = {os.getpid(): self._start(config)}
+        self._background = self._start(config)
+        self._after_forks: dict[Background, Background] = {}
         self._is_closed = False
         self._last_loop: asyncio.AbstractEventLoop | None = running_loop()
         self._definitions: deque[dict[str, Any]] = deque(maxlen=_KEPT_DEFINITIONS)
@@ -51,14 +52,14 @@ class Host:
 
     @property
     def background(self) -> Background:
-        """This process's own."""
-        if (pid := os.getpid()) not in self._backgrounds:
-            if self._is_closed:
-                return next(iter(self._backgrounds.values()))
+        """The child of a fork starts its own. No lock guards that, since a fork may leave one held."""
+        inherited = self._background
+        if inherited.is_inherited and not self._is_closed:
             started = self._start(self._load())
-            if self._backgrounds.setdefault(pid, started) is not started:
+            self._background = self._after_forks.setdefault(inherited, started)
+            if self._background is not started:
                 started.close()
-        return self._backgrounds[pid]
+        return self._background
 
     @contextmanager
     def records(self) -> Iterator[Background]:

@@ -82,7 +82,7 @@ class HostTools:
         loop = by.loop or self._last_loop
         if loop is None or loop.is_closed():
             return _start(partial(_on_a_new_loop, ending), by, context)
-        if not loop.is_running() or (by.blocks and by.waits and loop is by.loop):
+        if not loop.is_running() or (by.jobs is not None and loop is by.loop):
             # On any other loop it could fail in a way that reads as "not there", or spoil its own connections.
             raise Undecidable(f"{tool} is async, and its event loop stands still during this call, which is not")
         return context.run(asyncio.run_coroutine_threadsafe, ending(), loop)
@@ -98,8 +98,8 @@ def _start(read: Callable[[], Any], by: Waiter, context: Context) -> "Future[End
             except Exception as error:
                 outcome.set_result(Ending(error=error))
 
-    if by.blocks and by.waits:
-        by.jobs.put(job)
+    if (jobs := by.jobs) is not None:
+        jobs.put(job)
     elif by.loop and by.loop.is_running():
         by.loop.call_soon_threadsafe(job)
     else:  # a later look, at a call that was pending
