@@ -135,7 +135,10 @@ class ToolCall:
         if self._is_inside_a_turn:  # it might wait for the very call that waits for it
             plan = replace(plan, config=with_settings(plan.config, turn_wait=0))
         self._beginning = asyncio.current_task()
-        self._mutation = await engine.begin(plan)
+        try:
+            self._mutation = await engine.begin(plan)
+        finally:
+            self._beginning = None  # its context holds this call, and a cycle would be left to the host's collector
         if not self._mutation.duplicate:
             await self._mutation.forwarded()
 
