@@ -69,3 +69,10 @@ def test_pip_says_that_python_3_15_is_too_new(tmp_path):
     install.run(install.interpreter("3.15"), "-m", "venv", tmp_path)
     with pytest.raises(install.InstallError, match=r"requires a different Python: 3\.15\S* not in '<3.15,>=3.11'"):
         install.run(tmp_path / "bin/pip", "install", ROOT)
+
+
+@pytest.mark.slow
+def test_the_in_process_entrance_works_on_the_newest_python():
+    tools = ("pydantic", "pytest", "pytest-asyncio", "pytest-timeout")
+    python = install.venv(*PROJECT["dependencies"], *tools, python="3.14", no_deps=[install.CHECKOUT]) / "bin/python"
+    install.run(python, "-m", "pytest", "-q", "tests/entrances/python", "-k", "not test_frameworks", cwd=ROOT)

@@ -148,8 +148,10 @@ class InProcess:
     """The tool is a function of the benchmark itself."""
 
     def __init__(self, folder, *, verifies):
+        notes = str(folder / "notes")
+
         async def save_note(name: str, body: str):
-            return upstream.call(folder / "notes", "save_note", {"name": name, "body": body})
+            return upstream.call(notes, "save_note", {"name": name, "body": body})
 
         self._verifier = Verifier(folder / "effectcheck.yaml", ledger=folder / "ledger.db") if verifies else None
         self._save_note = self._verifier.tool(save_note) if verifies else save_note

@@ -395,6 +395,8 @@ class Mutation:
             await recorder.attempt(entry.verdict.run, recorder.ledger.mark(entry.verdict.run, standing), None)
         self._services.repairs.remember(entry, self._record.evaluations, self.call.caller)
         await self._look_for_repairs()
+        if self._reply_lost:  # the caller may have left meanwhile, and its repeat may be next in line
+            await self._note_lost_reply()
         self._listener.judged(stored)
         if earlier is None:
             self._listener.end()

@@ -46,6 +46,9 @@ class _CallLog(CallListener):
 
     def judged(self, entry: Entry) -> None:
         verdict, trace_id = entry.verdict, entry.intent.trace_id
+        level = logging.WARNING if verdict.status.is_failure else logging.INFO
+        if not log.isEnabledFor(level):
+            return
         tool = self._route or verdict.tool
         if len(tool) > _MAX_NAME_CHARS:
             tool = tool[:_MAX_NAME_CHARS] + "…"
@@ -60,7 +63,7 @@ class _CallLog(CallListener):
         if self._values:
             message += f" {json.dumps(verdict.summary, ensure_ascii=False)}"
             fields["summary"] = verdict.summary
-        log.log(logging.WARNING if verdict.status.is_failure else logging.INFO, message, extra={"verdict": fields})
+        log.log(level, message, extra={"verdict": fields})
 
 
 class ProcessLog(Listener):

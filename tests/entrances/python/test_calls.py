@@ -3,6 +3,7 @@
 import inspect
 import pickle
 import sqlite3
+import sys
 import uuid
 from dataclasses import dataclass
 from datetime import date
@@ -174,6 +175,15 @@ def test_arguments_and_results_may_be_models_and_dataclasses(verifier_of, said):
 
 def test_a_read_with_no_annotation_gets_the_write_s_own_object(verifier, notes, said):
     verifier.tool(named("save", lambda key, text: notes.update({key: text})))(uuid.uuid4(), "x")
+
+    assert said(verifier) == [VERIFIED]
+
+
+def test_an_annotation_may_name_what_only_type_checkers_know(verifier, said):
+    future, notes = "" if sys.version_info >= (3, 14) else "from __future__ import annotations\n", {}
+    exec(future + "def fetch(key: Key) -> Note: return notes.get(key)", names := {"notes": notes})
+    verifier.tool(names["fetch"], reads=True)
+    verifier.tool(named("save", lambda key, text: notes.update({key: text})))("a", "x")
 
     assert said(verifier) == [VERIFIED]
 

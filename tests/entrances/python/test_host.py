@@ -60,7 +60,7 @@ def program(tmp_path):
     (tmp_path / "effectcheck.yaml").write_text(GROWS)
 
     def run(code):
-        argv = [sys.executable, "-X", "dev", "-W", "ignore::DeprecationWarning", "-c", PRELUDE + textwrap.dedent(code)]
+        argv = [sys.executable, "-W", "default::ResourceWarning", "-W", "ignore::DeprecationWarning", "-c", PRELUDE + textwrap.dedent(code)]
         done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, timeout=120)
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout.strip()

@@ -205,6 +205,25 @@ async def test_a_call_that_is_cancelled_in_line_never_runs_and_leaves_no_record(
     assert (said(verifier), verifier.gate().unfinished_writes) == ([VERIFIED] * 2, 0)
 
 
+async def test_a_caller_that_is_cancelled_while_its_call_is_judged_has_lost_the_reply(verifier_of, said):
+    verifier, kept = verifier_of(CONFIG + "    retry_guard: true\n"), []
+
+    @verifier.tool(reads=True)
+    async def fetch(key):
+        if kept and first.cancel():
+            await asyncio.wait([first])
+        return "".join(kept)
+
+    @verifier.tool
+    async def save(key, text):
+        kept.append(text)
+
+    await asyncio.wait([first := asyncio.create_task(save("a", "x"))])
+    await save("a", "x")
+
+    assert (first.cancelled(), kept, said(verifier)) == (True, ["x"], [VERIFIED, "VERIFIED landed_despite_error"])
+
+
 def test_an_interrupt_during_the_look_before_leaves_nothing_open(verifier, said):
     interrupts, notes = [KeyboardInterrupt()], {}
 

@@ -75,7 +75,9 @@ class ToolCall:
         _current.set(self)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, raised: type[BaseException] | None = None, *_: object) -> None:
+        if self.is_over and self._mutation and raised and not issubclass(raised, Exception):
+            self._background.tell(self._mutation.caller_left)  # it was cancelled while it was being judged
         _current.set(self._previous)  # not `reset`: a framework may end a call in another context
         self.close()
 

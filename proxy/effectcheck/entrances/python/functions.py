@@ -3,6 +3,7 @@
 import dis
 import inspect
 import re
+import sys
 import typing
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -18,6 +19,11 @@ _FRAMEWORK_CONTEXT = re.compile(
     r"(agents|fastmcp|google\.adk|langchain|langgraph|mcp|pydantic_ai)\..*(Context|ContextWrapper|Runtime)"
 )
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
+_UNEVALUATED: dict[str, Any] = {}
+if sys.version_info >= (3, 14):  # there an annotation may name what exists only for type checkers
+    from annotationlib import Format
+
+    _UNEVALUATED["annotation_format"] = Format.FORWARDREF
 
 
 class Arguments:
@@ -62,7 +68,7 @@ class Function:
         self.name = name
         self.function = function
         self.reads = reads
-        self.signature = inspect.signature(function)
+        self.signature = inspect.signature(function, **_UNEVALUATED)
         self.bound_to = inner.__self__ if inspect.ismethod(inner) else None
         self.owner_parameter = next((first for first in list(self.signature.parameters)[:1] if first in _OWNERS), "")
         self._is_async = inspect.iscoroutinefunction(function)

@@ -1,9 +1,9 @@
 """How a Python function ended, as a receipt, and as what its caller and the model get."""
 
-import inspect
 import json
 from concurrent.futures import Future
 from contextlib import suppress
+from types import AsyncGeneratorType, GeneratorType
 from typing import Any
 
 from msgspec import Struct
@@ -92,8 +92,8 @@ def _reply(value: Any, error: BaseException | None) -> Reply:
     if error is not None:
         # The function gave up on a server, where the work may go on. HTTP clients have classes of their own for that.
         return Reply.NONE if any("Timeout" in kind.__name__ for kind in type(error).__mro__) else Reply.ERROR
-    lazy = inspect.isawaitable(value) or inspect.isgenerator(value) or inspect.isasyncgen(value)
-    return Reply.ACCEPTED if lazy or isinstance(value, Future) else Reply.OK
+    is_to_come = hasattr(type(value), "__await__") or isinstance(value, (Future, GeneratorType, AsyncGeneratorType))
+    return Reply.ACCEPTED if is_to_come else Reply.OK
 
 
 def _words(error: BaseException) -> str:
