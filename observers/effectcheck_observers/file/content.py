@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from effectcheck import Unavailable
 from effectcheck.core import documents
+from effectcheck_observers.descriptors import close_file, open_file
 from effectcheck_observers.file.places import LIST, changed_meanwhile, names_in
 
 BY_INODE = "inode:"
@@ -18,7 +19,6 @@ BY_INODE = "inode:"
 _CHUNK_BYTES = 1024 * 1024
 _FINGERPRINT_BYTES = 16 * 1024 * 1024
 _OPENING_BYTES = 16 * 1024  # opening a file takes about as long as hashing this much
-_READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 _STAND_INS = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
 _A_STAND_IN = re.compile("[\U0010fe80-\U0010feff]")
@@ -29,7 +29,7 @@ class OverLimit(Exception):
 
 
 def chunks(name: str, folder: int, deadline: float) -> Iterator[bytes]:
-    file = os.open(name, _READ, dir_fd=folder)
+    file = open_file(name, folder)
     try:
         status = os.fstat(file)
         if not stat.S_ISREG(status.st_mode):
@@ -41,7 +41,7 @@ def chunks(name: str, folder: int, deadline: float) -> Iterator[bytes]:
             if len(chunk) == status.st_size < size:  # that was all of a small file, which saves a read
                 return
     finally:
-        os.close(file)
+        close_file(file)
 
 
 def check_time(deadline: float) -> None:

@@ -3,13 +3,16 @@
 import asyncio
 import gc
 import json
+import sqlite3
 import subprocess
 import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 import effectcheck
@@ -60,7 +63,15 @@ def program(tmp_path):
     (tmp_path / "effectcheck.yaml").write_text(GROWS)
 
     def run(code):
-        argv = [sys.executable, "-W", "default::ResourceWarning", "-W", "ignore::DeprecationWarning", "-c", PRELUDE + textwrap.dedent(code)]
+        argv = [
+            sys.executable,
+            "-W",
+            "default::ResourceWarning",
+            "-W",
+            "ignore::DeprecationWarning",
+            "-c",
+            PRELUDE + textwrap.dedent(code),
+        ]
         done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, timeout=120)
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout.strip()
@@ -160,6 +171,25 @@ def test_a_ledger_that_cannot_be_written_costs_the_record_and_not_the_call(verif
         verifier.tool(save)("log", "x")
 
         assert ((tmp_path / "log").read_text(), verifier.gate().status) == ("x", "UNKNOWN")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows a process its own locks")
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_a_look_at_the_host_s_database_file_leaves_the_host_its_locks(verifier_of, tmp_path, journal):
+    looks = GROWS.replace('path: "{{ args.key }}"', "path: app.db").replace(
+        "note.text == args.text", 'note.sha256 != ""'
+    )
+    (tmp_path / "log").write_text("")
+    rival = [sys.executable, "-c", "import sqlite3; sqlite3.connect('app.db', timeout=0).execute('BEGIN IMMEDIATE')"]
+    with closing(sqlite3.connect(tmp_path / "app.db", isolation_level=None)) as db:
+        db.executescript(f"PRAGMA journal_mode = {journal}; CREATE TABLE t (a); BEGIN IMMEDIATE")
+        write, counts = verifier_of(looks, watch=".").tool(save), set()
+        for number in range(5):
+            write("log", str(number))
+            counts.add(sum(file.path.endswith("app.db") for file in psutil.Process().open_files()))
+
+        assert "database is locked" in subprocess.run(rival, capture_output=True, text=True).stderr
+    assert max(counts) <= 3  # the host's, and one for each of two looks at once
 
 
 def test_the_import_is_light_and_the_host_keeps_its_settings(program):

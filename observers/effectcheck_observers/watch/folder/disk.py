@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from effectcheck.core.watcher import CannotWatch
+from effectcheck_observers.descriptors import close_file, open_file
 from effectcheck_observers.watch.folder.state import File, file_of, stamp_of
 
 MAX_FILE_BYTES = 128 * 2**20
@@ -20,7 +21,6 @@ GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _PIECE_BYTES = 2**20
 _READS = 3
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
 class Deadline:
@@ -66,8 +66,12 @@ def content_of(name: bytes, folder: int, most: int) -> bytes | None:
     try:
         if not stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode):
             return None
-        with open(os.open(name, _FILE, dir_fd=folder), "rb") as file:
-            return file.read(most)
+        file = open_file(name, folder)
+        try:
+            with open(file, "rb", closefd=False) as reader:
+                return reader.read(most)
+        finally:
+            close_file(file)
     except OSError as error:
         if error.errno in GONE or isinstance(error, PermissionError):
             return None
@@ -108,7 +112,7 @@ def _digest(name: bytes, folder: int, status: os.stat_result, deadline: Deadline
     if status.st_size > MAX_FILE_BYTES:
         return None
     try:
-        file = os.open(name, _FILE, dir_fd=folder)
+        file = open_file(name, folder)
     except PermissionError:
         return None
     try:
@@ -121,4 +125,4 @@ def _digest(name: bytes, folder: int, status: os.stat_result, deadline: Deadline
             left -= len(piece)
         return digest.digest()[:16] if left == 0 else None
     finally:
-        os.close(file)
+        close_file(file)
