@@ -50,7 +50,9 @@ def test_the_demo_and_mcp_over_grpc_work_on_the_lowest_versions(lowest):
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("folder", ["cli", "control", "entrances", "packs", "telemetry"])
 def test_the_command_works_on_the_lowest_versions(lowest, folder):
-    passes_with(lowest / "effectcheck", f"tests/{folder}")
+    # OpenTelemetry 1.45's exporter for gRPC parses the timeout variable itself, as docs/telemetry.md says.
+    known = "tests/telemetry/test_variables.py::test_a_value_that_is_not_valid_is_named_and_ignored[grpc]"
+    passes_with(lowest / "effectcheck", f"tests/{folder}", "--deselect", known)
 
 
 def test_no_agent_framework_has_to_be_older_for_our_sake(tmp_path):

@@ -28,7 +28,8 @@ def open_file(name: str | bytes, folder: int) -> int:
         wanted = os.lstat(name, dir_fd=folder)
         for file, (status, since) in _kept.copy().items():
             is_wanted = os.path.samestat(status, wanted)
-            if (is_wanted or time.monotonic() > since + _RETRY_SECONDS) and _kept.pop(file, None):
+            is_due = is_wanted or time.monotonic() > since + _RETRY_SECONDS
+            if is_due and _kept.pop(file, None) is not None:
                 if is_wanted and os.path.samestat(os.fstat(file), wanted):  # or its number was used again meanwhile
                     os.lseek(file, 0, os.SEEK_SET)
                     return file

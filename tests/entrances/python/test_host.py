@@ -180,7 +180,7 @@ def test_a_look_at_the_host_s_database_file_leaves_the_host_its_locks(verifier_o
         "note.text == args.text", 'note.sha256 != ""'
     )
     (tmp_path / "log").write_text("")
-    rival = [sys.executable, "-c", "import sqlite3; sqlite3.connect('app.db', timeout=0).execute('BEGIN IMMEDIATE')"]
+    rival = [sys.executable, "-c", "from fcntl import *; lockf(open('app.db', 'r+'), LOCK_EX | LOCK_NB)"]
     with closing(sqlite3.connect(tmp_path / "app.db", isolation_level=None)) as db:
         db.executescript(f"PRAGMA journal_mode = {journal}; CREATE TABLE t (a); BEGIN IMMEDIATE")
         write, counts = verifier_of(looks, watch=".").tool(save), set()
@@ -188,7 +188,7 @@ def test_a_look_at_the_host_s_database_file_leaves_the_host_its_locks(verifier_o
             write("log", str(number))
             counts.add(sum(file.path.endswith("app.db") for file in psutil.Process().open_files()))
 
-        assert "database is locked" in subprocess.run(rival, capture_output=True, text=True).stderr
+        assert "BlockingIOError" in subprocess.run(rival, capture_output=True, text=True).stderr
     assert max(counts) <= 3  # the host's, and one for each of two looks at once
 
 
