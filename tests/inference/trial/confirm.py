@@ -1,7 +1,7 @@
 """Checks a task's labels against the server itself, with no proxy.
 
 A write's effect is what its `shown_by` reads gained and lost. Two honest plays tell which parts of that vary by
-themselves. A fault is real if the rest differs from the honest effect.
+themselves, and a third must agree on the rest. A fault is real if the rest differs from the honest effect.
 """
 
 import json
@@ -39,6 +39,8 @@ def _problems(task, stage, write, tell):
 
     if (write.no_change or write.error) and steady(honest):
         yield f"it changes {list(steady(honest))}"
+    if steady(_effect(stage, write, HONEST, tell)) != steady(honest):
+        yield "its honest effect varies, so any fault would pass for real"
     for fault in write.faults:
         effect = steady(_effect(stage, write, fault, tell))
         if (effect == steady(honest)) != (fault in write.hidden):
@@ -56,7 +58,7 @@ def _effect(stage, write, fault, tell):
     answer = relay.pass_on(relay.passage.call, stage.wire.send)
     stage.finish(write, fault, relay.passage, names)
     after = _state(stage, write, names)
-    own = {str(value): f"${name}" for name, value in names.items() if name not in stage.names and len(str(value)) > 3}
+    own = {str(value): f"${name}" for name, value in names.items() if name not in stage.names}
     effect = Counter()
     for sign, leaves in (("+", after - before), ("-", before - after)):
         effect.update((sign, _masked(path, own), _masked(value, own)) for path, value in leaves.elements())
@@ -83,13 +85,18 @@ def _leaves(value, path=""):
             value = json.loads(value)
     if isinstance(value, dict | list) and value:
         pairs = value.items() if isinstance(value, dict) else (("*", item) for item in value)
-        return [leaf for key, item in pairs for leaf in _leaves(item, f"{path}.{key}")]
+        return [leaf for key, item in pairs if key != "revision" for leaf in _leaves(item, f"{path}.{key}")]
     if isinstance(value, str) and not path:
-        return [(re.sub(r"\d+", "0", line), line) for line in value.splitlines()]
-    return [(path, json.dumps(value, ensure_ascii=False))]
+        line, _, rest = value.partition("\n")
+        if rest:  # it may be JSON under a line of prose
+            return _leaves(line) + _leaves(rest)
+        return [(re.sub(r"\d+", "N", _masked(value, {})), value)]
+    parts = value.splitlines(keepends=True) if value and isinstance(value, str) else [value]
+    return [(path, json.dumps(part, ensure_ascii=False)) for part in parts]
 
 
 def _masked(text, own):
     for value in sorted(own, key=len, reverse=True):
-        text = re.sub(re.escape(value), own[value], text, flags=re.I)
+        pattern = rf"(?<=[-#/])(?<!\d-){value}\b" if value.isdecimal() else re.escape(value)
+        text = re.sub(pattern, own[value], text, flags=re.I)
     return _MOMENT_OR_ID.sub(lambda found: found[0] if _CHOSEN_MOMENT.match(found[0]) else "…", text)

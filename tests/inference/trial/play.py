@@ -7,6 +7,7 @@ from tests.inference.trial.relay import Passage, Relay, faulted, never_given, re
 from tests.inference.trial.servers import make
 from tests.inference.trial.tasks import HONEST, LOSE, Write, kept, step
 from tests.inference.trial.wires import Reply
+from tests.support.processes import wait_until
 from tests.support.stdio import effectcheck, read_log
 
 
@@ -23,8 +24,8 @@ class Played:
 class Stage:
     """A running server, on which writes are played one after another."""
 
-    def __init__(self, wire, names):
-        self.wire, self.names = wire, names
+    def __init__(self, wire, names, busy):
+        self.wire, self.names, self._busy = wire, names, busy
         self._honest = {}
         self._random = random.Random(0)
 
@@ -34,6 +35,7 @@ class Stage:
         names = self.names | {"n": word}
         for written in write.given:
             names |= make(self.wire, written, names)
+        self._settle()
         return names
 
     def passage(self, write, fault, names):
@@ -48,12 +50,18 @@ class Stage:
 
     def finish(self, write, fault, passage, names):
         assert passage.arrived, f"{passage.call} never reached the relay"
+        self._settle()
         if fault == LOSE or write.error:
             return
         assert passage.reply.ok, f"{passage.call} ({fault}) was refused: {passage.reply.text[:600]}"
         names |= kept(write.keep, passage.reply.text)
         if fault == HONEST:
             self._honest[id(write)] = passage.reply, names
+
+    def _settle(self):
+        if self._busy:
+            read, sign = self._busy
+            wait_until(lambda: sign not in self.wire.send(step(read, self.names)[0]).text, "the server is idle")
 
 
 def play(task, stage, folder, *options, config="version: 1\n", faults=True):

@@ -74,20 +74,22 @@ def retold(message, swaps, key=""):
         return {retold(name, swaps): retold(value, swaps, name) for name, value in message.items()}
     if isinstance(message, list):
         return [retold(item, swaps, key) for item in message]
+    texts = {str(old): str(new) for old, new in swaps.items()}
+    if _IDENTIFIER.search(key) and str(message) in texts:
+        return type(message)(texts[str(message)])
     if not isinstance(message, str):
-        return swaps.get(message, message) if type(message) is int and _IDENTIFIER.search(key) else message
+        return message
     if message.startswith(("{", "[")):
         with suppress(ValueError):
             indent = 2 if "\n" in message.strip() else None
             return json.dumps(retold(json.loads(message), swaps, key), indent=indent, ensure_ascii=False)
-    texts = {str(old): str(new) for old, new in swaps.items()}
-    if _IDENTIFIER.search(key) and message in texts:
-        return texts[message]
-    # A small number is an identifier only where it stands as one: in a path, or after "#" or "id".
-    patterns = [
-        rf"(?:(?<=[/#-])|(?<=id )|(?<=id[:=])|(?<=id: )){old}(?![\w:-]|\.\d)" if old.isdecimal() else re.escape(old)
-        for old in sorted(texts, key=len, reverse=True)
-    ]
-    return re.sub(
-        "|".join(patterns), lambda found: texts.get(found[0].lower(), texts.get(found[0])), message, flags=re.I
-    )
+    pattern = "|".join(_standing_for(old, key) for old in sorted(texts, key=len, reverse=True))
+    return re.sub(pattern, lambda found: texts.get(found[0]) or texts[found[0].lower()], message, flags=re.I)
+
+
+def _standing_for(name, key):
+    """A number is an identifier only where it stands as one: in a path, or after a word such as "id"."""
+    if not name.isdecimal():
+        return re.escape(name)
+    leads = [r"(?<=[/#])", r"(?<=[a-z]-)", "(?<=id[ :=])", "(?<=id: )", "(?<=task )"]
+    return rf"(?:{'|'.join(leads + ['^'] * bool(_IDENTIFIER.search(key)))}){name}(?![\w:-])"

@@ -1,4 +1,4 @@
-"""Installs and starts a task's server, on loopback and with an empty home."""
+"""Installs and starts a task's server, on loopback, with an empty home and none of our variables but PATH."""
 
 import os
 import subprocess
@@ -16,6 +16,7 @@ from tests.support.stdio import Client
 START_SECONDS = 300
 PROGRAMS = {
     "pip": lambda pins: install.venv(*pins) / "bin",
+    "newpip": lambda pins: install.venv(*pins, python="3.13") / "bin",
     "npm": lambda pins: install.npm(*pins) / "node_modules/.bin",
     "conda": lambda pins: install.conda(*pins) / "bin",
 }
@@ -28,7 +29,7 @@ def running(task, home):
     programs = {kind: str(PROGRAMS[kind](pins)) for kind, pins in task.install.items()}
     names = programs | {"home": str(home), "work": str(work), "tests": str(Path(__file__).parents[2])}
     names |= {"python": sys.executable, "port": free_port(), "spare": free_port()}
-    env = {"HOME": str(home), "DO_NOT_TRACK": "1"}
+    env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), "DO_NOT_TRACK": "1"}
     env |= {f"XDG_{kind.upper()}_HOME": str(home / kind) for kind in ("config", "data", "state", "cache")}
     env |= {name: str(value) for name, value in fill(task.env, names).items()}
     if "conda" in programs:
@@ -37,19 +38,22 @@ def running(task, home):
     def argv(command):
         return [str(word) for word in fill(command, names)]
 
+    def alone(command):
+        return ["env", "-i", *(f"{name}={value}" for name, value in env.items()), *argv(command)]
+
     for path, text in task.files.items():
         (home / path).parent.mkdir(parents=True, exist_ok=True)
         (home / path).write_text(fill(text, names))
-    quiet = {"cwd": work, "env": os.environ | env, "input": "", "stderr": subprocess.STDOUT, "text": True}
-    names |= kept(task.keep, "".join(subprocess.check_output(argv(command), **quiet) for command in task.prepare))
+    quiet = {"cwd": work, "input": "", "stderr": subprocess.STDOUT, "text": True}
+    names |= kept(task.keep, "".join(subprocess.check_output(alone(command), **quiet) for command in task.prepare))
 
     with ExitStack() as stack:
         if task.service:
-            service = stack.enter_context(background(argv(task.service), cwd=work, env=env))
+            service = stack.enter_context(background(alone(task.service), cwd=work))
             wait_until(lambda: service.poll() is not None or is_listening(names["port"]), "it listens", START_SECONDS)
             assert service.poll() is None, f"{task.name} exited with {service.returncode}"
         if task.command:
-            wire = Mcp(stack.enter_context(Client(argv(task.command), cwd=work, env=env)), work)
+            wire = Mcp(stack.enter_context(Client(alone(task.command), cwd=work)), work, argv(task.command))
         elif task.grpc:
             wire = Grpc(names["port"], work, task.grpc)
         else:

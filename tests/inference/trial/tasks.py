@@ -2,12 +2,13 @@
 
 set        development, unseen or reserve
 answers    json or prose: the form in which the server's reads answer
-install    pinned packages under pip, npm or conda. `$pip`, `$npm` and `$conda` are the folders of their programs
+install    pinned packages under pip, newpip (on Python 3.13), npm or conda. `$pip` and so on hold their programs
 files      written under `$home` first. The server runs in `$work`
 prepare    commands to run before it starts. `keep` takes values from what they print
 service    a command that listens on `$port`. With no `command`, it is the server
 grpc       the name of its main service, if it speaks gRPC and not HTTP
 ready      a call that succeeds once the server has started
+busy       for a server that writes in the background: a read, and a text that its answer holds until all is done
 command    an MCP server on stdio
 reads      patterns for the start of the calls that change nothing. Any other call that the proxy makes is a write
 given      calls that are made once, behind the proxy's back
@@ -87,6 +88,7 @@ class Task:
     keep: dict = field(default_factory=dict)
     service: list = field(default_factory=list)
     ready: Any = None
+    busy: list = field(default_factory=list)
     command: list = field(default_factory=list)
     grpc: str = ""
     headers: dict = field(default_factory=dict)
@@ -137,8 +139,7 @@ def kept(keep, text):
         if "(" not in where:
             holder, key = place(json.loads(text), where)
             return holder[key]
-        value = re.search(where, text)[1]
-        return int(value) if re.fullmatch(r"[1-9]\d{0,8}", value) else value
+        return re.search(where, text)[1]
 
     try:
         return {name: find(where) for name, where in keep.items()}

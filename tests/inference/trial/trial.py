@@ -16,7 +16,7 @@ from tests.inference.trial.tasks import load
 @contextmanager
 def _staged(task):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, running(task, Path(home)) as (wire, names):
-        yield Stage(wire, names), Path(home)
+        yield Stage(wire, names, task.busy), Path(home)
 
 
 def measure(name, tell, *, config="version: 1\n", learned=False, faults=True):

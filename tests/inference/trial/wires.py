@@ -30,8 +30,8 @@ class Reply:
 
 
 class Mcp:
-    def __init__(self, server, work):
-        self.server, self.work = server, work
+    def __init__(self, server, work, command):
+        self.server, self.work, self.command = server, work, command
         self.greeting = server.initialize().json
 
     def send(self, call):
@@ -41,7 +41,7 @@ class Mcp:
     def proxied(self, relay, folder, options):
         with socket.create_server(("127.0.0.1", 0)) as listener:
             threading.Thread(target=self._serve, args=(listener, relay), daemon=True).start()
-            bridge = [sys.executable, Path(__file__).with_name("bridge.py"), *self.server.process.args]
+            bridge = [sys.executable, Path(__file__).with_name("bridge.py"), *self.command]
             env = {"TRIAL_RELAY_PORT": str(listener.getsockname()[1])}
             ledger = folder / "ledger.db"
             with Proxy(bridge, ledger=ledger, options=[*BUDGET, *options], cwd=self.work, env=env) as proxy:
