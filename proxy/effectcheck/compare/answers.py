@@ -1,5 +1,7 @@
 """Finds a thing in a tool's answer that no schema describes."""
 
+import ast
+import json
 import re
 from contextlib import suppress
 from typing import Any
@@ -9,6 +11,10 @@ from effectcheck.core.observation import Undecidable
 
 _ENVELOPES = ("data", "result", "item", "record")
 _KEYS = ("id", "name", "key")
+_OPENING = re.compile(r"\A\s*(?=[\[{])|\A[^\[{\n]{1,200}(?::\s*|\n\s*)(?:```(?:json)?\s*)?(?=[\[{])")
+_SPACE = re.compile(r"\s*")
+_DECODER = json.JSONDecoder()
+_MAX_PRINTED_CHARS = 2**18
 
 
 def thing_in(answer: dict[str, Any], noun: str) -> Any:
@@ -49,3 +55,29 @@ def _ids_in_prose(text: str, noun: str, echoes: list[str]) -> list[str]:
     ids = re.finditer(lead + r"([\w-]{1,64})(?![\w-]|[./:]\w)", text, re.IGNORECASE | re.MULTILINE)
     own = (one for one in ids if not any(start <= one.start(1) < end for start, end in quoted))
     return sorted({one[1] for one in own if re.search("[0-9]", one[1])})
+
+
+def data_in(answer: dict[str, Any]) -> Any:
+    """The JSON that an answer holds, also behind a heading or as several documents in a row. Or else its text."""
+    text, data = answer.get("text"), answer.get("json")
+    if isinstance(data, dict) and list(data) == ["result"]:  # SDKs wrap a text or a list so
+        data = data["result"]
+    if isinstance(data, dict) and len(data) == 1 and text in data.values():
+        data = text
+    if isinstance(data, dict | list) or not isinstance(text, str):
+        return data
+    opening = _OPENING.match(text)
+    return ((opening and _documents(text[opening.end() :])) or [text])[0]
+
+
+def _documents(text: str) -> list[Any]:
+    """In a list of one, if the text is nothing but JSON or what Python prints of it."""
+    text, found, end = text.rstrip().removesuffix("```").rstrip(), [], 0
+    with suppress(ValueError, RecursionError):
+        while end < len(text):
+            document, end = _DECODER.raw_decode(text, _SPACE.match(text, end).end())  # type: ignore[union-attr]
+            found.append(document)
+        return [found[0] if len(found) == 1 else found]
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return [json.loads(json.dumps(ast.literal_eval(text)))] if len(text) <= _MAX_PRINTED_CHARS else []
+    return []

@@ -65,6 +65,16 @@ def differences(sent: Any, seen: Any, how: dict[str, Any]) -> list[str]:
     return []
 
 
+def compare_values(
+    name: str, sent: Any, seen: Any, *, in_any_order: bool = False, zero_is_unset: bool = False
+) -> Likeness:
+    """One field, where nothing describes the server. The maps in it may have gained defaults."""
+    if _equal(sent, seen):
+        return SAME
+    how = How(others_but=set(), sets={name} if in_any_order else set(), unset=[] if zero_is_unset else None, fields=[])
+    return _Comparison(how, {}, None, None).compare(name, sent, seen)
+
+
 def _require_whole_call(found: "_Comparison", how: How, sent: dict[str, Any], seen: Any) -> None:
     """Each argument is accounted for, and no other field has lost its value."""
     listed = [*how.places, *(how.others_but or ())]

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from effectcheck.core.actions import singular
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.claims import leaves
-from effectcheck.core.tool_names import answers_with_data
+from effectcheck.core.tool_names import answers_with_data, words_in
 
 _OPENS_AS_ERROR = re.compile(
     r"\s*(?:❌ *)?\**(?:"
@@ -32,6 +33,14 @@ _MAY_HAVE_RUN = re.compile(
     r"|\b(?:but|after|however|5\d\d)\b",
     re.IGNORECASE,
 )
+_NOT_FOUND = re.compile(
+    r"not[ _-]?found|(?:does not|doesn't|no longer) exists?|no such|(?:could not|couldn't|cannot|can't|unable to) find"
+    r"|\bno \w+(?: \w+)? (?:found|with|named|matching|exists)|\bunknown(?= \w)(?! error)|\b404\b|KeyError|ENOENT",
+    re.IGNORECASE,
+)
+_OF_THE_SERVER = re.compile(r"\b(table|column|relation|database|host|module|command|method|function|session|route)\b")
+"""If one of these is missing, the read itself is broken."""
+_BESIDE_NOT_FOUND = frozenset({"error", "executing", "calling", "tool", "mcp", "message", "detail", "the", "was", "id"})
 _END_OF_CLAUSE = re.compile(r"[.;!,] |\n")
 _REFUSED_BY_JSON_RPC = (-32600, -32601, -32602)
 
@@ -50,6 +59,33 @@ def is_unflagged_error(receipt: Receipt, tool: str, args: Mapping[str, Any]) -> 
     sent = [value.lower() for _, value in leaves(args) if isinstance(value, str)]
     echoed = any(opening[0].strip().lower() in value or value == word for value in sent)
     return not (echoed or word in tool.lower() or answers_with_data(tool, args))
+
+
+def says_not_found(receipt: Receipt, tool: str, args: Mapping[str, Any]) -> bool:
+    """Whether a read works, and says that the thing which it was asked for is not there."""
+    body, text = receipt.json, receipt.text
+    if isinstance(body, dict) and list(body) != ["result"]:
+        if any(body.get(flag) is False for flag in ("found", "exists")):
+            return True
+        if receipt.reply is Reply.OK and not _key_of_error(body):
+            return False
+    elif isinstance(body, list):
+        return False
+    if (
+        not isinstance(text, str)
+        or not (found := _NOT_FOUND.search(text, 0, 1000))
+        or _MAY_HAVE_RUN.search(found.string[:1000].replace(tool, ""))
+    ):
+        return False
+    own = {singular(word) for name in (tool, *args) for word in words_in(name)}
+    said = text[:1000].replace(tool, "")
+    if any(word not in own for word in _OF_THE_SERVER.findall(said.lower())):
+        return False
+    names_it = any(str(value) in said for _, value in leaves(args) if value not in (None, ""))
+    rest = {singular(word) for word in words_in(_NOT_FOUND.sub("", said))} - _BESIDE_NOT_FOUND
+    if receipt.reply is Reply.OK and body is None and not _OPENS_AS_ERROR.match(text):  # it may be the stored text
+        return len(text) < 200 and "\n" not in text.strip() and len(rest - own) <= 4 and (names_it or rest <= own)
+    return names_it or bool(rest & own) or not rest or "404" in said
 
 
 def is_refusal(receipt: Receipt) -> bool:

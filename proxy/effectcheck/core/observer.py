@@ -13,6 +13,9 @@ from effectcheck.core.observation import Observation
 Subject = tuple[str, ...]
 """A thing that calls take turns on, from the general to the particular. A prefix includes all below it."""
 
+HAS_MORE = "has_more"
+"""A look that wants this field gets only the first page of a list, and learns from it whether there are others."""
+
 
 class Look(Struct, frozen=True):
     """What one observation is for."""

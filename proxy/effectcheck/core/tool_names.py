@@ -23,8 +23,23 @@ _ANSWERS_WITH_DATA = re.compile(
 _PROGRAM_ARGUMENTS = frozenset({"command", "cmd", "argv", "script", "code"})
 
 
+@lru_cache(maxsize=4096)
+def _words_in(name: str) -> tuple[str, ...]:
+    return tuple([word.lower() for word in _WORDS.findall(name)])
+
+
 def words_in(name: str) -> list[str]:
-    return [word.lower() for word in _WORDS.findall(name)]
+    """The same few names come in call after call."""
+    return list(_words_in(name) if len(name) < 256 else _words_in.__wrapped__(name))
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def is_short_read(name: str) -> bool:
+    words = words_in(name)
+    return 0 < len(words) <= 2 and _SHORT_READ.fullmatch(words[-1]) is not None
 
 
 def runs_a_program(args: Mapping[str, Any]) -> bool:
@@ -56,7 +71,7 @@ def plainly_reads(name: str) -> bool:
         return True
     if any(map(_WRITING_VERB.fullmatch, words)):
         return False
-    if _SHORT_READ.fullmatch(words[-1]) and len(words) <= 2:
+    if is_short_read(name):
         return True
     of_many = len(words) > 2 and words[-1].endswith("s")
     if any(map(_VERB_OR_NOUN.fullmatch, words)):

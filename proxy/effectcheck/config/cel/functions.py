@@ -5,7 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal, localcontext
 from typing import Any
 
-from effectcheck.compare.answers import id_in, thing_in
+from effectcheck.compare.answers import data_in, id_in, thing_in
 from effectcheck.compare.cells import numbers_in
 from effectcheck.compare.comparing import differences
 from effectcheck.compare.keyed_rows import column, row_differences
@@ -38,6 +38,7 @@ def undecidable(cause: str) -> bool:
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "column": column,
+    "data_in": data_in,
     "differences": differences,
     "id_in": id_in,
     "path_parameters": path_parameters,

@@ -1,0 +1,71 @@
+"""Compares a call with the answers of one read, whatever their form."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from effectcheck.compare.answers import data_in
+from effectcheck.compare.how import MISSING, NOT_SEEN
+from effectcheck.compare.inferred.prose import compare_prose
+from effectcheck.compare.inferred.records import compare_records
+from effectcheck.compare.inferred.terms import Aim, Comparison, Sent
+from effectcheck.compare.patching import as_merge_patch
+from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
+from effectcheck.core.observer import HAS_MORE
+
+MAX_ANSWER_CHARS = 2**20
+
+_SAYS_NOTHING_IS_THERE = re.compile(
+    r"\s*(?:(?:there (?:is|are) )?no\b.{0,80}|.{0,60}\bempty\b.{0,40}|null|none|nil|)\s*", re.I
+)
+
+
+def compare_answers(sent: Sent, aim: Aim, before: Found | Absent | None, after: Found | Absent) -> Comparison:
+    """Raises `Undecidable`."""
+    sides = [side for side in (before, after) if isinstance(side, Found)]
+    aim = replace(aim, has_more=aim.has_more or any(side.fields.get(HAS_MORE) is True for side in sides))
+    old, new = NOT_SEEN if before is None else _data(before), _data(after)
+    texts = [
+        side.fields.get("text") if isinstance(side, Found) else MISSING if side else NOT_SEEN
+        for side in (before, after)
+    ]
+    # A stored text may itself be JSON, or say that something is missing.
+    is_the_text = isinstance(new, dict | list) and any(
+        isinstance(value, str) and (value == texts[1] or data_in({"text": value}) == new)
+        for value in sent.args.values()
+    )
+    if is_the_text or not any(isinstance(side, dict | list) for side in (old, new)):
+        values = {name: value for name, value in sent.args.items() if name == "body"} if is_the_text else {}
+        return compare_prose(replace(sent, args=values or sent.args), aim, *(texts if is_the_text else (old, new)))
+    old, new = (_as_data(side, aim) for side in (old, new))
+    if isinstance(new, str) or isinstance(old, str):
+        return compare_prose(sent, aim, *texts)
+    if {type(old), type(new)} == {dict, list}:  # some servers give a list of one as its item
+        old, new = (side if isinstance(side, list) else [side] for side in (old, new))
+    if isinstance(patch := sent.args.get("body"), list) and sent.wording.verb == "patch" and _is_json_patch(patch):
+        sent = replace(sent, args=as_merge_patch(patch, old))
+    return compare_records(sent, aim, old, new)
+
+
+def _data(seen: Found | Absent) -> Any:
+    if isinstance(seen, Absent):
+        return MISSING
+    text, data = seen.fields.get("text", ""), seen.fields.get("json")
+    if isinstance(text, Unavailable) or (isinstance(data, Unavailable) and not text):
+        raise Undecidable(text.cause if isinstance(text, Unavailable) else data.cause)  # type: ignore[union-attr]
+    if len(text) > MAX_ANSWER_CHARS:
+        raise Undecidable(f"the answer is over {MAX_ANSWER_CHARS:,} characters")
+    found = data_in({"text": text, "json": None if isinstance(data, Absent | Unavailable) else data})
+    return MISSING if text.strip() == "null" else found
+
+
+def _as_data(side: Any, aim: Aim) -> Any:
+    """In place of an empty list, a read may say that there is nothing. One of many things is a list of one."""
+    if isinstance(side, str) and _SAYS_NOTHING_IS_THERE.fullmatch(side):
+        return MISSING
+    return [side] if isinstance(side, dict) and "id" in side and not aim.at_one_thing else side
+
+
+def _is_json_patch(items: list[Any]) -> bool:
+    return all(isinstance(item, dict) and item.keys() >= {"op", "path"} for item in items)

@@ -1,0 +1,140 @@
+"""Whether what a delete names was there, and is gone."""
+
+from effectcheck.compare.how import MISSING, NOT_SEEN
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.states import state_of
+from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, is_empty, is_key, plain_values, shown
+from effectcheck.compare.inferred.things import Finder
+from effectcheck.core.actions import identifier_kind, nouns_in
+from effectcheck.core.claims import leaves
+
+_INSTRUCTIONS = frozenset({"reason", "message", "comment", "note", "confirm", "confirmation", "rev", "version", "sha"})
+
+
+class Removal:
+    """Of one record."""
+
+    def __init__(self, sent: Sent, aim: Aim, finder: Finder, differences: list[Part], fields: list[Field]) -> None:
+        self.things: list[Part] = []
+        """What the call removes, or removes from."""
+        self.written: set[Part] = set()
+        """What is gone as the call asked, or along with that."""
+        self.faults: list[Remark] = []
+        self.gaps: list[Field] = []
+        self.is_whole = False
+        self.should_show = False
+        """Whether the look would have changed, had the call worked."""
+        self._sent = sent
+        self._aim = aim
+        self._finder = finder
+        self._fields = fields
+        spread = [
+            field._replace(value=item) for field in fields if isinstance(field.value, list) for item in field.value
+        ]
+        self._targets = [field for field in plain_values(fields + spread) if field.name.lower() not in _INSTRUCTIONS]
+        self._gone = [part for part in differences if part.is_gone]
+        if finder.root.old is not NOT_SEEN:
+            self._compare()
+
+    def _compare(self) -> None:
+        thing = self._finder.named(self._fields)
+        holder = thing.part if thing else self._finder.root
+        left = [field for field in self._targets if not self._leads_to(field, holder)]
+        inner_nouns = self._sent.wording.nouns - self._finder.nouns_of(holder) - self._aim.nouns
+        has_such_a_part = any(nouns_in(part.name) & inner_nouns for part in holder.children)
+        is_about = bool(thing) and self._finder.is_about(holder, self._fields)
+        self.things = [holder] if thing else []
+        if not left and not (thing and thing.keys) and (lists := self._emptied(holder)):
+            self._of_many(lists)
+        elif thing and is_about and not has_such_a_part and not self._shows_inside(holder, left):
+            self._of_the_whole(holder, left)
+        elif left or has_such_a_part:
+            self._of_parts(holder, left, inner_nouns)
+        was_there = any(not is_empty(value) for _, value in leaves({"": holder.old})) and holder.old is not MISSING
+        self.should_show = bool(thing) and was_there and self._aim.has_moved and not left
+
+    def _emptied(self, holder: Part) -> list[Part]:
+        """The lists that lost items, if the call names nothing in them: it may then mean any or all."""
+        if holder.is_gone and self._aim.at_one_thing and not isinstance(holder.old, list):
+            return []
+        return list({part.parent: None for part in self._gone if part.is_item and part.parent})
+
+    def _of_many(self, lists: list[Part]) -> None:
+        self.things = self.things or lists
+        self._accept([part for part in self._gone if part.parent in lists])
+        is_named = all(self._finder.nouns_of(part) >= self._sent.wording.nouns for part in lists)
+        self.is_whole = is_named and self._aim.at_one_thing and all(part.is_gone for part in lists)
+
+    def _leads_to(self, field: Field, part: Part) -> bool:
+        is_key_of_it = field.path in self._finder.keys_of(part, [field])
+        return is_key_of_it or field.path in self._aim.address | self._aim.filters
+
+    def _shows_inside(self, holder: Part, left: list[Field]) -> bool:
+        """Whether a value names something in it, and is not just one more of its fields."""
+        return any(self._names(field, part) for field in left for outer in holder.walk() for part in outer.children)
+
+    def _of_the_whole(self, thing: Part, left: list[Field]) -> None:
+        if is_empty(thing.old):
+            return
+        values = list(map(str, thing.old.values())) if isinstance(thing.old, dict) else []
+        self.gaps = [field for field in left if str(field.value) not in values]
+        state = None if thing.is_gone else state_of(thing, self._sent.wording)
+        if thing.is_gone or (state and state.holds and state.part.has_changed):
+            self._accept([thing if thing.is_gone or not state else state.part])
+            self.is_whole = not self.gaps and not (thing.is_item and self._aim.has_more)
+        elif not thing.has_changed and not self.gaps and not (state and state.holds):
+            self.faults.append(Remark(*[f"{self._aim.label} still shows it."] * 2))
+
+    def _of_parts(self, holder: Part, left: list[Field], nouns: frozenset[str]) -> None:
+        """It removes items or entries from a thing, or empties the field that the tool's name has."""
+        parts = [part for outer in holder.walk() for part in outer.children if not is_empty(part.old)]
+        whole = [part for part in parts if part.is_item and self._has_all(part, left)]
+        named = whole or [part for part in parts if any(self._names(field, part) for field in left)]
+        if not whole and len(fitting := [p for p in named if nouns_in(p.name) & (nouns | self._left_nouns(left))]):
+            named = fitting  # the same value may stand in another list too
+        if not left:
+            named = [part for part in holder.children if nouns_in(part.name) & nouns and not is_empty(part.old)]
+        self.things = self.things or named[:1]
+        self._accept([part for part in named if part.is_gone and not holder.is_gone])
+        self.gaps = [] if whole else [field for field in left if not any(self._names(field, part) for part in named)]
+        stayed = [part for part in named if not part.has_changed]
+        self.is_whole = bool(named) and not self.gaps and all(part in self.written for part in named)
+        self.is_whole &= not self._aim.has_more
+        # Of equal items, a call may remove only the first.
+        if stayed and not self.gaps and not any(part.old == other.old for part in stayed for other in self.written):
+            what = shown(stayed[0].old[stayed[0].keyed_by] if stayed[0].keyed_by else stayed[0].old, stayed[0].name)
+            hidden = f"{self._aim.label} still holds it."
+            if whole or self._finder.is_about(holder, self._fields) or self._finder.is_about(stayed[0], self._fields):
+                self.faults.append(Remark(f"{self._aim.label} still shows {what}.", hidden))
+
+    def _left_nouns(self, left: list[Field]) -> frozenset[str]:
+        return frozenset().union(*(nouns_in(field.name) for field in left))
+
+    def _names(self, field: Field, part: Part) -> bool:
+        if part.key is not None:
+            is_its_value = part.old == field.value and bool(nouns_in(part.key) & self._sent.wording.nouns)
+            return part.key == field.value or (is_its_value and not identifier_kind(part.key))
+        if not isinstance(part.old, dict):
+            return type(part.old) is type(field.value) and part.old == field.value
+        is_of_its_kind = bool(nouns_in(part.name) & nouns_in(field.name))
+        keys = (value for name, value in part.old.items() if identifier_kind(str(name)))
+        return self._finder.identifies([field], part) or (is_of_its_kind and field.value in keys)
+
+    def _has_all(self, part: Part, left: list[Field]) -> bool:
+        """An item with no key, such as a link between two things, is named by all of its fields."""
+        if not isinstance(part.old, dict) or len(left) < 2:
+            return False
+        return all(part.old.get(field.name) == field.value for field in left)
+
+    def _accept(self, parts: list[Part]) -> None:
+        """Along with a thing go the items of other lists that refer to it."""
+        self.written.update(parts)
+        for thing in (part for part in parts if isinstance(part.old, dict)):
+            keys = [value for name, value in thing.old.items() if name in (thing.keyed_by, "id") and is_key(value)]
+            nouns = self._finder.nouns_of(thing) | {"parent"}
+            for part in self._gone:
+                fields = part.old.items() if isinstance(part.old, dict) else [(part.name, part.old)]
+                refers = (name for name, value in fields if value in keys and name != part.keyed_by)
+                is_elsewhere = part.parent is not thing.parent
+                if any(nouns_in(name) & nouns or (is_elsewhere and isinstance(keys[0], str)) for name in refers):
+                    self.written.add(part)

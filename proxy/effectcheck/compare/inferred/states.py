@@ -1,0 +1,75 @@
+"""Whether a thing is in the state that a verb names, as `archived: true` or `status: "closed"` says."""
+
+from typing import NamedTuple
+
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.terms import is_empty
+from effectcheck.core.actions import Action, Wording, stem
+from effectcheck.core.tool_names import words_in
+
+_STATE_FIELDS = frozenset({"status", "state", "stage", "phase"})
+_BESIDE_A_FLAG = frozenset({"is", "at", "on", "date", "time", "was"})
+_SAME = {"reopen": "open", "complet": "don", "finish": "don", "don": "complet", "remov": "delet", "del": "delet"}
+_OPPOSITE = {"reopen": "clos", "enabl": "disabl", "disabl": "enabl", "deactiv": "activ", "resum": "paus"}
+_OPPOSITE |= {"restor": "archiv", "clos": "open"}
+
+
+class State(NamedTuple):
+    holds: bool
+    part: Part
+
+
+def state_of(thing: Part, wording: Wording) -> State | None:
+    """None if it has no field for that. If several speak of it, all must agree."""
+    wanted, unwanted = _stems(wording)
+    found = []
+    for part in _fields(thing):
+        words = set(words_in(part.name))
+        names = set(map(stem, words - _BESIDE_A_FLAG))
+        is_flag = isinstance(part.value, bool) or part.value in (0, 1) or bool(words & _BESIDE_A_FLAG)
+        if len(names) == 1 and names <= wanted | unwanted and is_flag:
+            found.append(State((bool(part.new) and not is_empty(part.new)) is (names <= wanted), part))
+        elif is_state_field(part) and isinstance(part.new, str):
+            now, before = (_last_stem(value) for value in (part.new, part.old))
+            if now in wanted | unwanted or before in unwanted:
+                found.append(State(now not in unwanted and (now in wanted or not wanted & {before}), part))
+    # A time that was never set says less than a flag or a status does.
+    found = [state for state in found if not is_empty(state.part.value)] or found
+    return min(found, key=lambda state: (state.holds, not state.part.has_changed), default=None)
+
+
+def is_state_field(part: Part) -> bool:
+    return not _STATE_FIELDS.isdisjoint(words_in(part.name)[-1:])
+
+
+def stems_of(wording: Wording) -> set[str]:
+    wanted, unwanted = _stems(wording)
+    return wanted | unwanted
+
+
+def _fields(thing: Part) -> list[Part]:
+    """Its own, and those of its parts that are no things themselves."""
+    inner = (part for part in thing.children if isinstance(part.value, dict) and "id" not in part.value)
+    return [part for holder in (thing, *inner) for part in holder.children if part.key is not None]
+
+
+def _stems(wording: Wording) -> tuple[set[str], set[str]]:
+    """The states that it asks for, and those that it ends."""
+    if wording.verb in ("mark", "unmark", "set"):
+        words = [word for word in wording.words[wording.words.index(wording.verb) + 1 :] if word != "as"][-1:]
+    elif wording.action is Action.OTHER:
+        words = [*wording.words[:1], *wording.words[1:][-1:]]
+    else:
+        words = [wording.verb] if wording.action in (Action.MARK, Action.REMOVE) else []
+    wanted = {stem(word) for word in words}
+    unwanted = {word[2:] for word in wanted if word.startswith("un")} | {_OPPOSITE.get(word, "") for word in wanted}
+    wanted |= {_SAME.get(word, word) for word in wanted}
+    negated = wording.verb == "unmark" or "not" in wording.words
+    return (unwanted - {""}, wanted) if negated else (wanted, unwanted - {""})
+
+
+def _last_stem(value: object) -> str:
+    """Of `closed` or `TICKET_STATE_CLOSED`. A state such as `pending_close` or `not closed` is another."""
+    words = words_in(value) if isinstance(value, str) else []
+    is_plain = len(words) == 1 or (len(words) > 1 and words[-2] in _STATE_FIELDS)
+    return stem(words[-1]) if is_plain else ""

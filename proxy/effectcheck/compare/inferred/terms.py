@@ -1,0 +1,137 @@
+"""What goes into a comparison, and what comes out."""
+
+import json
+from collections.abc import Iterator, Mapping
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from msgspec import UNSET, Struct
+
+from effectcheck.compare.field_names import holds_a_secret
+from effectcheck.compare.how import MISSING, NOT_SEEN
+from effectcheck.core.actions import Wording
+from effectcheck.core.redact import REDACTED
+
+_SHOWN_CHARS = 60
+
+
+class Field(NamedTuple):
+    """One value of a call."""
+
+    path: str
+    """Dotted, with no word for the items of a list."""
+    name: str
+    value: Any
+
+
+class Sent(Struct, frozen=True, kw_only=True):
+    """A call, as far as its effect can be guessed from it."""
+
+    wording: Wording
+    args: Mapping[str, Any]
+    parameters: Mapping[str, Any] = {}
+    """The schema of each argument that the tool declares."""
+    zero_is_unset: bool = False
+    """As in protobuf."""
+    writes: bool = True
+    """Whether it is known to."""
+    new_id: Field | None = None
+    """What the receipt gives as the id of a new thing."""
+    crowded: bool = False
+    """Other writes ran at the same time, so a change in another thing may be theirs."""
+    has_twin: bool = False
+    """One of those sent the same."""
+    now: float = 0
+
+
+class Aim(Struct, frozen=True, kw_only=True):
+    """What a look asked for, and what is known of such looks."""
+
+    label: str
+    """How the agent is told of it, such as the name of the read."""
+    nouns: frozenset[str] = frozenset()
+    at_one_thing: bool = False
+    """It asks for a thing by the call's own identifier. Otherwise it is a list or a search."""
+    address: frozenset[str] = frozenset()
+    """The paths of the arguments that say where to look."""
+    filters: frozenset[str] = frozenset()
+    """Those that were passed on as well, and may be values."""
+    keys: tuple[Field, ...] = ()
+    """Identifiers that are no arguments, as in a URL."""
+    may_lag: bool = False
+    has_more: bool = False
+    """The answer is only the first page."""
+    has_moved: bool = False
+    """Such a look has changed with this tool's calls before."""
+    has_held: bool = False
+    """Such a look has shown all that this tool was sent."""
+    known_fields: frozenset[str] = frozenset()
+    """The fields that it can show, as `letters`."""
+    places: Mapping[str, str] = {}
+    """By the path of an argument, the field of another name in which it has been seen."""
+
+
+class Grade(IntEnum):
+    """Of several looks, the highest counts."""
+
+    NOTHING = 0  # the look has no bearing on the call
+    PARTLY = 1  # it shows the thing, and not all that was sent
+    UNCHANGED = 2  # it should show the effect, and stands still; this counts only if no other look has moved
+    HOLDS = 3
+    DOUBTFUL = 4
+    WRONG = 5
+
+
+class Remark(Struct, frozen=True):
+    words: str
+    hidden: str = ""
+    """In its place where the source does not reveal. It says only whether the call's own values are there."""
+    expected: Any = UNSET
+    observed: Any = UNSET
+
+
+class Comparison(Struct, kw_only=True):
+    grade: Grade
+    changed: bool | None = None
+    """Clocks aside. None without a look before."""
+    remarks: list[Remark] = []
+    fields: frozenset[str] = frozenset()
+    """Those that the thing has, as `letters`."""
+    places: dict[str, str] = {}
+    """By the path of each argument that was compared, its path in the thing."""
+    thing: list[Any] | None = None
+    """The way to the thing in the answer: keys, and for an item of a list, a map of what identifies it."""
+    before: Any = UNSET
+    after: Any = UNSET
+    """The thing itself, or None where it is not there."""
+
+
+def fields_of(values: Mapping[str, Any], parent: str = "") -> list[Field]:
+    return [Field(f"{parent}.{name}" if parent else str(name), str(name), value) for name, value in values.items()]
+
+
+def plain_values(fields: list[Field]) -> Iterator[Field]:
+    """Those that are texts or numbers, also inside maps."""
+    for field in fields:
+        if isinstance(field.value, dict):
+            yield from plain_values(fields_of(field.value, field.path))
+        elif is_key(field.value):
+            yield field
+
+
+def is_key(value: Any) -> bool:
+    """Whether it could identify something."""
+    return (type(value) is str and value != "") or type(value) is int
+
+
+def is_empty(value: Any) -> bool:
+    """A 0 and a false are values."""
+    return value is MISSING or value is NOT_SEEN or value is None or value in ("", [], {})
+
+
+def shown(value: Any, name: str = "") -> str:
+    if value is MISSING or value is NOT_SEEN:
+        return "nothing"
+    text = REDACTED if holds_a_secret(name) else json.dumps(value, ensure_ascii=False, default=repr)
+    half = _SHOWN_CHARS // 2
+    return text if len(text) <= _SHOWN_CHARS else f"{text[:half]}…{text[-half:]}"

@@ -1,0 +1,366 @@
+"""Compares the values that a call sent with the thing that it wrote."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from effectcheck.compare.comparing import compare_values
+from effectcheck.compare.field_names import holds_a_secret, is_operator, is_servers_own, moves_with_each_write
+from effectcheck.compare.how import MISSING, NOT_SEEN
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, fields_of, is_empty, plain_values, shown
+from effectcheck.compare.inferred.things import Certainty, Thing
+from effectcheck.compare.likeness import Likeness, as_number, as_time, letters, may_follow
+from effectcheck.core.actions import Action, identifier_kind, nouns_in, singular
+from effectcheck.core.tool_names import words_in
+
+SAME, SIMILAR, OTHER = Likeness
+
+_DEPTH = 2
+_ADDING = (Action.CREATE, Action.ADD, Action.ADJUST)
+_UNORDERED = re.compile("tag|label|member|assignee|role|category|topic|scope|permission|keyword|group")
+_OF_MANY_THINGS = re.compile("body|text|content|message|title|name|description|amount|quantity|date|type|value|url")
+"""A call may send these for something else than the thing that it names, such as a reply to it."""
+_INSTRUCTION = re.compile(r"reason|message|comment|note|mode|format|encoding|timeout|ttl|.*(request|idempotency).*")
+_ONLY_A_START = re.compile(r"(.+?)\s*(?:\.\.\.|…)", re.DOTALL)
+
+
+class Values:
+    """Of one record, in one thing."""
+
+    def __init__(self, sent: Sent, aim: Aim, thing: Thing, nouns: frozenset[str], *, is_about: bool) -> None:
+        self.faults: list[Remark] = []
+        self.stale: list[Remark] = []
+        """Differences that are faults only if nothing at all has changed."""
+        self.doubts: list[Remark] = []
+        self.gaps: list[Field] = []
+        """What the look does not show."""
+        self.written: set[Part] = set()
+        self.places: dict[str, str] = {}
+        self.proofs = 0
+        """How many values are there, identifiers aside."""
+        self.fresh = 0
+        """How many of those were not there before."""
+        self._sent = sent
+        self._aim = aim
+        self._thing = thing
+        self._nouns = nouns
+        self._is_about = is_about
+        self._action = sent.wording.action
+        self._is_new = is_empty(thing.part.old)
+        self._is_sure = self._is_new or (is_about and self._action in (Action.SET, Action.MARK)) or aim.has_held
+        self._homeless: list[Field] = []
+
+    def compare(self, fields: list[Field]) -> None:
+        thing = self._thing.part
+        self._members(fields, thing, in_own_map=False)
+        for field in sorted(self._homeless, key=lambda one: bool(identifier_kind(one.name))):
+            if not self._is_key_of_a_place(field) and not self._elsewhere(field, fields):
+                self.gaps.append(field)
+        self.gaps = [field for field in self.gaps if not self._is_key_of_a_place(field)]
+        for field in self.gaps:
+            if self._is_sure and self._would_be_shown(field, fields):
+                self._differs(field, Part(NOT_SEEN, MISSING), self.faults)
+        if not self._is_new and any(identifier_kind(field.name) for field in self.gaps) and not self._aim.has_held:
+            # The look may be of a namesake in another project or collection.
+            self.stale, self.faults = [], self.faults if self.fresh else []
+
+    def _members(self, fields: list[Field], holder: Part, *, in_own_map: bool) -> None:
+        for field in fields:
+            if field.path in self._aim.address or field.path in self._thing.keys or self._is_unsent(field):
+                continue
+            place = holder.field(letters(field.name)) if in_own_map else self._namesake(field)
+            if place is not None and _is_sent_back(field, place):
+                continue
+            if is_operator(field.name):
+                self.gaps.append(field._replace(value=None))
+            elif isinstance(field.value, dict) and field.value and self._is_wrapper(field, place):
+                self._members(fields_of(field.value, field.path), holder, in_own_map=in_own_map)
+            elif field.path in self._aim.filters and (place is None or self._only_filters(field, place)):
+                continue
+            elif place is not None or in_own_map:
+                self._value(field, place or Part(MISSING, MISSING, holder, field.name))
+            elif (
+                not is_empty(field.value)
+                and field.value != self._default(field)
+                and not moves_with_each_write(field.name)
+            ):
+                self._homeless.append(field)
+
+    def _is_unsent(self, field: Field) -> bool:
+        """Some clients send a null for each argument that they leave out."""
+        return field.value is None and (self._is_new or self._default(field) is None)
+
+    def _default(self, field: Field) -> Any:
+        schema = self._sent.parameters.get(field.path)
+        return schema.get("default", MISSING) if isinstance(schema, dict) else MISSING
+
+    def _is_wrapper(self, field: Field, place: Part | None) -> bool:
+        """Whether its members are the thing's own fields, as those of `data` or `updates` often are."""
+        if place is None or place in self._thing.part.upwards():
+            return True
+        names = list(map(letters, map(str, field.value)))
+        return sum(map(bool, map(self._thing.part.field, names))) > sum(map(bool, map(place.field, names))) + 1
+
+    def _only_filters(self, field: Field, place: Part) -> bool:
+        return not place.has_changed and place.new is not MISSING and str(field.value).endswith(str(place.new))
+
+    def _namesake(self, field: Field) -> Part | None:
+        """The field of its name in the thing, or in a part of it. A map with an id is another thing."""
+        thing = self._thing.part
+        levels = [[thing]]
+        for _ in range(_DEPTH):
+            inner = (part for holder in levels[-1] for part in holder.children if part.key is not None)
+            levels.append([part for part in inner if isinstance(part.value, dict) and "id" not in part.value])
+        if thing.key is not None and thing.parent:  # its envelope may hold more of it
+            beside = [part for part in thing.parent.children if isinstance(part.value, dict) and "id" not in part.value]
+            levels += [[thing.parent] if isinstance(field.value, dict) else [], beside]
+        for name in self._spellings(field):
+            for level in levels:
+                if found := [place for holder in level if (place := holder.field(name))]:
+                    return max(found, key=lambda place: (place.new == field.value, place.has_changed))
+        return None
+
+    def _spellings(self, field: Field) -> Iterator[str]:
+        yield letters(field.name)
+        if known := self._aim.places.get(field.path):
+            yield letters(known.rpartition(".")[2])
+        words = words_in(field.name)
+        if len(words) > 1 and (words[0] in ("new", "is") or (words[0] in self._nouns and words[-1] != "id")):
+            words = words[1:]
+            yield "".join(words)
+        if len(words) > 1 and singular(words[-1]) in ("id", "name"):
+            words = [*words[:-2], words[-2] + "s" * words[-1].endswith("s")]
+            yield "".join(words)
+        if words and not identifier_kind(words[-1]):
+            yield from ("".join(words) + ending for ending in ("s", "id"))
+            yield "is" + "".join(words)
+
+    def _value(self, field: Field, place: Part) -> None:
+        sent, old, new = field.value, place.old, place.new
+        if isinstance(sent, dict) and sent and (isinstance(new, dict) or is_empty(new)):
+            if sent == new and self._sent.wording.verb not in ("update", "patch", "edit", "modify", "add"):
+                return self._found(field, place)  # it takes the place of all that the map held
+            return self._members(fields_of(sent, field.path), place, in_own_map=True)
+        if isinstance(new, list) and not isinstance(sent, list) and not is_empty(sent):
+            sent = [sent]
+        if self._action in _ADDING and not self._is_new and not is_empty(old):
+            return self._addition(field, sent, place)
+        is_set = _UNORDERED.fullmatch(singular((words_in(field.name) or [""])[-1])) is not None
+        found = compare_values(field.name, sent, new, in_any_order=is_set, zero_is_unset=self._sent.zero_is_unset)
+        found = _more_strictly(found, sent, old, new, zero_is_unset=self._sent.zero_is_unset)
+        if found is SAME or (is_empty(sent) and is_empty(new)):
+            return self._found(field, place)
+        if self._action is not Action.SET and not self._is_new and self._elsewhere(field, []):
+            return None
+        self.written.add(place)
+        self.places[field.path] = place.path_in(self._thing.part)
+        cut = _ONLY_A_START.fullmatch(new) if isinstance(new, str) and isinstance(sent, str) else None
+        is_untouched = old is not NOT_SEEN and not place.has_changed and not self._is_new
+        if holds_a_secret(field.name) or (cut and sent.startswith(cut[1]) and not self._aim.at_one_thing):
+            self.gaps.append(field._replace(value=None))
+        elif is_untouched and (found is OTHER or type(sent) is not type(new) or isinstance(sent, list)):
+            clears = is_empty(sent) and self._sent.wording.verb == "patch" and not self._sent.parameters
+            is_sure = self._is_sure and (found is OTHER or clears) and not _is_other_form(sent, new)
+            if self._is_sure or not _OF_MANY_THINGS.fullmatch(letters(field.name)):
+                self._differs(field, place, self.faults if is_sure else self.stale)
+            self.gaps += [] if is_sure else [field._replace(value=None)]
+        else:
+            is_sure = self._is_sure and found is OTHER and not _is_other_form(sent, new)
+            is_sure = is_sure and (self._is_new or not may_follow(sent, old, new))
+            self._differs(field, place, self.faults if is_sure else self.doubts)
+        return None
+
+    def _addition(self, field: Field, sent: Any, place: Part) -> None:
+        """The thing had a value there, which must stay."""
+        old, new = place.old, place.new
+        if isinstance(sent, list) and isinstance(new, list):
+            gained = [item for item in place.children if item.old is MISSING]
+            for value in sent:
+                item = next((one for one in gained if compare_values(field.name, value, one.new) is SAME), None)
+                if item:
+                    gained.remove(item)
+                    self._found(field, item)
+                elif not any(compare_values(field.name, value, one) is SAME for one in new):
+                    is_absent = all(compare_values(field.name, value, one) is OTHER for one in new)
+                    self._differs(field, place, self.faults if is_absent else self.doubts)
+                    break
+            self.places[field.path] = place.path_in(self._thing.part)
+        elif not place.has_changed:
+            is_of_the_thing = self._action is Action.CREATE or identifier_kind(field.name)
+            if not self._elsewhere(field, []) and not (old == sent and is_of_the_thing):
+                self.gaps.append(field._replace(value=None))
+        elif is_appended(old, sent, new) and self._action is Action.ADD:
+            self._found(field, place)
+        else:
+            self.written.add(place)
+            replaces = new == sent and self._sent.wording.verb in ("create", "insert", "append", "prepend")
+            words = f"{field.name} was {shown(old, field.name)}, and is now {shown(new, field.name)}."
+            (self.faults if replaces else self.doubts).append(Remark(words, f"An earlier {field.name} has changed."))
+
+    def _elsewhere(self, field: Field, fields: list[Field]) -> bool:
+        """Whether it is there exactly, under another name: in a part that is new, or that the call names."""
+        parts = [part for part in self._open_parts(fields) if part not in self.written]
+        values = [field.value]
+        if isinstance(field.value, list) and not any(part.new == field.value for part in parts):
+            values = field.value
+        found = []
+        for value in values:
+            # In a new thing, a plain value may be a default.
+            is_telling = not self._is_new or (not isinstance(value, bool) and value not in (0, 1))
+            part = next((one for one in parts if is_telling and _holds(one, value, self._action)), None)
+            if part is None and self._action is Action.ADD and self._has_had(value):
+                continue
+            if part is None:
+                return self._is_altered(field, parts)
+            parts.remove(part)
+            found.append(part)
+        for part in found:
+            self._found(field, part)
+        return bool(values)
+
+    def _has_had(self, value: Any) -> bool:
+        """Whether it was in a list that the call adds to, and still is."""
+        thing, nouns = self._thing.part, self._sent.wording.nouns
+        lists = [thing, *(part for part in thing.children if nouns_in(part.name) & nouns)]
+        return any(
+            isinstance(side, list) and value in side
+            for part in lists
+            for side in [part.new]
+            if isinstance(part.old, list) and value in part.old
+        )
+
+    def _open_parts(self, fields: list[Field]) -> Iterator[Part]:
+        thing = self._thing.part
+        said = {letters(str(field.value)) for field in plain_values(fields)}
+        nouns = self._sent.wording.nouns - self._nouns
+        parts = [thing] if not isinstance(thing.value, dict | list) else []
+        for holder in thing.walk():
+            if holder.old is not NOT_SEEN or not any(one.is_item for one in holder.upwards() if one is not thing):
+                parts += holder.children
+        for part in parts:
+            is_named = part is thing or letters(part.name) in said or bool(nouns_in(part.name) & nouns)
+            if is_named and not part.is_item and (self._action is Action.SET or part.has_changed):
+                yield part
+            elif is_servers_own(part.name) and not part.parent.is_item if part.parent else False:
+                continue
+            elif part.old is NOT_SEEN:
+                if part.name not in self._sent.parameters and (not part.is_item or part.parent is not thing):
+                    yield part
+            elif part.is_new and (part.is_item or part.name not in self._sent.parameters):
+                yield part
+            elif self._action is Action.ADD and isinstance(part.old, str) and str(part.new).startswith(part.old):
+                yield from [part] if part.has_changed else []
+
+    def _is_altered(self, field: Field, parts: list[Part]) -> bool:
+        """Whether a new text starts as the one that was sent does, and then goes another way."""
+        sent = field.value
+        named = [
+            part for part in parts if part.has_changed and type(part.new) is type(sent) and self._is_its_place(part)
+        ]
+        if self._is_about and len(named) == len(self._homeless) == 1 and not identifier_kind(field.name):
+            is_other = compare_values(field.name, sent, named[0].new) is OTHER and not may_follow(
+                sent, named[0].old, named[0].new
+            )
+            self.written.add(named[0])
+            self._differs(field, named[0], self.faults if is_other else self.doubts)
+            return True
+        if not isinstance(sent, str) or not self._is_sure or not self._aim.at_one_thing or identifier_kind(field.name):
+            return False
+        for part in parts:
+            if isinstance(part.new, str) and not _ONLY_A_START.fullmatch(part.new):
+                shared = len(os.path.commonprefix([sent, part.new]))  # noqa: RUF071 (texts, not paths)
+                if shared > max(4, len(sent) / 2) and compare_values(field.name, sent, part.new) is OTHER:
+                    self.written.add(part)
+                    self._differs(field, part, self.faults)
+                    return True
+        return False
+
+    def _is_its_place(self, part: Part) -> bool:
+        """Whether the tool's name says that its one value goes there."""
+        is_named = bool(nouns_in(part.name) & (self._sent.wording.nouns - self._nouns))
+        if self._action is Action.ADD:
+            return part.is_item and (is_named or part.parent is self._thing.part)
+        return self._action is Action.SET and is_named and not self._is_new
+
+    def _is_key_of_a_place(self, field: Field) -> bool:
+        """As `key` is, where `key` and `value` are sent for one entry of a map."""
+        holders = (holder for part in (*self.written, self._thing.part) for holder in part.upwards())
+        return isinstance(field.value, str) and any(holder.key == field.value for holder in holders)
+
+    def _would_be_shown(self, field: Field, fields: list[Field]) -> bool:
+        """Whether a value that the thing has no field for is lost, and was not an instruction."""
+        name, thing = letters(field.name), self._thing.part
+        if not field.value or holds_a_secret(field.name) or is_servers_own(field.name):
+            return False
+        others = thing.parent.children if thing.is_item and thing.parent else []
+        if name in self._aim.known_fields or any(other.field(name) for other in others[:100]):
+            return True
+        if isinstance(field.value, bool) or _INSTRUCTION.fullmatch(name) or identifier_kind(field.name):
+            return False
+        # A store with no schema shows what it was sent, and nothing of its own but an id and clocks.
+        own = [part for part in thing.children if not is_servers_own(part.name) and not part.name.startswith("_")]
+        sent = {letters(one.name) for one in fields} | {letters(path.rpartition(".")[2]) for path in self.places}
+        is_mirror = len(own) > 1 and all(letters(part.name) in sent for part in own)
+        is_whole = self._is_new or self._sent.wording.verb == "put"
+        return is_mirror and is_whole and self._aim.at_one_thing and self._thing.certainty is Certainty.ID
+
+    def _found(self, field: Field, place: Part) -> None:
+        self.written.add(place)
+        self.places[field.path] = place.path_in(self._thing.part)
+        if not (is_empty(field.value) and is_empty(place.old)):
+            self.proofs += 1
+            self.fresh += place.old is NOT_SEEN or place.has_changed
+
+    def _differs(self, field: Field, place: Part, remarks: list[Remark]) -> None:
+        name, label = field.name, self._aim.label
+        still = "still " * (place.old is not NOT_SEEN and not place.has_changed and not self._is_new)
+        seen = "does not show it" if place.new is MISSING else f"{still}shows {shown(place.new, name)}"
+        sent = f"You sent {name} {shown(field.value, name)}."
+        sides = () if holds_a_secret(name) else (field.value, None if place.new is MISSING else place.new)
+        remarks.append(Remark(f"{sent} {label} {seen}.", f"{sent} {label} does not hold that.", *sides))
+
+
+def _is_sent_back(field: Field, place: Part) -> bool:
+    """A revision or a clock that is sent as it was only says which state of the thing the caller saw."""
+    moves = moves_with_each_write(field.name) or letters(field.name) == "version"
+    return moves and field.value == place.old and not is_empty(place.new)
+
+
+def is_appended(old: Any, sent: Any, new: Any) -> bool:
+    """With at most a break between the two texts."""
+    if not (isinstance(old, str) and isinstance(sent, str) and isinstance(new, str) and sent):
+        return False
+    return any(new == old + gap + sent for gap in ("", " ", "\n", "\n\n"))
+
+
+def _holds(part: Part, value: Any, action: Action) -> bool:
+    if action in _ADDING and not is_empty(part.old):
+        return is_appended(part.old, value, part.new)
+    return type(part.new) is type(value) and part.new == value
+
+
+def _more_strictly(found: Likeness, sent: Any, old: Any, new: Any, *, zero_is_unset: bool) -> Likeness:
+    if found is SAME and type(sent) is not type(new) and not {type(sent), type(new)} <= {int, float}:
+        # A store may keep every value as a text, but one that had the sent type there does not.
+        return SIMILAR if type(old) is type(sent) or (isinstance(sent, bool) and isinstance(new, str)) else SAME
+    is_nulled = new is None and sent in (0, False) and not zero_is_unset
+    return OTHER if found is SIMILAR and (is_nulled or _is_reworded(sent, new)) else found
+
+
+def _is_reworded(sent: Any, seen: Any) -> bool:
+    """A server may change the case of a tag or an address, and any spacing, but not the words of a phrase."""
+    if not (isinstance(sent, str) and isinstance(seen, str)) or re.search(r"[<&{\[\d*•]", sent + seen):
+        return False
+    return len(seen.split()) > 1 and sent.split() != seen.split()
+
+
+def _is_other_form(sent: Any, seen: Any) -> bool:
+    """A server may turn `tomorrow` into a date, a name into an id, or a level into its word."""
+    if is_empty(seen) or is_empty(sent) or isinstance(sent, dict | list):
+        return False
+    if as_number(sent) is not None and as_number(seen) is not None:
+        return False
+    is_in_words = as_time(seen) is not None and as_time(sent) is None
+    return is_in_words or (isinstance(sent, str) != isinstance(seen, str) and not isinstance(seen, dict | list))
