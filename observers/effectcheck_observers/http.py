@@ -13,6 +13,7 @@ from yarl import URL
 
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core import documents
+from effectcheck.core.fingerprints import is_borrowed
 from effectcheck.core.observer import Subject
 from effectcheck_observers.answers import unless_an_error
 from effectcheck_observers.pages import Sign, read_on
@@ -48,7 +49,7 @@ class HttpSource(Struct):
     url: str
     headers: dict[str, str] = {}
     caller_headers: list[str] = []
-    """Headers to borrow from the call, such as Authorization."""
+    """Headers to borrow from the call, such as Authorization. `*` is all that are not about the write itself."""
     ca: Path | None = None
     cert: Path | None = None
     key: Path | None = None
@@ -188,9 +189,8 @@ class HttpObserver(Observer):
         headers = CIMultiDict({"Accept": "application/json, */*;q=0.8", "User-Agent": "effectcheck"})
         headers.update({name: value.strip() for name, value in self.source.headers.items()})
         borrowed = {name.lower() for name in self.source.caller_headers}
-        headers.update(
-            [(name, value) for name, value in (look.caller.headers if look.caller else ()) if name in borrowed]
-        )
+        given = look.caller.headers if look.caller else ()
+        headers.update([(name, value) for name, value in given if is_borrowed(name, borrowed)])
         headers.update(_FRESH)
         return headers
 

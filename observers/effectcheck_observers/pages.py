@@ -12,6 +12,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from effectcheck import Found, Look, Observation, Unavailable
+from effectcheck.core.observer import HAS_MORE
 from effectcheck_observers.answers import paths_read
 
 MAX_PAGES = 100
@@ -95,10 +96,14 @@ async def read_on(
 
     `asked` are the parameters of the request, and `named` is its tool, its method or the last segment of its path.
     """
-    if not isinstance(seen, Found) or any(map(_asks_for_a_later_page, (asked or {}).items())):
+    if not isinstance(seen, Found):
         return seen
-    fields, size = seen.fields, 0
+    fields, size, is_later = seen.fields, 0, any(map(_asks_for_a_later_page, (asked or {}).items()))
     request = _Request(named, frozenset(map(str, [named, *(asked or {}).values()])), paths_read(look))
+    if HAS_MORE in look.fields:
+        return Found({**fields, HAS_MORE: is_later or any(True for _ in _pages(fields, 1, request))})
+    if is_later:
+        return seen
     for count in range(1, MAX_PAGES + 1):
         page = next((page for page in _pages(fields, count, request) if _rest_is_needed(page, look)), None)
         if page is None:

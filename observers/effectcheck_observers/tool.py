@@ -8,6 +8,7 @@ from msgspec import Struct
 from effectcheck import Absent, Look, Observation, Observer, Unavailable
 from effectcheck.core import documents
 from effectcheck.core.call import Receipt, Reply, ToolServer
+from effectcheck.core.error_words import says_not_found
 from effectcheck.core.observer import Subject
 from effectcheck.core.pack import declared_arguments
 from effectcheck_observers.answers import paths_read, reads_as_error, unless_an_error
@@ -22,7 +23,10 @@ class ToolQuery(Struct):
     tool: str
     arguments: dict[str, Any] = {}
     absent: str = ""
-    """Words by which the tool's error says that the thing is not there. Any other error is unavailable."""
+    """Words by which the tool's error says that the thing is not there. Any other error is unavailable.
+
+    `*` stands for the usual ones, such as "not found".
+    """
 
 
 class ToolObserver(Observer):
@@ -59,7 +63,9 @@ async def _ask(server: ToolServer, query: ToolQuery, arguments: dict[str, Any], 
     if receipt.is_nothing:
         return Absent()
     json = Absent("the reply is not JSON") if receipt.json is None else _unwrapped(receipt, look)
-    says_absent = query.absent and isinstance(receipt.text, str) and query.absent in receipt.text
+    if query.absent == "*" and says_not_found(receipt, query.tool, arguments):
+        return Absent()
+    says_absent = query.absent not in ("", "*") and isinstance(receipt.text, str) and query.absent in receipt.text
     if says_absent and (receipt.reply is not Reply.OK or reads_as_error(receipt.text, json)):
         return Absent()
     if receipt.reply is not Reply.OK:

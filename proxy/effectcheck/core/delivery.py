@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from effectcheck.core.call import Receipt
 from effectcheck.core.claims import Claims
-from effectcheck.core.verdict import Mode, Verdict
+from effectcheck.core.verdict import MARKER, Mode, Verdict
 
 Message_co = TypeVar("Message_co", covariant=True)
 
@@ -19,6 +19,12 @@ class Delivery(Struct, frozen=True):
     claims: Claims
     covered: bool = True
     """Whether a rule or an obligation matches the call."""
+    brief: bool = False
+    """The agent is told only the status: the call may be a read, or it has had the same words for this tool."""
+
+    @property
+    def line(self) -> str:
+        return f"{MARKER} {self.verdict.status}" if self.brief else self.verdict.line
 
     @property
     def strips(self) -> bool:

@@ -6,7 +6,7 @@ guard a repeat, and cannot make it hold back a different call.
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from effectcheck.core.call import Call
@@ -24,6 +24,10 @@ _OF_ONE_ATTEMPT = re.compile(
     # What MCP clients put in `_meta`.
     r"|io\.modelcontextprotocol/.+|progressToken|(?:.+[./])?(?:toolUseId|callId|requestId)|x-codex-turn-metadata",
     re.IGNORECASE,
+)
+_OF_THE_WRITE = re.compile(
+    r"content-.+|if(?:-.+)?|range|expect|te|trailer|transfer-encoding|prefer|.*digest|.*idempotency.*|.*method.*"
+    r"|effectcheck.*|mcp-.+|:.+"
 )
 _OF_ONE_START = re.compile(r"_|SHLVL|OLDPWD|TRACE(?:PARENT|STATE)|(?:SSH|TERM|TMUX|XDG_SESSION|OTEL|EFFECTCHECK).*")
 
@@ -50,6 +54,13 @@ def server_of(launch: Launch) -> object:
 def is_of_one_attempt(name: str) -> bool:
     """Whether a header, or a key in an MCP request's `_meta`, differs between a call and its repeat."""
     return _OF_ONE_ATTEMPT.fullmatch(name) is not None
+
+
+def is_borrowed(name: str, wanted: Collection[str]) -> bool:
+    """Whether a look takes this header of the call. `*` leaves out those of its body, conditions and attempt."""
+    if name in wanted or "*" not in wanted:
+        return name in wanted
+    return name.startswith("x-forwarded-") or not (is_of_one_attempt(name) or _OF_THE_WRITE.fullmatch(name))
 
 
 def is_whole(value: Any) -> bool:

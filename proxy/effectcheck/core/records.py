@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from effectcheck.core.call import WireName
 from effectcheck.core.observer import Subject
@@ -39,6 +39,43 @@ class Intent(Struct, frozen=True, kw_only=True):
     """The coding agent whose hooks reported the call."""
 
 
+class InferredLook(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One look that inference took, and what it found."""
+
+    name: str
+    kind: str
+    """Of its source, or `watch` for a watched one, which `name` then names."""
+    shows: str
+    """`nothing`, `partly`, `unchanged`, `holds`, `doubtful` or `wrong`."""
+    changed: bool | None = None
+    query: Any = None
+    """As a rule would write it under `observe`."""
+    root: str = ""
+    """Of a file."""
+    address: list[str] = []
+    """The arguments that say where to look."""
+    thing: Any = None
+    """The way to the thing in the answer: keys, and for an item of a list, a map of what identifies it."""
+    places: Any = {}
+    """By the dotted path of each argument that was compared, its path in the thing. The verb's state is under ""."""
+    before: Any = UNSET
+    after: Any = UNSET
+    """The thing, or None where it is not there. Of a file, whether it is there."""
+
+
+class Inferred(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What inference made of a call. `effectcheck learn` writes rules from it."""
+
+    name: str
+    """What calls of its kind share: a tool's name, perhaps with its action, or a route."""
+    action: str
+    verb: str
+    writes: bool
+    looks: tuple[InferredLook, ...] = ()
+    source: Any = None
+    """The keys of the source that leads to an HTTP or gRPC upstream."""
+
+
 class Entry(Struct, frozen=True, kw_only=True):
     """A mutation with its verdict."""
 
@@ -57,6 +94,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     """The write may still land, and is being looked at again, until then."""
     reply_lost: bool = False
     """The caller never got the tool's reply."""
+    inferred: Inferred | None = None
 
 
 def interrupted(intent: Intent) -> Entry:

@@ -21,6 +21,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\
 _UNREACHED = "The tool could not be reached, so the call was not sent."
 NOT_SENT = f"{_UNREACHED} It is safe to try again."
 NOT_SENT_AFTER_LOST = f"{_UNREACHED} An earlier call on the same thing may still land. {_LOOK_FIRST}"
+NOT_SEEN = "No rule covers this call, and no look showed its effect."
 NOT_FORWARDED = "This repeat was not forwarded."
 NOT_FOLLOWED = "Too many calls are pending for this verdict to be revised."
 NOT_RECORDED = "This call could not be recorded in the ledger."

@@ -13,17 +13,17 @@ from effectcheck.core.claims import Claims
 from effectcheck.core.fingerprints import fingerprint, is_whole, server_of
 from effectcheck.core.judge import Facts, Finding, judge, may_still_land
 from effectcheck.core.observer import Subject
-from effectcheck.core.pack import Launch
 from effectcheck.core.records import Entry, Intent, Standing, needs_recheck
 from effectcheck.core.redact import Redactor, secrets_in_headers
-from effectcheck.core.summary import one_line, standing_summary, summarise
-from effectcheck.core.verdict import Check, Evidence, Outcome, Status, Verdict, Watched
+from effectcheck.core.summary import FIXED, NOT_SEEN, one_line, standing_summary, summarise
+from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict, Watched
 from effectcheck.core.watcher import Change
 from effectcheck.engine import change_evidence, entries
 from effectcheck.engine.checks import Seen, differs
 from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
 from effectcheck.engine.footprint import Footprint
+from effectcheck.engine.inference import Inference, Memory
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair, look_at
 from effectcheck.engine.obligations import RunObligation
@@ -38,7 +38,7 @@ T = TypeVar("T")
 
 
 class CallRecord:
-    def __init__(self, plan: Plan, call_listener: CallListener, clock: Clock, launch: Launch | None) -> None:
+    def __init__(self, plan: Plan, call_listener: CallListener, clock: Clock, memory: Memory) -> None:
         settings = plan.config.settings
         self.id = entries.new_id(clock.now())
         self.run = settings.run
@@ -48,7 +48,12 @@ class CallRecord:
         self.subjects: tuple[Subject, ...] = ()
         self.recorded_subjects: tuple[Subject, ...] = ()
         self._plan = plan
-        self._launch = launch
+        self._memory = memory
+        self._launch = memory.launch
+        self.inference: Inference | None = None
+        """It stands in where no rule has a postcondition for the call, and no obligation matches it."""
+        self.brief = False
+        """As of the latest entry, whether the agent is told only the status."""
         self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=False, decided=False)
         """As of the latest entry, since what may go from a reply depends on its verdict."""
         self._clock = clock
@@ -141,6 +146,10 @@ class CallRecord:
             evaluation.doubt = evaluation.doubt or call.doubt
         subjects = {subject for evaluation in self.evaluations for subject in evaluation.subjects()}
         self._is_aimed = bool(subjects)
+        if not self.evaluations and self._plan.config.settings.infer:
+            self.inference = Inference(self._plan, self._memory, self._context, self._footprint)
+            await self.inference.choose()
+            subjects.update(self.inference.subjects())
         if self._footprint:
             subjects.update(self._footprint.subjects(self.id, alone=any(each.footprint for each in self._own)))
         self.subjects = tuple(sorted(subjects))
@@ -149,6 +158,7 @@ class CallRecord:
     async def look_before(self, deadline: float) -> None:
         self._started = self._clock.now()
         looks = [evaluation.look_before(deadline) for evaluation in self._own]
+        looks += [self.inference.look_before(deadline)] if self.inference else []
         await _all(looks + ([self._footprint.look_before(deadline)] if self._footprint else []))
 
     def end_round(self) -> None:
@@ -169,6 +179,14 @@ class CallRecord:
     def lose_args(self, cause: str) -> None:
         for evaluation in self._own:
             evaluation.lose_args(cause)
+        if self.inference:
+            self.inference.give_up()
+
+    def distrust(self, cause: str) -> None:
+        for evaluation in self.evaluations:
+            evaluation.doubt = cause
+        if self.inference:
+            self.inference.give_up()
 
     def fail(self, error: Exception) -> None:
         """A fault of our own. From here on the call is undecidable."""
@@ -177,6 +195,7 @@ class CallRecord:
         evidence = Evidence(outcome=Outcome.UNDECIDABLE, checks=(check,))
         self._fault = Finding(name="", status=Status.UNKNOWN, evidence=(evidence,))
         self.evaluations, self._own, self.guarded, self._matched = [], [], [], []
+        self.distrust("")
 
     def receive(self, receipt: Receipt) -> Receipt:
         """Hand the receipt to the evaluations, as an error if a rule knows it for one."""
@@ -193,7 +212,14 @@ class CallRecord:
         if self._fault:
             return (self._fault,)
         if receipt.reply is Reply.REFUSED:
+            self.distrust("") if self.inference else None
             return ()  # a look would answer a question that the tool declined
+        if self.inference:
+            footprint, redactor = self._footprint, self._context.redactor
+            watching = asyncio.ensure_future(footprint.look_after(deadline, redactor)) if footprint else None
+            finding = await self.inference.look_after(receipt, deadline, watching)
+            await (watching or asyncio.sleep(0))
+            return (finding,) if finding else ()
         failed = receipt.reply in (Reply.ERROR, Reply.NONE)
         looks = [(i.settle if settle else i.look_after)(deadline, failed=failed) for i in self.evaluations]
         findings = _all(looks)
@@ -214,7 +240,7 @@ class CallRecord:
             changes, watched = change_evidence.for_verdict(footprint, redactor)
             if decision.layers.operation == "OK" and not any(finding.blamed for finding in facts.findings):
                 words = change_evidence.for_summary(
-                    footprint, plan.call.tool, plan.args, redactor, has_rule=bool(self._own)
+                    footprint, plan.call.tool, plan.args, redactor, has_rule=bool(self._own or facts.inferred)
                 )
                 note = one_line(words)
         verdict = Verdict(
@@ -230,11 +256,14 @@ class CallRecord:
             evidence=tuple([witness for finding in facts.findings for witness in finding.evidence]),
             changes=changes,
             watched=watched,
+            basis="inferred" if self.inference else "rule",
         )
         self._standings = []
         if self._matched and decision.layers.content is not Status.UNKNOWN:
             self._standings = list(zip(self._matched, (f for f in facts.findings if f.obligation), strict=False))
-        decided, writes = decision.status is not Status.UNKNOWN, plan.is_known_write or bool(changes)
+        decided = decision.status is not Status.UNKNOWN and not self.inference
+        writes = (self.inference.writes if self.inference else plan.is_known_write) or bool(changes)
+        self.brief = not self.evaluations and self._needs_no_words(verdict, writes=writes)
         self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=writes, decided=decided)
         claim, stripped = self._filter.reply(receipt, self.claims if decision.layers.operation == "OK" else None)
         entry = Entry(
@@ -243,7 +272,8 @@ class CallRecord:
             ended=self._clock.now(),
             claim=claim,
             receipt=stripped,
-            observations=self._filter.observations(self.evaluations),
+            observations=self._filter.observations(self.evaluations, self.inference.pairs if self.inference else ()),
+            inferred=self.inference.recorded(self._filter.value) if self.inference and self._filter.values else None,
         )
         if needs_recheck(entry) or may_still_land(decision.reason, facts):
             return replace(entry, snapshot=self._snapshot(self._own))
@@ -265,6 +295,14 @@ class CallRecord:
                 evidence=tuple(witness for witness in verdict.evidence if witness.obligation == obligation.name),
             )
             yield self._filter.standing(standing)
+
+    def _needs_no_words(self, verdict: Verdict, *, writes: bool) -> bool:
+        if verdict.layers.transport != "OK":
+            return False
+        is_unchecked = verdict.summary in (FIXED[Reason.NO_RULE], NOT_SEEN)
+        return not writes or (
+            is_unchecked and not self._memory.explained.is_first((self.run, self._plan.intention.name))
+        )
 
     def _redact_with(self, redactor: Redactor) -> None:
         values = self._plan.config.settings.record == "values"

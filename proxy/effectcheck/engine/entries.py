@@ -43,12 +43,12 @@ class RecordFilter:
 
     def __init__(self, redactor: Redactor, *, values: bool) -> None:
         self._redactor = redactor
-        self._values = values
+        self.values = values
 
     def value(self, value: Any) -> Any:
         # Redacted first, since a digest of a short secret can be reversed.
         redacted = self._redactor.value(value)
-        return redacted if self._values else _digest(redacted)
+        return redacted if self.values else _digest(redacted)
 
     def subjects(self, subjects: Sequence[Subject]) -> tuple[Subject, ...]:
         """Part by part, so that a prefix stays a prefix. A subject may hold a source's password."""
@@ -58,7 +58,7 @@ class RecordFilter:
         """The tool's reply, with its claims and without."""
         parts = {"text": receipt.text, "json": receipt.json, "status": receipt.status}
         claim = self._redactor.value({name: part for name, part in parts.items() if part not in (None, "")})
-        if not self._values:
+        if not self.values:
             return _digest(claim), None
         stripped = dict(claim)
         text = claim.get("text")
@@ -69,13 +69,15 @@ class RecordFilter:
             stripped["json"] = {key: mirror.get(key, item) for key, item in claims.strip_object(body).items()}
         return claim, stripped
 
-    def observations(self, evaluations: Sequence[Evaluation]) -> Any:
-        if not self._values:
+    def observations(self, evaluations: Sequence[Evaluation], inferred: Sequence[LookPair] = ()) -> Any:
+        if not self.values:
             return None
+        if inferred:
+            return {"inferred": [self._looks(inferred)]}
         return {i.postcondition.name: [self._looks(pairs) for _, pairs in i.witnesses] for i in evaluations}
 
     def verdict(self, verdict: Verdict) -> Verdict:
-        if self._values:
+        if self.values:
             return verdict
         summary = f"{verdict.reason}. {_ONLY_DIGESTS}"
         plain = verdict.status is Status.VERIFIED or not verdict.evidence
@@ -87,12 +89,12 @@ class RecordFilter:
         return replace(verdict, evidence=self.evidence(verdict.evidence), summary=summary, changes=changes)
 
     def standing(self, standing: Standing) -> Standing:
-        if not self._values and NOT_ALLOWED in standing.summary:
+        if not self.values and NOT_ALLOWED in standing.summary:
             standing = replace(standing, summary=f"Not met. {_ONLY_DIGESTS}")
         return replace(standing, evidence=self.evidence(standing.evidence))
 
     def evidence(self, evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
-        if self._values:
+        if self.values:
             return evidence
         return tuple(
             replace(

@@ -54,7 +54,7 @@ class Mutation:
         self._listener = services.listener.for_call(plan.call, plan.route, mutation=True)
         self.trace = self._listener.trace
         """The trace context to send upstream in place of the caller's, unless it is empty."""
-        self._record = CallRecord(plan, self._listener, self._clock, services.launch)
+        self._record = CallRecord(plan, self._listener, self._clock, services.inference)
         self._turn = CallTurn(self._record, services, plan.call.deadline)
         self._one_event_at_a_time = asyncio.Lock()
         self._timer: asyncio.Task[None] | None = None
@@ -78,6 +78,11 @@ class Mutation:
     @property
     def takes_turns(self) -> bool:
         return bool(self._record.subjects)
+
+    @property
+    def is_inferred(self) -> bool:
+        """Whether its looks are a guess, which must not change the order in which calls reach the tool."""
+        return self._record.inference is not None
 
     @property
     def guarded(self) -> bool:
@@ -154,14 +159,15 @@ class Mutation:
 
     def distrust(self, cause: str) -> None:
         """The call can no longer be told from another, so it is undecidable."""
-        for evaluation in self._record.evaluations:
-            evaluation.doubt = cause
+        self._record.distrust(cause)
 
     def deliver(self, reply: ToolReply[Message]) -> Message:
         """The message for the caller, with the latest verdict where the mode allows one."""
         if self.verdict and self.mode is not Mode.SHADOW:
             try:
-                return reply.marked(Delivery(self.verdict, self.mode, self._record.claims, self.covered))
+                return reply.marked(
+                    Delivery(self.verdict, self.mode, self._record.claims, self.covered, self._record.brief)
+                )
             except Exception as error:
                 log.error("a verdict could not be added to its reply: %s", type(error).__name__)
         return reply.unmarked()
@@ -327,6 +333,7 @@ class Mutation:
 
     async def _forget(self) -> None:
         self._turn.leave()
+        self._record.distrust("")
         self._listener.end()
         await self._services.recorder.withdraw(self._record.run, self._record.id)
 

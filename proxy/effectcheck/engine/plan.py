@@ -1,7 +1,8 @@
 """Which rules cover a call, and whether it is a mutation at all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,10 +15,12 @@ from effectcheck.core.call import Call, Receipt, Reply, WireName
 from effectcheck.core.claims import Shape
 from effectcheck.core.error_words import is_unflagged_error
 from effectcheck.core.observation import Unavailable
-from effectcheck.core.tool_names import plainly_writes
 from effectcheck.core.verdict import Mode
 from effectcheck.engine.checks import CANNOT_SAY
+from effectcheck.engine.intentions import Intention, intention_of, only_queries
 from effectcheck.engine.packs import MatchedPack
+
+RulesFor = Callable[[str], Sequence[tuple[Rule, MatchedPack | None]]]
 
 
 class MatchedRule(Struct, frozen=True):
@@ -31,7 +34,7 @@ class MatchedRule(Struct, frozen=True):
     fit: MatchedPack | None = None
 
 
-class Plan(Struct, frozen=True, kw_only=True):
+class Plan(Struct, frozen=True, kw_only=True, dict=True):
     """A mutation that is yet to begin. It keeps the config that it was planned under."""
 
     call: Call
@@ -42,6 +45,18 @@ class Plan(Struct, frozen=True, kw_only=True):
     shape: Shape | None
     watch: Sequence[Watch] | None = None
     """What is compared whole around this call, where that is not the config's `watch`."""
+    rules_for: RulesFor
+    """Those that name another tool of the same server."""
+
+    @cached_property
+    def intention(self) -> Intention:
+        return intention_of(self.call)
+
+    def reads_by_rule(self, tool: str) -> bool | None:
+        """True if a rule says that all its calls read, and None if one says that some may write."""
+        rules = [rule for rule, _ in self.rules_for(tool)]
+        is_read = any(rule.reads and not rule.match.when for rule in rules)
+        return is_read or (None if rules else False)
 
     @property
     def args(self) -> Args:
@@ -50,7 +65,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     @property
     def is_known_write(self) -> bool:
         """Any other call may be a read that nothing marks as one, whose reply is all data."""
-        return self.call.writes or any(not matched.doubt for matched in self.rules) or plainly_writes(self.call.tool)
+        return any(not matched.doubt for matched in self.rules) or self.intention.writes
 
     def understand(self, receipt: Receipt) -> Receipt:
         """The receipt, as an error if a rule knows it for one. Where no rule says how errors look, its words decide."""
@@ -96,10 +111,10 @@ def candidates(
                     yield rule, fit
 
 
-def make_plan(config: Config, named: Sequence[tuple[Rule, MatchedPack | None]], call: Call) -> Plan | None:
+def make_plan(config: Config, rules_for: RulesFor, call: Call) -> Plan | None:
     """None for a read."""
     rules, route = [], call.tool
-    for rule, fit in named:
+    for rule, fit in rules_for(call.tool):
         found = rule.match.find(call)
         assert found
         pattern, args = found
@@ -114,7 +129,7 @@ def make_plan(config: Config, named: Sequence[tuple[Rule, MatchedPack | None]], 
             route = pattern.text if call.wire == "http" else route
         elif not doubt:
             return None
-    if not rules and not call.mutates and not call.doubt:
+    if not rules and not call.doubt and (not call.mutates or only_queries(call)):
         return None
     sure = [matched.rule for matched in rules if not (matched.doubt and matched.rule.match.when)]
     modes = {rule.mode for rule in sure if rule.mode}
@@ -124,5 +139,6 @@ def make_plan(config: Config, named: Sequence[tuple[Rule, MatchedPack | None]], 
         rules=rules,
         route=route,
         mode=next(mode for mode in Mode if mode in modes) if modes else config.settings.mode,
+        rules_for=rules_for,
         shape=next((rule.shape for rule in sure if rule.shape), None),
     )

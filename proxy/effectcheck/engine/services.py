@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from effectcheck.core.life import IN_FLIGHT, State
 from effectcheck.core.pack import Launch
 from effectcheck.engine.clock import Clock
+from effectcheck.engine.inference import Memory
 from effectcheck.engine.ledger import Ledger
 from effectcheck.engine.listener import Listener
 from effectcheck.engine.recorder import Recorder
@@ -29,6 +30,7 @@ class Services:
         self.runs = Runs(self.recorder, listener, clock, self.watched)
         self.repairs = Repairs(self.recorder, clock)
         self.turns = Turns()
+        self.inference = Memory(launch)
         self.mutations: dict[State, set[Mutation]] = {state: set() for state in State}
         """Those that are in flight or pending, by their state."""
         self.tasks: dict[asyncio.Task[None], bool] = {}

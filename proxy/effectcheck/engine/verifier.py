@@ -5,6 +5,7 @@ import logging
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -110,10 +111,14 @@ class Verifier:
         server = call.caller.server
         self._note_call(call)
         try:
-            return make_plan(self.config, self.rules_for(call.wire, call.tool, server.tools if server else None), call)
+            return make_plan(
+                self.config, partial(self.rules_for, call.wire, tools=server.tools if server else None), call
+            )
         except Exception as error:
             log.error("a call's rules could not be found: %s", type(error).__name__)
-            return make_plan(self.config, (), replace(call, doubt=f"effectcheck failed with {type(error).__name__}"))
+            return make_plan(
+                self.config, lambda _: (), replace(call, doubt=f"effectcheck failed with {type(error).__name__}")
+            )
 
     async def begin(self, plan: Plan) -> Mutation:
         """Take the call's turn, look, and store its intent. Raises `Refused` if it must not be forwarded."""
@@ -199,6 +204,7 @@ class Verifier:
         self.config = config
         self._fits.clear()
         self._named.clear()
+        self._services.inference.servers.clear()
         self._services.repairs.forget()
         self._keeper.reloaded()
 
@@ -207,7 +213,7 @@ class Verifier:
         self._keeper.stop()
         await self._services.close(seconds)
         await _close(self._services.watched.release(self.config))
-        await _close(self.config.observers())
+        await _close([*self.config.observers(), *self._services.inference.observers()])
         await _close([fit for _, fits in self._fits.values() for fit in fits])
 
     def _note_call(self, call: Call) -> None:

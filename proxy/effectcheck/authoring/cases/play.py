@@ -51,7 +51,7 @@ def long_name(postcondition: str, witness: int, name: str) -> str:
 def play(config: Config, case: Case, reader: Reader, place: Place) -> Played:
     """A name or a field that the rules do not know is reported to the reader."""
     call = _call(case)
-    plan = make_plan(config, list(candidates(config, [], call.wire, call.tool)), call)
+    plan = make_plan(config, lambda tool: list(candidates(config, [], call.wire, tool)), call)
     if plan is None:
         return Played(status="read")
     result = case.result or ResultKeys()

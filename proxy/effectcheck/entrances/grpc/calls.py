@@ -18,7 +18,7 @@ from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.grpc.upstream import Upstream
 from effectcheck.network.grpc.reflection import NoSchema
 from effectcheck.protocols.grpc import metadata
-from effectcheck.protocols.grpc.descriptors import Method, named_as_read
+from effectcheck.protocols.grpc.descriptors import Method, as_tools, named_as_read
 from effectcheck.protocols.grpc.ending import CallEnding, Ending, as_error, defused, refusal
 
 _NOT_DECODED = Unavailable("the request of a read is not decoded")
@@ -159,7 +159,7 @@ class RelayedCall:
             streamed=streamed,
             more_input=[request, self.binary_metadata],  # the bytes may hold fields that no descriptor knows
             mutates=not self._reads,
-            caller=Caller(headers=self.headers),
+            caller=Caller(headers=self.headers, methods=as_tools(self.method.service) if self.method else {}),
             run=headers.get(metadata.RUN),
             deadline=self.deadline,
             trace={key: headers[key] for key in TRACE_KEYS if key in headers},

@@ -1,5 +1,7 @@
 """Decides what each request is: a WebSocket, MCP, a plain read or a plain write. A read does the least work."""
 
+from functools import partial
+
 from aiohttp import web
 
 from effectcheck.core.call import Receipt
@@ -25,7 +27,7 @@ from effectcheck.protocols.http.bodies import (
     is_json,
     media_type,
 )
-from effectcheck.protocols.http.headers import is_only_chunked, writable
+from effectcheck.protocols.http.headers import is_only_chunked, pairs_of, writable
 from effectcheck.protocols.http.links import OAUTH_METADATA, has_links
 from effectcheck.protocols.http.recognition import SESSION_ID, has_mcp_headers, is_mcp
 
@@ -113,7 +115,7 @@ async def _read_body(incoming: Incoming, limit: int) -> None:
 
 
 async def _call(proxy: HttpProxy, incoming: Incoming) -> web.StreamResponse:
-    plan = proxy.verifier.plan(calls.call_of(incoming, incoming.content(), proxy.client.attributes))
+    plan = proxy.verifier.plan(calls.call_of(incoming, incoming.content(), proxy.client.attributes, proxy.reads))
     if plan is None:
         return await _read(proxy, incoming, None)
     try:
@@ -151,6 +153,8 @@ async def _relay(proxy: HttpProxy, incoming: Incoming, conversation: Conversatio
     outgoing = Outgoing(proxy.client, incoming, response)
     if outgoing.is_event_stream:
         return await StreamRelay(proxy, incoming, outgoing, conversation).relay()
+    if incoming.method == "GET" and response.status in (200, 304) and not calls.mutates(incoming):
+        proxy.reads.add(incoming.target, headers=partial(pairs_of, incoming.headers))
     async with response:
         if conversation and response.ok and "event-stream" in outgoing.headers.get("Content-Type", "").lower():
             raise NoReply("the upstream's event stream is in a form that cannot be read")

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from effectcheck.core.claims import FLAGS
+from effectcheck.core.recent_reads import RecentReads
 from effectcheck.core.verdict import Mode
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.mcp.rounds import Rounds
@@ -33,6 +34,7 @@ class Catalog:
         self.listing: asyncio.Task[None] | None = None
         self.tasks: dict[Any, ToolCall] = {}
         self.rounds = Rounds()
+        self.reads = RecentReads()
         self._verifier = verifier
         self._mutates: dict[str, bool] = {}
         self._output_schemas: dict[str, OutputSchema] = {}

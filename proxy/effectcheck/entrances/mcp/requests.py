@@ -21,12 +21,14 @@ _SHARED_ID = "another request in flight has the same id, so their replies cannot
 
 
 class Request:
-    __slots__ = ("__weakref__", "asked", "doubt", "head", "read", "state", "tool_call")
+    __slots__ = ("__weakref__", "asked", "doubt", "head", "raw", "read", "state", "tool_call")
 
     def __init__(self, head: Head) -> None:
         self.head = head
         self.state: State = "sent"
         self.doubt = ""
+        self.raw = b""
+        """Of a short `tools/call`, which may be a read that inference can repeat."""
         self.tool_call: ToolCall | None = None
         self.read: Read | None = None
         self.asked: Call | None = None

@@ -7,6 +7,7 @@ is only relayed, and with a coroutine when a call has to be looked at.
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from msgspec import UNSET, Struct
@@ -24,7 +25,7 @@ from effectcheck.entrances.mcp.tool_call import ToolCall
 from effectcheck.entrances.mcp.upstream import OWN_ID, Link, Upstream
 from effectcheck.protocols.exact_json import Parsed, dump
 from effectcheck.protocols.mcp import forgery, messages
-from effectcheck.protocols.mcp.calls import call_of
+from effectcheck.protocols.mcp.calls import arguments_in, call_of
 from effectcheck.protocols.mcp.messages import Head, NotJson, error_reply, key_of, peek, section
 from effectcheck.protocols.mcp.replies import receipt_of
 
@@ -35,6 +36,7 @@ LATE_REPLY_SECONDS = 60
 """How long the reply to a call that the client has cancelled is still judged. Most servers send none."""
 
 _ROOTS_SECONDS = 1.0
+_MAX_READ_BYTES = 4096
 _QUESTIONS = ("elicitation/create", "sampling/createMessage")
 
 Later = Coroutine[Any, Any, bytes | None]
@@ -112,6 +114,8 @@ class Session:
         request = self._requests.add(head)
         if head.method == "initialize":
             self._client_info = section(messages.loads(raw), "params", "clientInfo")
+        elif head.method == "tools/call" and len(raw) <= _MAX_READ_BYTES:
+            request.raw = raw
         elif head.method == "tools/list":
             request.asked = self._call(section(messages.loads(raw), "params"), link, head)
         if not needs_work and not (self._order and _keeps_its_place(head) and self.held_reads < MAX_MUTATIONS):
@@ -210,7 +214,7 @@ class Session:
 
     def _call(self, params: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
         server = Upstream(self._verifier, self.catalog, link, self._own, section(params, "_meta"))
-        caller = Caller(server=server, headers=link.headers, roots=self.catalog.roots)
+        caller = Caller(server=server, headers=link.headers, roots=self.catalog.roots, reads=self.catalog.reads)
         call = call_of(head, params, caller, link.attributes)
         state = self.catalog.rounds.answers_before(params.get("requestState"))
         more_input = [link.endpoint, {**call.more_input, "requestState": state}]
@@ -281,6 +285,8 @@ class Session:
         paused = self.catalog.rounds.resumed(call, params)
         mutation = paused or await verifier.begin(plan)
         request.tool_call = tool_call = ToolCall(mutation, params, self.catalog)
+        if mutation.is_inferred and len(self._order) > 1:
+            await self._order.reach_front(request)
         if request.state == "waiting" and not mutation.duplicate:
             await mutation.forwarded(call)  # a later round waits for its turn here
         if mutation.duplicate:
@@ -331,6 +337,8 @@ class Session:
             )
         else:
             self._requests.forget(request)
+            if request.raw and request.head.params and isinstance(name := request.head.params.name, str):
+                self.catalog.reads.add(name, partial(arguments_in, request.raw), raw)
             if request.read:
                 receipt = receipt_of(messages.loads(raw))
                 request.read.ended(Receipt(reply=kind or receipt.reply, status=receipt.status))

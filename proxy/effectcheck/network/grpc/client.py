@@ -6,6 +6,7 @@ from pathlib import Path
 import grpc
 from msgspec import Struct
 
+from effectcheck.core.fingerprints import is_borrowed
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.observer import Look, Observer
 from effectcheck.network.grpc.connection import Connection
@@ -22,7 +23,7 @@ class Endpoint(Struct):
     url: str
     metadata: dict[str, str] = {}
     caller_metadata: list[str] = []
-    """Metadata or headers to borrow from the call, such as authorization."""
+    """Metadata or headers to borrow from the call, such as authorization. `*` is all that are not about the write."""
     ca: Path | None = None
     cert: Path | None = None
     key: Path | None = None
@@ -37,7 +38,7 @@ class EndpointObserver(Observer):
         self.connection = Connection(endpoint.url, ca=ca, cert=cert, key=key, max_message_bytes=MAX_DECODED_BYTES)
         self._own = {name.lower(): value.strip() for name, value in endpoint.metadata.items()}
         self._borrowed = {name.lower() for name in endpoint.caller_metadata}
-        if not all(map(_KEY.fullmatch, [*self._own, *self._borrowed])):
+        if not all(map(_KEY.fullmatch, [*self._own, *self._borrowed - {"*"}])):
             raise ValueError("a metadata key is not one for text; write one such as authorization")
         if not all(map(_VALUE.fullmatch, self._own.values())):
             raise ValueError("a metadata value is not printable ASCII; remove the line break or the accent")
@@ -51,7 +52,9 @@ class EndpointObserver(Observer):
 
     def metadata(self, look: Look) -> Metadata:
         """A key that is borrowed from the call replaces the source's own."""
-        borrowed = [item for item in (look.caller.headers if look.caller else ()) if item[0] in self._borrowed]
+        borrowed = [
+            item for item in (look.caller.headers if look.caller else ()) if is_borrowed(item[0], self._borrowed)
+        ]
         return (*(item for item in self._own.items() if item[0] not in dict(borrowed)), *borrowed)
 
 

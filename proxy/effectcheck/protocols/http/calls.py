@@ -12,6 +12,7 @@ from multidict import CIMultiDict
 
 from effectcheck.core.call import TRACE_KEYS, Call, Caller
 from effectcheck.core.observation import Unavailable
+from effectcheck.core.recent_reads import RecentReads
 from effectcheck.protocols.exact_json import Parsed
 from effectcheck.protocols.http.bodies import Unreadable, is_json, media_type
 from effectcheck.protocols.http.headers import pairs_of
@@ -47,7 +48,12 @@ def mutates(request: Request) -> bool:
     return request.method not in _SAFE_METHODS or _overrides_method(request)
 
 
-def call_of(request: Request, content: bytes | Unavailable | None, attributes: Mapping[str, str | int]) -> Call:
+def call_of(
+    request: Request,
+    content: bytes | Unavailable | None,
+    attributes: Mapping[str, str | int],
+    reads: RecentReads | None = None,
+) -> Call:
     """`content` is the body, decompressed. With None, the arguments are not read."""
     headers = request.headers
     args, doubt = ({}, "") if content is None else _arguments(request, content)
@@ -60,7 +66,7 @@ def call_of(request: Request, content: bytes | Unavailable | None, attributes: M
         query=request.query,
         more_input=_rest_of_body(headers, content),
         doubt=doubt and f"the server may read the call differently: {doubt}",
-        caller=Caller(headers=pairs_of(headers)),
+        caller=Caller(headers=pairs_of(headers), reads=reads),
         run=headers.get("Effectcheck-Run"),
         trace={name: ",".join(headers.getall(name)) for name in TRACE_KEYS if name in headers},
         attributes=attributes,

@@ -13,7 +13,7 @@ from effectcheck.core.claims import defuse, defuse_all
 from effectcheck.core.delivery import Delivery
 from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.observation import Unavailable
-from effectcheck.core.verdict import Verdict
+from effectcheck.core.verdict import Reason, Verdict
 from effectcheck.protocols.exact_json import Parsed, dump, parse_object
 from effectcheck.protocols.http.bodies import is_json, media_type
 from effectcheck.protocols.http.events import event_of
@@ -25,6 +25,7 @@ VERDICT_EVENT = KEY.encode()
 _SERVERS_OWN_ERRORS = (FAILED_DEPENDENCY, 500, 501, 505, 506, 507, 508, 510)
 """Any other 5xx may be a gateway's, which lost the server while the write goes on. A 424 may be an effectcheck's."""
 _GAVE_UP_WAITING = (408, 444, 460, 499)
+_MAX_SUMMARY = 1024
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -104,7 +105,12 @@ class Response(Struct, frozen=True):
         if fails and self.content == b"":
             return own_verdict(FAILED_DEPENDENCY, {}, delivery.verdict)
         body = self._body(delivery if delivery.covered or self.edit_uncovered else None)
-        return Answer(FAILED_DEPENDENCY if fails else self.status, verdict_headers(short), body)
+        headers = verdict_headers(short)
+        if delivery.verdict.reason is Reason.SUSPECT:  # the body stays as it is, so the fact has no other place
+            headers["Effectcheck-Summary"] = (
+                short["summary"].encode("ascii", "backslashreplace")[:_MAX_SUMMARY].decode()
+            )
+        return Answer(FAILED_DEPENDENCY if fails else self.status, headers, body)
 
     def unmarked(self) -> Answer:
         return Answer(self.status, body=self._body(None))

@@ -9,7 +9,7 @@ from effectcheck.core.call import TRACE_KEYS, Call, Caller
 from effectcheck.core.fingerprints import is_of_one_attempt
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.tool_names import plainly_reads
-from effectcheck.protocols.mcp.messages import PROTOCOL_VERSION, RUN_KEY, Head, section
+from effectcheck.protocols.mcp.messages import PROTOCOL_VERSION, RUN_KEY, Head, loads, section
 
 _DEFAULT_HINTS = {"readOnlyHint": False, "destructiveHint": True, "idempotentHint": False, "openWorldHint": True}
 
@@ -40,6 +40,10 @@ def call_of(head: Head, params: dict[str, Any], caller: Caller, attributes: Mapp
         trace={key: carrier[key] for key in TRACE_KEYS if isinstance(carrier.get(key), str)} if carrier else {},
         attributes=attributes,
     )
+
+
+def arguments_in(raw: bytes) -> dict[str, Any]:
+    return section(loads(raw), "params", "arguments")
 
 
 def is_known_to_write(name: str, tools: Mapping[str, Any]) -> bool:

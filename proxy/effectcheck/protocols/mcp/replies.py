@@ -132,9 +132,10 @@ def _mark_result(result: dict[str, Any], delivery: Delivery, schema: OutputSchem
         # Some runtimes would show the model only `structuredContent`, and some would hold it to the schema.
         if (data := result.pop("structuredContent", None)) not in (None, {}) and not mirrored:
             result["content"].append(_text(dump(data).decode()))
-    result["content"].insert(0 if result.get("isError") else len(result["content"]), _text(verdict.line))
+    result["content"].insert(0 if result.get("isError") else len(result["content"]), _text(delivery.line))
     if isinstance(result.get("structuredContent"), dict) and schema.open:
-        result["structuredContent"] = {**result["structuredContent"], KEY: verdict.brief()}
+        beside = verdict.brief() | ({"summary": ""} if delivery.brief else {})
+        result["structuredContent"] = {**result["structuredContent"], KEY: beside}
     result["_meta"] = {**section(result, "_meta"), VERDICT_KEY: verdict.for_agent()}
 
 

@@ -1,0 +1,141 @@
+"""The GETs that may show the effect of an HTTP write. They go to the same upstream, with the caller's credentials."""
+
+from collections.abc import Iterator, Sequence
+from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit
+
+from effectcheck.compare.field_names import moves_with_each_write
+from effectcheck.compare.inferred.terms import Aim, Field, Sent
+from effectcheck.core.actions import Action
+from effectcheck.core.call import Call, Receipt
+from effectcheck.core.claims import leaves
+from effectcheck.core.redact import is_secret_name
+from effectcheck.core.routes import is_a_verb, nouns_of, segments_of, template_of
+from effectcheck.engine.inference.candidates import Candidate, Value
+from effectcheck.engine.inference.tool_reads import values_in
+
+_LEVELS_UP = 2
+_LABEL_CHARS = 60
+
+
+class HttpReads:
+    def __init__(self, call: Call, sent: Sent, upstream: str) -> None:
+        self._call = call
+        self._sent = sent
+        self._upstream = upstream
+        self._method, _, self._path = call.tool.partition(" ")
+        self._keys = tuple(Field("", one.parameter, one.value) for one in segments_of(self._path) if one.parameter)
+        self._earlier: dict[str, str] = {}
+        """By its path, the latest URL that this caller has read nearby."""
+        near, credentials = self._path[: len(self._path) // 3], _credentials(call.caller.headers)
+        for read in call.caller.reads.newest_first() if call.caller.reads else ():
+            path = read.tool.partition("?")[0].rstrip("/")
+            if path.startswith(near) and path not in self._earlier and _credentials(read.headers()) == credentials:
+                self._earlier[path] = read.tool
+
+    def before(self) -> Iterator[Candidate]:
+        """The call's own URL and its parents. A GET of one that the caller has not read may run something."""
+        path, segments = self._path.rstrip("/"), segments_of(self._path)
+        is_an_action = bool(segments) and not segments[-1].parameter and is_a_verb(segments[-1].text)
+        if self._method in ("PUT", "PATCH", "DELETE") and not is_an_action:
+            pairs = parse_qsl(self._call.query, keep_blank_values=True, errors="surrogateescape")
+            kept = [pair for pair in pairs if not moves_with_each_write(pair[0])]  # it would ask for the old revision
+            query = self._call.query if kept == pairs else urlencode(kept, errors="surrogateescape")
+            yield self._candidate(self._path, query, rank=3, is_own=True)
+        elif path in self._earlier:
+            yield self._candidate(*self._earlier[path].partition("?")[::2], rank=2)
+        for level in range(min(_LEVELS_UP, len(segments) - 1)):
+            path = path[: path.rindex(segments[-1 - level].text) - 1]
+            if path in self._earlier:
+                yield self._candidate(*self._earlier[path].partition("?")[::2], rank=1 - level)
+
+    def after(self, sent: Sent, receipt: Receipt, keys: Sequence[Value]) -> Iterator[Candidate]:
+        """Where the receipt says that a new thing is."""
+        if self._method != "POST" or receipt.status == 202:  # then `Location` is that of a job
+            return
+        if path := self._location(receipt):
+            if path.rstrip("/") != self._path.rstrip("/"):
+                yield self._new(path, "Location", {"segments": "{{ location }}"}, is_sure=True)
+        elif sent.wording.action is Action.CREATE and (receipt.status == 201 or self._echoes(receipt)):
+            slash = "/" * self._path.endswith("/")
+            is_known = any(path.rpartition("/")[0] == self._path.rstrip("/") for path in self._earlier)
+            for value in [*keys, *self._names()]:
+                path = f"{self._path.rstrip('/')}/{quote(str(value.field.value), safe='')}{slash}"
+                template = {"path": f"{_in_a_rule(self._path).rstrip('/')}/{{{{ {value.expression} }}}}{slash}"}
+                if str(value.field.value).strip(".") and not is_a_verb(str(value.field.value)):
+                    yield self._new(path, value.field.name, template, is_sure=is_known and value in keys[:1])
+
+    def _names(self) -> list[Value]:
+        """Some things go by the name or the id that their creator chose."""
+        values = [one for one in values_in(self._sent.args) if _is_plain(one.field.value)]
+        paths = [f"{holder}{name}" for name in ("id", "key", "slug", "name") for holder in ("", "data.")]
+        return [one for path in paths for one in values if one.field.path == path][:1]
+
+    def _echoes(self, receipt: Receipt) -> bool:
+        """Whether the reply is the new thing, and not the outcome of an action."""
+        texts = [value for _, value in leaves(self._sent.args) if isinstance(value, str) and value.isascii()]
+        return isinstance(receipt.text, str) and any(f'"{text}"' in receipt.text for text in texts)
+
+    def _location(self, receipt: Receipt) -> str:
+        headers = dict(self._call.caller.headers)
+        hosts = ("", urlsplit(self._upstream).netloc, headers.get("x-forwarded-host"), headers.get("host"))
+        try:
+            target = urlsplit(urljoin(self._path, receipt.headers.get("location", "")))
+        except ValueError:
+            return ""
+        is_here = "location" in receipt.headers and target.netloc in hosts and receipt.status in (200, 201, 204)
+        return target.path if is_here else ""
+
+    def _new(self, path: str, by: str, template: dict[str, str], *, is_sure: bool) -> Candidate:
+        """A URL that is only a guess may be missing for that reason, so it has no nouns that agree with the call's."""
+        nouns = self._sent.wording.nouns if is_sure else frozenset()
+        aim = Aim(label=_label(path), nouns=nouns, at_one_thing=True, keys=self._keys)
+        if by == "Location":
+            route = template_of(path.rstrip("/").rpartition("/")[0]) + "/{new}"
+            last = f'path_parameters(result.headers.location, "{route.rpartition("}")[0].rpartition("}")[2]}}}").new'
+            template = {
+                "path": f"{_in_a_rule(route.removesuffix('/{new}'))}/{{{{ {last} }}}}{'/' * path.endswith('/')}"
+            }
+        name = f"GET the new thing, by its {by}"
+        return Candidate(name=name, kind="http", query={"path": path}, template=template, aim=aim, rank=(is_sure,))
+
+    def _candidate(self, path: str, query: str, *, rank: int, is_own: bool = False) -> Candidate:
+        segments, names = segments_of(path), [name for name, _ in parse_qsl(query, keep_blank_values=True)]
+        is_a_list = not segments or (not segments[-1].parameter and nouns_of(path) != {segments[-1].text.lower()})
+        is_narrowed = not is_own and any(not is_secret_name(name) for name in names)
+        # With these, the call names a thing inside what this URL leads to.
+        below = self._keys[sum(bool(segment.parameter) for segment in segments) :]
+        aim = Aim(
+            label=_label(path),
+            nouns=nouns_of(path),
+            at_one_thing=is_own or not (is_a_list or below),
+            filters=frozenset(names if is_own else ()),
+            keys=below or self._keys,
+            may_lag=is_narrowed,
+        )
+        asked = "&".join(f"{name}={{{{ args[{name!r}] }}}}" for name in names) if is_own else query
+        return Candidate(
+            name=f"GET {template_of(path)}",
+            kind="http",
+            query={"path": f"{path}?{query}".removesuffix("?")},
+            template={"path": f"{_in_a_rule(path)}?{asked}".removesuffix("?")},
+            aim=aim,
+            rank=(rank,),
+            is_repeat=not is_own,
+        )
+
+
+def _label(path: str) -> str:
+    return f"GET {path}" if len(path) <= _LABEL_CHARS else f"GET …{path[-_LABEL_CHARS:]}"
+
+
+def _in_a_rule(path: str) -> str:
+    """With its identifiers taken from the parameters of the call's route."""
+    return template_of(path).replace("{", "{{ args.").replace("}", " }}")
+
+
+def _is_plain(value: object) -> bool:
+    return type(value) is int or (isinstance(value, str) and 0 < len(value) <= 200 and "/" not in value)
+
+
+def _credentials(headers: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers if is_secret_name(name) or name.endswith(("-key", "-user"))]

@@ -1,0 +1,316 @@
+"""The server's own reads that may show a call's effect: MCP tools, gRPC methods, or functions."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from effectcheck.compare.inferred.terms import Aim, Field, Sent, fields_of
+from effectcheck.compare.likeness import letters
+from effectcheck.core.actions import identified_nouns, identifier_kind, nouns_in, singular, wording_of
+from effectcheck.core.recent_reads import RecentRead
+from effectcheck.core.tool_names import words_in
+from effectcheck.engine.inference.candidates import Candidate, Value, can_name_a_thing, member_in_cel
+from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, safety_of
+
+Tools = Mapping[str, Mapping[str, Any]]
+
+_IDS = frozenset({"id", "uuid", "uid", "guid", "pk", "identifier"})
+_FILES = frozenset({"path", "file", "filename", "filepath"})
+_SEARCHES = frozenset({"search", "find", "query"})
+_NEVER_PASSED_ON = re.compile(r".*(?:query|sql|statement|command|cmd|script|expression|prompt|url|uri|link)|q|code")
+"""A read may run or fetch what these hold."""
+_MAX_DEPTH = 2
+
+
+class Read(Struct, frozen=True, kw_only=True):
+    tool: str
+    label: str
+    nouns: frozenset[str]
+    safety: Safety
+    schema: Mapping[str, Any]
+    is_of_many: bool
+    is_a_search: bool
+    shows: frozenset[str]
+    """The fields that its output schema names."""
+
+
+class ToolReads:
+    """Of one server, as it is now set up."""
+
+    def __init__(self, tools: Tools, kind: str, reads_by_rule: Callable[[str], bool | None]) -> None:
+        """`reads_by_rule` is None for a tool that a rule takes for a write."""
+        self.tools = tools
+        self._kind = kind
+        self._reads: dict[str, Read] = {}
+        names = {tool: tool.rpartition("/")[2] for tool in tools}
+        openings = {tuple(words_in(name)[:1]) for name in names.values()}
+        self._prefix = nouns_in(" ".join(*openings)) if len(openings) == 1 else frozenset()
+        """A word that every tool's name starts with says nothing of what one is about."""
+        for tool, name in names.items():
+            by_rule = reads_by_rule(tool)
+            if by_rule is not None and (safety := safety_of(name, tools[tool], reads_by_rule=by_rule)):
+                self._reads[tool] = _read(tool, name, tools[tool], safety)
+        self._written = {
+            nouns - self._prefix
+            for nouns in (wording_of(names[tool]).nouns for tool in names.keys() - self._reads.keys())
+        }
+
+    def filled(self, sent: Sent, values: Sequence[Value], only: Collection[str] | None) -> Iterator[Candidate]:
+        """The reads whose required parameters the values fill."""
+        for read in self._reads.values():
+            if only is not None and read.tool not in only:
+                continue
+            filling = _Filling(read, sent, values)
+            if not filling.is_complete or self._is_foreign(read, sent, filling.is_specific):
+                continue
+            if any(value.from_receipt for value in values) != filling.uses_receipt:
+                continue
+            agrees = bool((read.nouns & sent.wording.nouns) - self._prefix) or read.nouns == sent.wording.nouns
+            if not filling.has_identifier and (read.safety is not Safety.ALWAYS or not has_a_reading_verb(read.label)):
+                continue
+            aim = Aim(
+                label=read.label,
+                nouns=read.nouns,
+                at_one_thing=filling.has_identifier and not read.is_of_many,
+                address=frozenset(filling.address),
+                filters=frozenset(filling.filters),
+                may_lag=read.is_a_search,
+                known_fields=read.shows,
+            )
+            extra = len(read.nouns - sent.wording.nouns)
+            alike = len(os.path.commonprefix([read.label, sent.wording.verb]))  # noqa: RUF071 (names, not paths)
+            rank = (agrees, not aim.may_lag, aim.at_one_thing, filling.score, -extra, alike)
+            name = f"{read.tool} (by the receipt)" if filling.uses_receipt else read.tool
+            yield self._candidate(name, read, filling.arguments, filling.template, aim, rank)
+
+    def repeated(self, sent: Sent, values: Sequence[Value], earlier: Sequence[RecentRead]) -> Iterator[Candidate]:
+        """The agent's own reads whose arguments or answer held one of the call's identifiers."""
+        keys = {str(one.field.value): one for one in values if identifier_kind(one.field.name)}
+        seen: set[str] = set()
+        for recent in earlier if keys else ():
+            read = self._reads.get(recent.tool)
+            if read is None or read.tool in seen or self._is_foreign(read, sent, is_specific=False):
+                continue
+            arguments = dict(recent.arguments())
+            used = {
+                name: keys[str(value)]
+                for name, value in arguments.items()
+                if str(value) in keys and _closeness(name, keys[str(value)].field.name, read, sent)
+            }
+            in_answer = read.safety is Safety.ALWAYS and any(
+                key.encode(errors="replace") in recent.answer for key in keys
+            )
+            others = {name: value for name, value in arguments.items() if name not in used}
+            if not (used or in_answer) or any(
+                _NEVER_PASSED_ON.fullmatch(letters(name)) for name in others if not read.is_a_search
+            ):
+                continue
+            seen.add(read.tool)
+            aim = Aim(
+                label=read.label,
+                nouns=read.nouns,
+                at_one_thing=bool(used) and not read.is_of_many and not any(map(identifier_kind, others)),
+                address=frozenset(value.field.path for value in used.values()),
+                may_lag=read.is_a_search or any(isinstance(value, str) for value in others.values()),
+                has_more=any(type(value) is int and value > 0 for value in others.values()),
+                known_fields=read.shows,
+            )
+            template = arguments | {name: f"{{{{ {value.expression} }}}}" for name, value in used.items()}
+            rank = (
+                bool(used) or bool(read.nouns & sent.wording.nouns),
+                not aim.may_lag,
+                aim.at_one_thing,
+                3 * len(used),
+            )
+            yield self._candidate(f"{read.tool} (as the agent called it)", read, arguments, template, aim, rank)
+
+    def _is_foreign(self, read: Read, sent: Sent, is_specific: bool) -> bool:
+        """Whether it reads another kind of thing, which other tools write. Its id 7 is then not the call's."""
+        own, other = sent.wording.nouns - self._prefix, read.nouns - self._prefix
+        if is_specific or not own or not other or own & other:
+            return False
+        return any(nouns & other for nouns in self._written) or any(own & one.nouns for one in self._reads.values())
+
+    def _candidate(self, name: str, read: Read, arguments: Any, template: Any, aim: Aim, rank: Any) -> Candidate:
+        def query(given: Any) -> dict[str, Any]:
+            if self._kind == "grpc":
+                return {"method": read.tool, "request": given}
+            return {"tool": read.tool, "arguments": given, "absent": "*"}
+
+        is_repeat = name.endswith("called it)")
+        return Candidate(
+            name=name,
+            kind=self._kind,
+            query=query(arguments),
+            template=query(template),
+            aim=aim,
+            rank=rank,
+            is_repeat=is_repeat,
+        )
+
+
+def values_in(args: Mapping[str, Any]) -> list[Value]:
+    """The arguments that could name a thing. Those of the items of a list are gathered into lists."""
+    found = []
+
+    def gather(fields: list[Field], holder: str, depth: int) -> None:
+        for field in fields:
+            expression, value = member_in_cel(holder, field.name), field.value
+            if can_name_a_thing(value) or (isinstance(value, list) and value and all(map(can_name_a_thing, value))):
+                found.append(Value(field, expression))
+            elif isinstance(value, dict) and depth:
+                found.extend([Value(field, expression)] if field.name in ("filter", "where") else [])
+                gather(fields_of(value, field.path), expression, depth - 1)
+            elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+                for inner in fields_of(value[0], field.path):
+                    column = [item.get(inner.name) for item in value]
+                    if identifier_kind(inner.name) and all(map(can_name_a_thing, column)):
+                        each = f"{expression}.map(item, {member_in_cel('item', inner.name)})"
+                        found.append(Value(inner._replace(value=column), each))
+
+    gather(fields_of(args), "args", _MAX_DEPTH)
+    return found
+
+
+class _Filling:
+    """One read's arguments, from a call's."""
+
+    def __init__(self, read: Read, sent: Sent, values: Sequence[Value]) -> None:
+        self.address: set[str] = set()
+        self.filters: set[str] = set()
+        self.score = 0
+        self.is_complete = True
+        self.has_identifier = False
+        self.is_specific = False
+        """It takes an identifier that says what it is of, as `ticket_id` does."""
+        self.uses_receipt = False
+        self._read = read
+        self._sent = sent
+        self._values = values
+        self._has_id = False
+        self.arguments, self.template = self._fill(read.schema, _MAX_DEPTH)
+
+    def _fill(self, schema: Mapping[str, Any], depth: int) -> tuple[dict[str, Any], dict[str, Any]]:
+        arguments: dict[str, Any] = {}
+        template: dict[str, Any] = {}
+        properties, required = _section(schema, "properties"), schema.get("required")
+        required = required if isinstance(required, list) else []
+        for name in sorted(properties, key=lambda one: (one not in required, identifier_kind(one) not in _IDS)):
+            wanted = _resolved(properties[name], self._read.schema)
+            if _section(wanted, "properties") and depth and name not in ("filter", "where"):
+                inner = self._fill(wanted, depth - 1) if name in required or not wanted.get("required") else ({}, {})
+                if inner[0] or name in required:
+                    arguments[name], template[name] = inner
+            elif found := self._value_for(name, wanted, is_required=name in required, is_alone=len(required) == 1):
+                arguments[name], template[name] = found[0], f"{{{{ {found[1]} }}}}"
+            elif name in required:
+                self.is_complete = False
+        return arguments, template
+
+    def _value_for(self, name: str, schema: Mapping[str, Any], *, is_required: bool, is_alone: bool) -> Any:
+        read, kind = self._read, identifier_kind(name)
+        if read.is_a_search and name in ("query", "q") and read.nouns & self._sent.wording.nouns:
+            ranked = [(1, one) for one in self._values if one.field.name in ("name", "title", "key")]
+        elif _NEVER_PASSED_ON.fullmatch(letters(name)):
+            return None
+        else:
+            ranked = [(_closeness(name, one.field.name, read, self._sent), one) for one in self._values]
+        is_address = is_required or (not read.is_of_many and bool(kind or nouns_in(name) & read.nouns))
+        if not is_required and (
+            (self._has_id and kind and not identified_nouns(name))
+            or (read.is_of_many and not kind and name not in ("filter", "where") and not _is_a_scope(name))
+        ):
+            return None  # beside an id, a name is a value; and most optional parameters of a list narrow it
+        for closeness, value in sorted(ranked, key=lambda one: (-one[0], one[1].field.path.count("."))):
+            is_close = closeness > 1 or (closeness and is_required and is_alone and not self.has_identifier)
+            if is_close and value.field.path not in self.address and (typed := _as_type(value, schema)):
+                (self.address if is_address else self.filters).add(value.field.path)
+                self.score += closeness if is_address else 0
+                self.has_identifier |= is_address or bool(kind)
+                self.is_specific |= bool(identified_nouns(name)) and closeness == 3 and is_address
+                self.uses_receipt |= value.from_receipt
+                self._has_id |= kind in _IDS and is_address and identified_nouns(name) <= read.nouns
+                return typed
+        return None
+
+
+def _is_a_scope(name: str) -> bool:
+    return letters(name) in ("namespace", "database", "schema", "collection", "table", "project", "workspace", "parent")
+
+
+def _closeness(parameter: str, argument: str, read: Read, sent: Sent) -> int:
+    """3 for one name, 2 for two names of one identifier, 1 for a guess, and 0 for none."""
+    if singular(letters(parameter)) == singular(letters(argument)):
+        return 3
+    kinds, nouns = (
+        [identifier_kind(parameter), identifier_kind(argument)],
+        [identified_nouns(parameter), identified_nouns(argument)],
+    )
+    if nouns[0] and nouns[0] == nouns[1] and not all(kinds):
+        return 2  # `collection` and `collection_name`
+    if not all(kinds) or words_in(argument)[0] in ("new", "dest", "destination", "target"):
+        return 0
+    is_one_kind = kinds[0] == kinds[1] or any(set(kinds) <= family for family in (_IDS, _FILES))
+    # An identifier with no noun is of the thing that its tool is about.
+    own = [nouns[0] or read.nouns, nouns[1] or sent.wording.nouns]
+    if not all(own) or own[0] & own[1] or (set(kinds) <= _FILES and not all(nouns)):
+        return 2 if is_one_kind else 1
+    return 1 if is_one_kind and not all(nouns) and kinds[0] not in _IDS else 0
+
+
+def _as_type(value: Value, schema: Mapping[str, Any]) -> tuple[Any, str] | None:
+    """The value as the parameter takes it, with its expression."""
+    given, expression, kind = value.field.value, value.expression, schema.get("type")
+    kinds = kind if isinstance(kind, list) else [kind]
+    if isinstance(given, dict):
+        return (given, expression) if "object" in kinds or kind is None else None
+    if "array" in kinds:
+        return (given, expression) if isinstance(given, list) else ([given], f"[{expression}]")
+    if isinstance(given, list):
+        if len(given) != 1:
+            return None
+        given, expression = given[0], f"{expression}[0]"
+    if isinstance(options := schema.get("enum"), list) and given not in options:
+        return None
+    if kind is None or ("string" if isinstance(given, str) else "integer") in kinds:
+        return given, expression
+    if "string" in kinds:
+        return str(given), f"string({expression})"
+    if {"integer", "number"}.isdisjoint(map(str, kinds)) or not re.fullmatch("[0-9]{1,18}", str(given)):
+        return None
+    return int(given), expression if isinstance(given, int) else f"int({expression})"
+
+
+def _read(tool: str, name: str, definition: Mapping[str, Any], safety: Safety) -> Read:
+    words, output = set(words_in(name)), _section(definition, "outputSchema")
+    is_a_search = not _SEARCHES.isdisjoint(words) and "by" not in words
+    return Read(
+        tool=tool,
+        label=name,
+        nouns=nouns_in(name)
+        if (has_a_reading_verb(name) and len(words) > 1) or not has_a_reading_verb(name)
+        else frozenset(),
+        safety=safety,
+        schema=_section(definition, "inputSchema"),
+        is_of_many=is_a_search or ("list" in words_in(name)[:2] and "get" not in words),
+        is_a_search=is_a_search,
+        shows=frozenset(map(letters, _section(output, "properties"))) - {"result"},
+    )
+
+
+def _resolved(schema: Any, root: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Without the wrapping that makes it optional, or that refers to a definition."""
+    schema = schema if isinstance(schema, dict) else {}
+    options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")
+    others = [one for one in options if one != {"type": "null"}] if isinstance(options, list) else []
+    schema = others[0] if len(others) == 1 and isinstance(others[0], dict) else schema
+    way = str(schema.get("$ref", "")).split("/")
+    return _section(_section(root, way[1]), way[2]) if len(way) == 3 and way[0] == "#" else schema
+
+
+def _section(schema: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    found = schema.get(key)
+    return found if isinstance(found, dict) else {}
