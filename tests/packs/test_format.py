@@ -230,7 +230,7 @@ def test_without_its_extra_a_pack_keeps_only_what_needs_no_look(tmp_path, monkey
         [fit] = fits_of(config, listing(save_note="name text", remove_note="name", titles=""))
     assert not any(rule.postcondition for rule in fit.pack.rules)
     assert any(rule.reads for rule in fit.pack.rules) and any(rule.error_when for rule in fit.pack.rules)
-    assert caplog.text.count("pip install 'effectcheck[xlsx]'") == 1
+    assert caplog.text.count('pip install ".[xlsx]"') == 1
 
 
 @pytest.mark.parametrize(

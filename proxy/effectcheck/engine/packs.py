@@ -98,7 +98,7 @@ def fits_of(config: Config, tools: Tools) -> list[MatchedPack]:
         if (known := signature.known_tools(tools)) and (pack := config.pack(name)):
             fits.append(MatchedPack(pack, tools, known))
             if pack.missing_extra:
-                _say_once(f"the {name} pack cannot look until you run: pip install 'effectcheck[{pack.missing_extra}]'")
+                _say_once(f"the {name} pack cannot look, since {pack.missing_extra}")
     return fits
 
 

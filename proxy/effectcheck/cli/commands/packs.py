@@ -23,6 +23,6 @@ def run(arguments: argparse.Namespace) -> int:
         if pack.describe:
             print(f"  {safe(pack.describe)}")
         if pack.missing_extra:
-            print(f"  needs: pip install 'effectcheck[{pack.missing_extra}]'")
+            print(f"  It cannot look, since {pack.missing_extra}")
         print(safe(f"  rules: {', '.join(rules)}"))
     return 0

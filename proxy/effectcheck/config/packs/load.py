@@ -32,7 +32,7 @@ class Pack(Struct, frozen=True, kw_only=True, eq=False):
     checks_arguments: bool
     """Whether its rules themselves see to an argument that the tool does not have."""
     missing_extra: str
-    """The extra that it needs, if that is not installed. Its rules then have no postconditions."""
+    """What to install, if the extra that it needs is not there. Its rules then have no postconditions."""
     secrets: Sequence[str]
 
 
@@ -87,7 +87,7 @@ def _missing_extra(reader: Reader, extra: str) -> str:
     if extra and extra not in _extras():
         reader.report(("extra",), f"effectcheck has no extra {extra}", choose(extra, _extras()))
     elif extra and not all(any(distributions(name=package)) for package in _extras()[extra]):
-        return extra
+        return f'the extra `{extra}` is not installed; run `pip install ".[{extra}]"` in a clone of effectcheck'
     return ""
 
 
