@@ -55,11 +55,10 @@ class MatchedPack:
         located = self._locating.result() if self._locating.done() else self._too_slow()
 
         def observer(source: Source) -> Observer | Unavailable:
-            if source.observer:
-                return source.observer
             if isinstance(located, Unavailable):
-                return located
-            return located.get(source.name) or Unavailable(f"{source.name} is out of reach")
+                # A server that runs elsewhere can still be asked, but even a fixed path is not its own.
+                return source.observer if source.observer and source.plugin.second_hand else located
+            return source.observer or located.get(source.name) or Unavailable(f"{source.name} is out of reach")
 
         return observer
 

@@ -69,8 +69,6 @@ class Locator:
         return declare_source(self._reader, name, entry)
 
     async def locate(self, caller: Caller, launch: Launch | None) -> Mapping[str, Observer]:
-        if not self._entries:
-            return {}
         launch = self._own_process(launch)
         server: dict[str, Any] = {"roots": list(caller.roots), "answers": await self._answers(caller.server)}
         if launch:
