@@ -240,7 +240,8 @@ class Compiler:
         if source is None:
             return None
         query_type = (part.blocks and part.blocks.Query) or source.plugin.Query
-        known_fields = source.plugin.fields.union(part.blocks.fields if part.blocks else ())
+        counters = part.blocks.counters if part.blocks else frozenset()
+        known_fields = source.plugin.fields.union(part.blocks.fields if part.blocks else (), counters)
         query = types.type_info(query_type)
         assert isinstance(query, types.StructType | types.DataclassType)
         known = self.reader.fields(given, query.fields, place)
@@ -255,7 +256,7 @@ class Compiler:
             elif key in source.plugin.whole and any(len(template.parts) > 1 for template in templates_in(value)):
                 fix = "give the expression an item of its own"
                 self.reader.report((*place, key), "call data may fill only a whole item", fix)
-        read = trie_of(paths)
+        read, in_after = trie_of(paths), _below(compared, "after", name)
         observed = (path for path in paths if path[0] in ("before", "after") and path[1:2] in ((), (name,)))
 
         def fields(moment: str) -> frozenset[str]:
@@ -273,7 +274,7 @@ class Compiler:
             fields_before=fields("before") | fields("after"),
             fields_after=fields("after"),
             paths=frozenset(path[2:] for path in observed),
-            compared=_below(compared, "after", name),
+            compared=in_after and {field: below for field, below in in_after.items() if field not in counters},
         )
 
     def _check_names(self, expression: Expression, place: Place, probes: Mapping[str, Probe | None]) -> None:

@@ -41,6 +41,8 @@ class Blocks(Struct, frozen=True):
     """Further fields of an observation."""
     Query: type[Any] | None = None
     """Takes the place of the observer's `Query` in their looks."""
+    counters: frozenset[str] = frozenset()
+    """Further fields that move by themselves, such as the source's time. They never count as a change."""
 
 
 class Observer(ABC):
