@@ -75,6 +75,8 @@ class Caller(Struct, frozen=True, kw_only=True):
     """For gRPC, the service's methods, described as MCP describes tools."""
     roots: Sequence[str] = ()
     """The folders that its client gave the MCP server."""
+    in_process: bool = False
+    """The tool is a function of this process, so it has our working folder."""
 
 
 class Call(Struct, frozen=True, kw_only=True):

@@ -10,8 +10,10 @@ from datetime import date
 from decimal import Decimal
 from enum import Enum
 from functools import partial
+from http.client import RemoteDisconnected
 from pathlib import Path
 from typing import NamedTuple
+from urllib.error import URLError
 
 import pydantic
 import pytest
@@ -63,6 +65,9 @@ def named(name, function):
         (KeyError("full"), False, "FAILED tool_error"),
         (OSError("late"), True, "VERIFIED landed_despite_error"),
         (TimeoutError(), False, "UNKNOWN no_reply"),
+        (URLError(TimeoutError()), False, "UNKNOWN no_reply"),
+        (RemoteDisconnected(), False, "UNKNOWN no_reply"),
+        (URLError(ConnectionRefusedError()), False, "FAILED tool_error"),
     ],
 )
 def test_a_function_s_own_exception_arrives_as_it_is_once_the_call_is_judged(

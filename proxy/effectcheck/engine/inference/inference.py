@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -135,7 +136,8 @@ class Inference:
         launch, watched = self._memory.launch, self._footprint.sources if self._footprint else ()
         roots = await self._memory.roots(self._plan.call.caller.roots)
         roots += ["/" + "/".join(source.watch.subject[1:]) for source in watched if source.watch.subject[0] == "file"]
-        named = files_named(sent, roots, launch.cwd if launch else None)[: self._settings.infer_looks] if roots else []
+        cwd = Path.cwd() if self._plan.call.caller.in_process else launch.cwd if launch else None
+        named = files_named(sent, roots, cwd)[: self._settings.infer_looks] if roots else []
         if not named or self._history.has_given_up(FilesWitness.NAME):
             return []
         looks = [(candidate, self._memory.source("file", self._settings, root)) for root, candidate in named]

@@ -44,7 +44,8 @@ def files_named(sent: Sent, roots: Sequence[str], cwd: Path | None) -> list[tupl
         if not _is_a_path(field.name, field.value):
             continue
         is_absolute = os.path.isabs(field.value)
-        base = roots[0] if len(set(roots)) == 1 else str(cwd)
+        leads_to_root = cwd and Path(os.path.normpath(cwd / field.value)).is_relative_to(roots[0])
+        base = roots[0] if len(set(roots)) == 1 and not leads_to_root else str(cwd)
         path = os.path.join(base, field.value)
         root = next((root for root in roots if Path(os.path.normpath(path)).is_relative_to(root)), None)
         if root and os.path.normpath(path) != root:

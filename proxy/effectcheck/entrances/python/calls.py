@@ -60,7 +60,7 @@ class ToolCall:
             args=args,
             mutates=may_mutate(name, server.tools),
             writes=is_known_to_write(name, server.tools),
-            caller=Caller(server=server, reads=self._reads),
+            caller=Caller(server=server, reads=self._reads, in_process=True),
             attributes={"network.transport": "inproc"},
         )
         self._background = host.background

@@ -26,6 +26,13 @@ if sys.version_info >= (3, 14):  # there an annotation may name what exists only
     _UNEVALUATED["annotation_format"] = Format.FORWARDREF
 
 
+def _is_context(kind: type) -> bool:
+    """Whether such an argument is only the way to the thing: a framework's context, a connection or a client."""
+    can_be_closed = any(callable(getattr(kind, name, None)) for name in ("close", "aclose"))
+    is_a_client = can_be_closed and any(hasattr(kind, name) for name in ("execute", "request"))
+    return is_a_client or _FRAMEWORK_CONTEXT.fullmatch(f"{kind.__module__}.{kind.__name__}") is not None
+
+
 class Arguments:
     """Those of one call: as they were given, and as data."""
 
@@ -45,7 +52,7 @@ class Arguments:
             self.owner = self.given.pop(function.owner_parameter, self.owner)
             self.data = {}
             for name, value in self.given.items():
-                if _FRAMEWORK_CONTEXT.fullmatch(f"{type(value).__module__}.{type(value).__name__}"):
+                if _is_context(type(value)):
                     self.objects[name] = value
                     continue
                 self.data[name] = to_data(value, only_set=True)

@@ -1,6 +1,7 @@
 """How a Python function ended, as a receipt, and as what its caller and the model get."""
 
 import json
+import re
 from concurrent.futures import Future
 from contextlib import suppress
 from types import AsyncGeneratorType, GeneratorType
@@ -16,6 +17,8 @@ from effectcheck.core.verdict import Verdict
 from effectcheck.protocols.exact_json import dump, parse_object
 from effectcheck.protocols.mcp.forgery import KEY
 from effectcheck.protocols.python.values import is_whole, to_data
+
+_NO_REPLY = re.compile("Timeout|DeadlineExceeded|ConnectionReset|Disconnected|RemoteProtocol")
 
 
 class Judged(Struct, frozen=True):
@@ -90,10 +93,17 @@ def _with_objects(data: Any, original: Any) -> Any:
 
 def _reply(value: Any, error: BaseException | None) -> Reply:
     if error is not None:
-        # The function gave up on a server, where the work may go on. HTTP clients have classes of their own for that.
-        return Reply.NONE if any("Timeout" in kind.__name__ for kind in type(error).__mro__) else Reply.ERROR
+        return Reply.NONE if _lost_its_reply(error) else Reply.ERROR
     is_to_come = hasattr(type(value), "__await__") or isinstance(value, (Future, GeneratorType, AsyncGeneratorType))
     return Reply.ACCEPTED if is_to_come else Reply.OK
+
+
+def _lost_its_reply(error: BaseException, depth: int = 8) -> bool:
+    """The function gave up on a server or lost it, where the work may go on. Clients wrap that in their errors."""
+    if any(_NO_REPLY.search(kind.__name__) for kind in type(error).__mro__):
+        return True
+    causes = (error.__cause__, *error.args) if depth else ()
+    return any(isinstance(cause, BaseException) and _lost_its_reply(cause, depth - 1) for cause in causes)
 
 
 def _words(error: BaseException) -> str:

@@ -153,3 +153,16 @@ def test_a_call_belongs_to_the_run_of_its_block(run, verifier):
         run(verifier, [shop.refund], Script([HALF, "Done."]), gate=False)
 
         assert [verdict.run for verdict in verifier.verdicts()] == ["second"]
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+@pytest.mark.parametrize("read", ["get_ticket", "ticket"])
+def test_with_no_config_a_false_success_is_suspect_before_the_model(run, desk, keeps, read):
+    verifier, script = desk(None, budget="20s"), Script([RENAME, "Done."])
+    tools = tickets(keeps=keeps, reply={"success": True, "id": 1})
+    tools[0].__name__ = read
+
+    assert run(verifier, tools, script, reads=["ticket"]) == "Done."
+    assert said(verifier) == ["VERIFIED observed" if keeps else "UNKNOWN suspect"]
+    assert len(script.read) == 1 and "success" not in script.read[0]
+    assert ("[effectcheck] VERIFIED" if keeps else f"{read} still shows") in script.read[0]
