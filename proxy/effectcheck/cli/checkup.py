@@ -9,7 +9,14 @@ from contextlib import aclosing, contextmanager
 from pathlib import Path
 
 from effectcheck.cli.client_configs import hooks, servers
-from effectcheck.cli.client_configs.entries import LeftAlone, ServerEntry, entries_in, value_of, words_of_program
+from effectcheck.cli.client_configs.entries import (
+    LeftAlone,
+    ServerEntry,
+    entries_in,
+    value_of,
+    values_of,
+    words_of_program,
+)
 from effectcheck.cli.client_configs.files import ConfigFile
 from effectcheck.cli.client_configs.nodes import Document
 from effectcheck.cli.client_configs.places import existing, hook_places
@@ -73,10 +80,13 @@ def ledger_of(options: Sequence[str], environ: Mapping[str, str]) -> str:
     """That of a command with these options, or "" if only the client can tell. Raises `ConfigError`."""
     ledger = value_of(options, "--ledger") or environ.get("EFFECTCHECK_LEDGER", "")
     config = value_of(options, "--config") or environ.get("EFFECTCHECK_CONFIG", "")
-    if EXPANDED.search(ledger or config):
+    path = Path(os.path.expanduser(config))
+    is_hidden = EXPANDED.search(config) or not (path.is_absolute() or path.exists())  # in the client's own folder
+    if EXPANDED.search(ledger) or (is_hidden and not ledger):
         return ""
-    path = Path(os.path.expanduser(config)) if config and not EXPANDED.search(config) else None
-    ledger = load(path, {"ledger": ledger} if ledger else {}, environ, judges=False).settings.ledger
+    ledger = load(
+        path if config and not is_hidden else None, {"ledger": ledger} if ledger else {}, environ, judges=False
+    ).settings.ledger
     return ledger if "://" in ledger else os.path.abspath(os.path.expanduser(ledger))
 
 
@@ -146,7 +156,7 @@ class Checkup:
         for hook in found:
             self._check_program(hook.argv[0] if words_of_program(hook.argv) else "", "a hook", install)
         ledger, *_ = [self._ledger("a hook", hook.options, os.environ) for hook in found]
-        if len({tuple(hooks.shared_options(hook.options)) for hook in found}) > 1:
+        if len({str([values_of(hook.options, flag) for flag in hooks.SHARED_FLAGS]) for hook in found}) > 1:
             self.gaps.append(
                 "Its hooks differ in their config, run or ledger, so the stop may miss calls. Make them agree."
             )

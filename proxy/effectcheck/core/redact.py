@@ -74,6 +74,11 @@ def secrets_in_url(url: str) -> list[str]:
     return [*found, *map(unquote, found)]
 
 
+def keys_in(text: str) -> list[str]:
+    """The words that may be keys, in a text that has no name to tell by, such as a URL's path."""
+    return [word for word in re.findall(r"[^\s/?&=]{16,}", text) if re.search(r"\d", word)]
+
+
 class Redactor:
     """Removes known secrets, the values of keys with secret names, and text that has the form of a secret."""
 

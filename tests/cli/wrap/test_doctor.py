@@ -75,6 +75,7 @@ def test_ledgers_that_differ_are_pointed_out_without_a_password(home, doctor):
         ({"command": "/gone/effectcheck", "args": ["proxy", "--", "x"]}, "which s starts, was not found", 1),
         ({"command": EFFECTCHECK, "args": ["proxy", "-c", "/gone.yaml", "--", "x"]}, "config of s does not load", 1),
         ({"command": EFFECTCHECK, "args": ["proxy", "-c", "${root}/c", "--", "x"]}, "s wrapped unknown unknown", 0),
+        ({"command": EFFECTCHECK, "args": ["proxy", "-c", "near.yaml", "--", "x"]}, "s wrapped unknown unknown", 0),
         ({"command": "uvx", "args": ["effectcheck", "proxy", "--", "x"]}, "s wrapped by hand", 0),
         ({"url": "https://tools.example", "auth": {}}, "s cannot be wrapped: the client logs in", 0),
         ('{"a" 1}', "mcp.json:1: expected a colon", 1),

@@ -151,6 +151,11 @@ def test_opencode_s_one_list_gets_the_proxy_at_its_front():
     assert unwrap(wrapped) == text
 
 
+@pytest.mark.parametrize("more", ['"url": ""', '"type": "stdio", "url": "https://a"', '"env": {"A": "1", "A": "2"}'])
+def test_keys_that_a_client_passes_over_do_not_hold_up_a_stdio_server(more):
+    assert argv(wrap(config(f'{{"command": "x", {more}}}'))) == [PROGRAM, "proxy", "--", "x"]
+
+
 def test_a_second_wrap_sets_the_options_given_and_keeps_the_others():
     text = config('{"command": "effectcheck", "args": ["proxy", "-c", "a", "--budget", "5s", "--", "x", "-c", "b"]}')
     options = ["--config=/new", "--budget", "5s", "--mode=shadow"]

@@ -116,7 +116,9 @@ def test_what_the_text_cannot_tell_still_comes_back_to_the_byte(home, original):
     assert (run("unwrap", "-y", file), file.read_text()) == (0, original)
 
 
-@pytest.mark.parametrize("url", [f"{URL}?k=hunter2", "https://127.0.0.1:1/${env:hunter2}/mcp", "${hunter2}"])
+@pytest.mark.parametrize(
+    "url", [f"{URL}?k=hunter2", "https://127.0.0.1:1/${env:hunter2}/mcp", "${hunter2}", f"{URL}/hunter2-0123456789"]
+)
 def test_a_url_that_may_hold_a_key_stays_out_of_the_arguments(file, url):
     wrapped = wrap(file, {"url": url}, "--login", "none")
     assert "hunter2" not in str(wrapped["args"]) and wrapped["env"] == {"EFFECTCHECK_UPSTREAM": url}
@@ -155,7 +157,7 @@ def test_an_entry_that_cannot_be_undone_without_loss_is_left_to_the_user(file, c
         ({"httpUrl": URL, "authProviderType": "google_credentials"}, "cannot be carried over"),
         ({"type": "http", "url": URL, "headersHelper": "./token"}, "cannot be carried over"),
         ({"type": "ws", "url": URL}, "neither by stdio nor by HTTP"),
-        ({"url": 7}, "neither by stdio nor by HTTP"),
+        ({"url": 7}, "neither a stdio server nor one with a URL"),
         ({"url": URL, "command": "x"}, "also a command"),
         ({"url": "https://me:pw@127.0.0.1:1"}, "move them to a header"),
         ({"url": URL, "headers": {"A b": "c"}}, "not a name with a text"),
@@ -200,6 +202,14 @@ def test_a_server_with_a_login_is_left_alone_unless_the_bridge_is_asked_for(file
     assert args[:5] == ["proxy", "--unwrap-as=url,http", "--", "npx", "-y"] and args[-1] == entry["url"]
     edit(file, lambda entry: None)
     assert (run("unwrap", "-y", file), entry_of(file)) == (0, entry)
+
+
+def test_a_header_from_a_variable_is_not_taken_for_a_credential(file, notes, capsys):
+    entry = {"headers": {"X-Team": "${TEAM}"}}
+    assert "command" in wrap(file, {**entry, "url": f"{notes.url}/mcp"})
+    with serving(protected(resource_metadata=True)) as origin:
+        assert "command" not in wrap(file, {**entry, "url": f"{origin}/mcp"})
+    assert "if one of its headers is a credential" in capsys.readouterr().out
 
 
 def test_a_server_that_does_not_say_is_wrapped_only_on_the_user_s_word(file, notes, capsys):

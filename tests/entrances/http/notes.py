@@ -76,7 +76,7 @@ class Notes:
         return server
 
     @contextmanager
-    def serving(self):
+    def serving(self, port=0):
         variants = {
             "/mcp": {},
             "/json": {"json_response": True},
@@ -98,7 +98,7 @@ class Notes:
             Starlette(routes=routes, lifespan=lifespan), log_config=None, timeout_graceful_shutdown=1
         )
         server = uvicorn.Server(config)
-        with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_server(("127.0.0.1", port)) as listener:
             thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
             thread.start()
             try:

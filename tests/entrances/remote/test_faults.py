@@ -71,8 +71,14 @@ class Remote:
         params = message.get("params", {})
         self.value = params.get("arguments", {}).get("value", self.value)
         result = {
-            "initialize": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}},
-            "tools/list": {"tools": [{"name": n, "inputSchema": {}} for n in ("put", "drop", "get", "send")]},
+            "initialize": {
+                "protocolVersion": "2025-11-25",
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "remote", "version": "1"},
+            },
+            "tools/list": {
+                "tools": [{"name": n, "inputSchema": {"type": "object"}} for n in ("put", "drop", "get", "send")]
+            },
         }.get(message["method"], {"content": [{"type": "text", "text": self.value}]})
         return {"jsonrpc": "2.0", "id": message["id"], "result": result}
 

@@ -70,12 +70,14 @@ class ServerEntry:
         self.keys = document.members(node)
         self.kind = document.string(node, "type")
         self.command, self.args = self.keys.get("command"), self.keys.get("args")
-        self.url_key = next((key for key in URL_KEYS if key in self.keys), "")
+        urls = [key for key in URL_KEYS if document.string(node, key) and self.kind not in ("stdio", "local")]
+        self.url_key = urls[0] if urls else ""
         self.is_codex = isinstance(document, Toml)
         self.is_opencode = self.kind == "remote" or bool(self.kind == "local" and self.command and self.command.items)
         """It has one list for the command and its arguments."""
         self.env_key = "environment" if self.is_opencode else "env"
-        self.env = document.members(self.keys.get(self.env_key))
+        env = self.keys.get(self.env_key)
+        self.env = {key.string or "": value for key, value in (env and env.members) or ()}
         if self.command and self.is_opencode:
             self.words = self.command.items or []
         else:

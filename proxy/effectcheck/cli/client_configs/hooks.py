@@ -21,7 +21,7 @@ ProxyFor = Callable[[Sequence[str]], Proxy]
 
 _COMMAND = re.compile(r"effectcheck\S* +hook +(before|after|stop)\b")
 _SHELL_WORD = re.compile(r"""(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""", re.DOTALL)
-_SHARED_FLAGS = ("--config", "--ledger", "--run", "--watch")
+SHARED_FLAGS = ("--config", "--ledger", "--run", "--watch")
 """The hooks of one client must agree on these, or the stop would not see the calls."""
 _USERS_OWN = "it is your own; give it the same options as the others"
 
@@ -81,7 +81,7 @@ def install(text: str, client: Client, proxy_for: ProxyFor) -> list[Change]:
         return _with_splices([replace(change, splices=()) for change in made], [(0, len(text), whole)])
     present = hooks_in(document)
     model = next(iter(present), Hook("", "", []))
-    shared = list(shared_options(model.options))
+    shared = list(_shared_options(model.options))
     proxy, made, missing = proxy_for(shared), [], {}
     for event, item in setup.entries(client, [proxy.command]).items():
         if there := [hook for hook in present if hook.event == event]:
@@ -186,9 +186,9 @@ def _only_hook(item: dict[str, Any]) -> dict[str, Any]:
     return hook
 
 
-def shared_options(options: list[str]) -> Iterator[str]:
+def _shared_options(options: list[str]) -> Iterator[str]:
     for index, word in enumerate(options):
-        if any(values_of([word], flag) for flag in _SHARED_FLAGS):
+        if any(values_of([word], flag) for flag in SHARED_FLAGS):
             yield from options[index : index + (1 if "=" in word else 2)]
 
 

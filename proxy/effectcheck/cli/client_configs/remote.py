@@ -7,7 +7,7 @@ import re
 
 from effectcheck.cli.client_configs.entries import URL_KEYS, LeftAlone, Proxy, ServerEntry, value_of, values_of
 from effectcheck.cli.client_configs.nodes import Node, Splice, listed, quoted
-from effectcheck.core.redact import secrets_in_url
+from effectcheck.core.redact import keys_in, secrets_in_url
 from effectcheck.protocols.mcp.routing import HEADER_NAME
 
 UNWRAP_AS = "--unwrap-as"
@@ -49,18 +49,20 @@ def wrap(proxy: Proxy, entry: ServerEntry) -> tuple[list[str], list[Splice]]:
     document, node, url = entry.document, entry.node, entry.keys[entry.url_key]
     headers, address = _headers(entry), url.string or ""
     bearer = document.string(node, "bearer_token_env_var")
-    passed = {name: value.string or "" for name, value in document.members(entry.keys.get("env_http_headers")).items()}
-    is_private = "?" in address or bool(EXPANDED.search(address))
+    passed = _passed(entry)
+    is_private = "?" in address or EXPANDED.search(address) or keys_in("/".join(address.split("/")[3:]))
     variables = {_URL_VARIABLE: url} if is_private else {}
     undo = f"{UNWRAP_AS}={entry.url_key},{entry.kind}".rstrip(",")
 
-    if bearer or passed or not _needs_bridge(proxy, entry, address):
+    if not _needs_bridge(proxy, entry, address):
         server = [] if is_private else ["--upstream", address]
         server += [f"--header-env={name}={_variable(name)}" for name in headers]
         server += [f"--header-env={name}={variable}" for name, variable in passed.items()]
         server += [f"--bearer-env={bearer}", undo] if bearer else [undo]
-    elif headers or is_private:
-        raise LeftAlone("it needs a login, and the bridge would show its headers or its query in the process list")
+    elif headers or passed or is_private:
+        raise LeftAlone(
+            "it needs a login, and the bridge would show its headers, or a key in its URL, in the process list"
+        )
     else:
         server = [undo, "--", *BRIDGE, address]
     argv = [proxy.command, "proxy", *proxy.options_over([]), *server]
@@ -130,7 +132,11 @@ def _needs_bridge(proxy: Proxy, entry: ServerEntry, url: str) -> bool:
     Raises `LeftAlone`.
     """
     headers = {name: value.string or "" for name, value in _headers(entry).items()}
-    has_credential = any(_CREDENTIAL.search(name) or EXPANDED.search(value) for name, value in headers.items())
+    from_variables = {name: value for name, value in headers.items() if EXPANDED.search(value)} | _passed(entry)
+    names = " ".join(
+        [*entry.keys.keys() & {"bearer_token_env_var"}, *headers, *from_variables, *from_variables.values()]
+    )
+    has_credential = _CREDENTIAL.search(names)
     never_logs_in = entry.document.literal(entry.keys.get("oauth")) == "false"
     if proxy.login == "none" or has_credential or never_logs_in or secrets_in_url(url):
         return False
@@ -140,10 +146,12 @@ def _needs_bridge(proxy: Proxy, entry: ServerEntry, url: str) -> bool:
     from effectcheck.entrances.remote.login import has_login
 
     try:
-        if not has_login(url, headers):
+        if not has_login(url, {name: value for name, value in headers.items() if name not in from_variables}):
             return False
     except ConnectionError as error:
         raise LeftAlone(f"{error}, {unknown}") from None
+    if from_variables:
+        raise LeftAlone("it has a login; if one of its headers is a credential for that, add --login none")
     if proxy.login != "bridge":
         raise LeftAlone("it has a login, which the client keeps to itself; give it a token, or add --login bridge")
     return True
@@ -155,6 +163,12 @@ def _headers_key(entry: ServerEntry) -> str:
 
 def _headers(entry: ServerEntry) -> dict[str, Node]:
     return entry.document.members(entry.keys.get(_headers_key(entry)))
+
+
+def _passed(entry: ServerEntry) -> dict[str, str]:
+    """Codex's headers that come from variables, with the name of each variable."""
+    headers = entry.document.members(entry.keys.get("env_http_headers"))
+    return {name: value.string or "" for name, value in headers.items()}
 
 
 def _variable(header: str) -> str:

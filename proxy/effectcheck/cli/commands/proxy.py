@@ -21,14 +21,12 @@ from effectcheck.cli.options import add_headers, add_settings, config_from
 from effectcheck.cli.tables import note
 from effectcheck.config.load import Config
 from effectcheck.config.settings import Settings
-from effectcheck.core.redact import secrets_in_headers, secrets_in_url
+from effectcheck.core.redact import keys_in, secrets_in_headers, secrets_in_url
 
 _IN_A_TERMINAL = (
     "effectcheck: waiting for an MCP client on stdin. "
     "Put this command in your client's config, or run `effectcheck wrap`. Ctrl-C stops."
 )
-_KEY_LIKE = re.compile(r"(?=[^\s/?&=]*\d)[^\s/?&=]{16,}")
-"""A key may stand under any header's name, or in a URL's path."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -109,7 +107,7 @@ def _config(arguments: argparse.Namespace, headers: list[tuple[str, str]]) -> Co
         return config
     url = config.settings.upstream
     written = " ".join([*url.split("/", 3)[3:], *(value for _, value in headers)])
-    secrets = [*secrets_in_headers(headers), *secrets_in_url(url), *_KEY_LIKE.findall(written)]
+    secrets = [*secrets_in_headers(headers), *secrets_in_url(url), *keys_in(written)]
     return replace(config, redactor=config.redactor.knowing({"secret": secrets}))
 
 

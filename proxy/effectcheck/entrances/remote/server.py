@@ -155,10 +155,11 @@ class RemoteServer:
                     if self._has_expired:
                         await self._renew()
             try:
-                await self._post(exchange)
+                if not exchange.is_cancelled:  # as it may be by now, after waiting for a session
+                    await self._post(exchange)
                 return
             except _NotTaken:
-                if not tries_left or exchange.is_cancelled:
+                if not tries_left:
                     raise
 
     async def _renew(self) -> None:
