@@ -51,6 +51,17 @@ def call(tool, arguments, fault):
             remove(path)
         case "follows links":
             arguments["name"] = path.resolve()
+        case "takes the target too":
+            remove(path.resolve())
+        case "empties the target":
+            for entry in path.iterdir():
+                remove(entry)
+        case "moves as mv does":
+            shutil.move(path, arguments["to"])
+            return
+        case "loses it":
+            remove(path)
+            return
         case "mixes up first and all":
             arguments["everywhere"] = not arguments.get("everywhere")
         case "copies":

@@ -53,6 +53,7 @@ OBSERVED = ("hunter2", "640", "700")
 SETUP = r"""
 printf 'hunter2 x=1\r\ny=1\r\n' >f; echo hunter2 >other; chmod 640 f; ln -s f link
 mkdir d; touch d/hunter2; chmod 750 d; printf '\xe9\n\tx\n' >latin
+ln -s d to-d; ln -s nothing broken; ln -s .. outside; ln -s . here
 """
 
 SAVE = ("save", {"name": "f", "title": 7, "body": "é"})
@@ -100,6 +101,14 @@ CASES = [
     (RENAME, "copies", "mismatch", "f is still there."),
     (RENAME, "changes the mode", "collateral", "f was moved, but"),
     (("rename", {"name": "f", "to": "other"}), None, "collateral", "the move destroyed it"),
+    (("rename", {"name": "f", "to": "d"}), "moves as mv does", "undecidable", "gone into it"),
+    (("rename", {"name": "f", "to": "to-d"}), "moves as mv does", "undecidable", "gone into it"),
+    (("rename", {"name": "f", "to": "d"}), "loses it", "mismatch", "d is not what f was"),
+    (("rename", {"name": "f", "to": "d"}), "copies", "mismatch", "f is still there."),
+    *((("remove", {"name": name}), None, "observed", "") for name in ("to-d", "broken", "outside", "here")),
+    (("remove", {"name": "link"}), "takes the target too", "collateral", "deleted what it pointed to"),
+    (("remove", {"name": "to-d"}), "takes the target too", "collateral", "deleted what it pointed to"),
+    (("remove", {"name": "to-d"}), "empties the target", "collateral", "deleted what it pointed to"),
     (("remove", {"name": "f"}), None, "observed", ""),
     (("remove", {"name": "d"}), None, "observed", ""),
     (("remove", {"name": "link"}), None, "observed", ""),

@@ -8,19 +8,23 @@ import sys
 import time
 import unicodedata
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import replace
 
-from effectcheck import Look, Observation, Observer, Unavailable, Undecidable
+from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.observer import Blocks, Subject
 from effectcheck.core.watcher import Watcher
+from effectcheck_observers.file.content import name_as_text
 from effectcheck_observers.file.fields import FIELDS, USUAL_LAYOUT, Layout, read
 from effectcheck_observers.file.places import Place, resolve
 
 _QUICK_BYTES = 64 * 1024
 _SLOW_FIELDS = ("yaml", "toml", "csv", "xlsx", "docx")
+_BLOCK_FIELDS = frozenset({"traits", "attributes", "pointee"})
 _PLAIN_NAMES = re.compile(r"\w[^/\0]*(/\w[^/\0]*)*")
 _SERVER_RESOLVES = re.compile(r"~([\w.-]*/|\Z)|[A-Za-z]+://")
 
@@ -60,7 +64,7 @@ class FileObserver(Observer):
     Source = FileSource
     Query = FileQuery
     fields = FIELDS
-    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, frozenset({"traits", "attributes"}))
+    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, _BLOCK_FIELDS)
 
     def __init__(self, source: FileSource, folder: Path) -> None:
         super().__init__(source, folder)
@@ -82,7 +86,10 @@ class FileObserver(Observer):
         return resolve(os.path.join(self._cwd, path), self._roots, follow=query.follow)
 
     def subject(self, query: FileQuery) -> Subject:
-        return subject_of(self.place(query).path)
+        place = self.place(query)
+        # A look at a link itself may also be of what it points to, so calls on the two take turns.
+        pointee = self._pointee_of(place)
+        return subject_of(os.path.commonpath([place.path, pointee.path]) if pointee else place.path)
 
     def whole_subject(self) -> Subject:
         return subject_of(os.path.realpath(self._root))
@@ -91,11 +98,40 @@ class FileObserver(Observer):
         layout = Layout(query.delimiter or None, query.header_line or 1)
         # To resolve a path costs as much as the look. A look follows no link, so one that succeeds did not need it.
         is_plain = self._cwd == self._root and _PLAIN_NAMES.fullmatch(query.path)
-        if is_plain and look.fields.isdisjoint(("path", "link", "traits")):
+        if is_plain and look.fields.isdisjoint(("path", "link", "traits", "pointee")):
             seen = await look_at(Place(self._root, f"{self._root}/{query.path}", follow=True), look, layout)
             if not isinstance(seen, Unavailable):
                 return seen
-        return await look_at(self.place(query), look, layout)
+        seen = await look_at(place := self.place(query), look, layout)
+        if "pointee" not in look.fields or isinstance(seen, Unavailable):
+            return seen
+        return replace(seen, fields={**seen.fields, "pointee": await self._pointee(place, look)})
+
+    def _pointee_of(self, place: Place) -> Place | None:
+        """Where a link that is not followed leads, if that is inside a root."""
+        with suppress(Undecidable):
+            return resolve(place.path, self._roots, follow=True) if place.link and not place.follow else None
+        return None
+
+    async def _pointee(self, place: Place, look: Look) -> Any:
+        """The path and entries of what the link pointed to before the call, for the link may be gone by now."""
+        earlier = None if look.before is None or isinstance(look.before, Unavailable) else look.before.fields
+        if earlier is None:
+            pointee = self._pointee_of(place)
+        elif isinstance(was := earlier.get("pointee"), Mapping):
+            pointee = resolve(os.fsdecode(was["path"]), self._roots, follow=False)
+        else:
+            pointee = None
+        if pointee is None:
+            return Absent("it is no link to something inside the root")
+        seen = await look_at(replace(pointee, link=None), Look(frozenset({"entries"}), look.deadline))
+        if not isinstance(seen, Found):
+            return seen
+        if isinstance(entries := seen.fields["entries"], Unavailable):
+            return entries
+        own = name_as_text(place.name) if os.path.dirname(place.path) == pointee.path else None
+        names = [name for name in entries if name != own] if isinstance(entries, list) else []
+        return {"path": os.fsencode(pointee.path), "entries": names}
 
     def watcher(self, own_files: Collection[Path]) -> Watcher[Any]:
         from effectcheck_observers.watch.folder import FolderWatcher

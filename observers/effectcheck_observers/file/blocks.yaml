@@ -80,6 +80,14 @@ file_edited:
 file_moved:
   describe: The file or folder at the path is now at `to`, where nothing was.
   required: [path, to]
+  let:
+    # `mv` and its like put a thing inside a folder that is there. Whether that was meant cannot be told.
+    inside:
+      - >-
+        (before.new.exists && after.new.exists && before.old.fingerprint != after.new.fingerprint && (
+          before.new.type == "directory" && after.new.type == "directory" && name($path) in after.new.entries
+          || after.new.type == "symlink" && has(after.new.pointee) && name($path) in after.new.pointee.entries
+        ) && undecidable("the destination is a folder, and the move seems to have gone into it, which is not checked"))
   observe:
     old: {path: $path, follow: false}
     new: {path: $to, follow: false}
@@ -95,7 +103,7 @@ file_moved:
           ? ": what this symbolic link points to was moved in its place, so the link is now broken" : ""
         }}.
       else_if_hidden: "{{ $path }} is still there."
-    - that: same_content(before.old.fingerprint, after.new.fingerprint)
+    - that: $inside || same_content(before.old.fingerprint, after.new.fingerprint)
       else: >-
         {{ $to }} {{
           !after.new.exists ? "does not exist"
@@ -105,9 +113,9 @@ file_moved:
         }}.
       else_if_hidden: "{{ $to }} is not what {{ $path }} was."
   preserve:
-    - that: '!before.new.exists || after.old.exists'
+    - that: '!before.new.exists || after.old.exists || $inside'
       else: "{{ $to }} was already there, and the move destroyed it."
-    - that: lost_traits(before.old.traits, after.new.traits) == ""
+    - that: lost_traits(before.old.traits, after.new.traits) == "" || $inside
       else: "{{ $path }} was moved, but {{ lost_traits(before.old.traits, after.new.traits) }}."
       else_if_hidden: "{{ $path }} was moved, but did not keep its mode, owner or links."
   warn:
@@ -123,6 +131,11 @@ file_deleted:
   expect:
     - that: '!after.file.exists'
       else: "{{ $path }} is still there."
+  preserve:
+    - that: >-
+        !has(before.file.pointee)
+        || has(after.file.pointee) && lost_entries(before.file.pointee.entries, after.file.pointee.entries) == 0
+      else: "{{ $path }} was a symbolic link, and the call deleted what it pointed to, or part of that."
 
 folder_created:
   describe: A folder is at the path. One that was there keeps its entries.

@@ -28,6 +28,8 @@ class Look(Struct, frozen=True):
     """Who made the call. None at the gate, where there is no call."""
     paths: frozenset[tuple[str | int | None, ...]] = frozenset()
     """What the rules read, as a field and the keys or indexes below it. None is each item. Empty if it is not known."""
+    before: Observation | None = None
+    """In a look after a call, what the look before it saw."""
 
 
 class Blocks(Struct, frozen=True):

@@ -82,11 +82,12 @@ class LookPair:
             return
         source, clock = self.probe.source, context.clock
         fields = self.probe.fields_before if moment == "before" else self.probe.fields_after
+        before = self.before if moment == "after" and isinstance(self.before, (Found, Absent)) else None
         started, fault = clock.now(), ""
         seen: Seen
         try:
             async with asyncio.timeout(deadline - clock.monotonic()):
-                look = Look(fields, deadline, context.caller, self.probe.paths)
+                look = Look(fields, deadline, context.caller, self.probe.paths, before)
                 seen = _complete(await self.observer.observe(self.query, look), fields)
         except Undecidable as error:
             seen = Undecidable(str(error))
