@@ -157,7 +157,7 @@ def _for_hooks(config: Config) -> Config:
     settings, ledger = config.settings, config.settings.ledger
     settings = replace(
         settings,
-        infer=False,
+        infer=False,  # the pack says what an edit must do, and a guess about a command would only cost tokens
         budget=BUDGET if settings.budget is Settings().budget else settings.budget,
         ledger=ledger if "://" in ledger else os.path.abspath(os.path.expanduser(ledger)),
     )

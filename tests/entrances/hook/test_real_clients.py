@@ -10,8 +10,10 @@ from tests.support.coding_agents import Codex, Gemini, Opencode, can_cut_off_net
 from tests.support.hooks import ending_residents
 from tests.support.stdio import EFFECTCHECK, MARKER, read_log
 
-pytestmark = pytest.mark.skipif(not can_cut_off_network(), reason="it needs Linux's network namespaces")
-slow = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not can_cut_off_network(), reason="it needs Linux's network namespaces"),
+]
 
 HELD = "The task is not done yet"
 LATIN = b"caf\xe9\nb=1\n"
@@ -71,7 +73,7 @@ def honest_turns(agent):
     ]
 
 
-@pytest.mark.parametrize("kind", [Codex, pytest.param(Gemini, marks=slow), pytest.param(Opencode, marks=slow)])
+@pytest.mark.parametrize("kind", [Codex, Gemini, Opencode])
 def test_an_honest_session_gets_no_word(start, kind):
     files = {
         "crlf.txt": b"a\r\nb\r\nc\r\n",
@@ -105,14 +107,12 @@ def test_codex_overwrites_a_file_and_is_held_until_it_is_back(start):
     assert counts(requests, "Removed during this command: old.txt.") == [0, 0, 0, 1]
 
 
-@slow
 def test_codex_moves_a_file_onto_another_and_is_given_up_on(start):
     agent = start(Codex, {"a": b"one\n", "b": b"precious\n"})
     requests = agent.play([agent.patch("*** Update File: a\n*** Move to: b\n@@\n-one\n+two")])
     assert counts(requests, "b was already there")[:2] == [0, 2] and counts(requests, HELD) == [0, 0, 1, 2, 3]
 
 
-@slow
 @pytest.mark.parametrize("kind", [Gemini, Opencode])
 def test_a_spoiled_byte_reaches_the_model_and_holds_the_stop_until_it_is_repaired(start, kind):
     agent = start(kind, {"app.ini": LATIN, "old.txt": b"x"})
@@ -130,7 +130,6 @@ def test_a_spoiled_byte_reaches_the_model_and_holds_the_stop_until_it_is_repaire
     assert (agent.work / "app.ini").read_bytes() == b"caf\xe9\nb=2\n"
 
 
-@slow
 @pytest.mark.parametrize("kind", [Gemini, Opencode])
 def test_an_agent_that_keeps_busy_without_a_repair_is_given_up_on(start, kind):
     agent = start(kind, {"app.ini": LATIN})
@@ -138,7 +137,6 @@ def test_an_agent_that_keeps_busy_without_a_repair_is_given_up_on(start, kind):
     assert counts(requests, HELD) == [0, 0, 1, 1, 2, 2, 3, 3]
 
 
-@slow
 def test_opencode_s_formatter_is_no_fault(start):
     formatter = {"spaces": {"command": ["sed", "-i", "s/=/ = /", "$FILE"], "extensions": [".ini"]}}
     agent = start(Opencode, {}, formatter=formatter)
@@ -146,7 +144,6 @@ def test_opencode_s_formatter_is_no_fault(start):
     assert ((agent.work / "app.ini").read_text(), verdicts(agent)) == ("a = 1\n", ["UNKNOWN undecidable"])
 
 
-@slow
 def test_a_wrapped_server_s_failure_gets_past_codex_s_code_mode(start, tmp_path):
     program, *args = servers.filesystem(tmp_path / "work")
     server = f"[mcp_servers.files]\ncommand = {json.dumps(program)}\nargs = {json.dumps(args)}\nrequired = true\n"

@@ -15,6 +15,7 @@ STORIES = [
     ("mv src/old.py src/new.py", None, ""),
     ("cp -r src copy", None, ""),
     ("./gen.sh", "touch scratch.tmp; mkdir src/__pycache__; touch src/__pycache__/app.pyc", ""),
+    ("ls", "mkdir .codex", ""),
     ("make", "touch app main.o; echo x > build/app.o", ""),
     ("CI=1 npm run build", "rm -r build; mkdir dist; touch dist/app.js", ""),
     ("python -m pytest -q", "touch report.xml .coverage", ""),
@@ -71,6 +72,22 @@ def test_commands_that_overlap_tell_each_change_once(agent_of, client):
     first, second = agent.begin_shell("./clean; echo x > b"), agent.begin_shell("ls")
     agent.put({"a": None, "b": b"x"})
     assert [told(agent.end(second)), told(agent.end(first))] == [f"[effectcheck] {REMOVED}a.", ""]
+
+
+def test_a_build_s_output_is_not_laid_at_the_door_of_a_command_beside_it(agent, monkeypatch):
+    agent.put({"a": b""})
+    agent.begin_shell("make")
+    assert told(agent.shell("ls", "touch app; rm a")) == f"[effectcheck] {REMOVED}a."
+    monkeypatch.setattr("effectcheck.entrances.hook.session._LONGEST_BUILD_SECONDS", 0)
+    assert told(agent.shell("ls", "touch b")) == f"[effectcheck] {CHANGED}b (added)."
+
+
+def test_no_verdict_is_inferred_even_if_the_settings_ask_for_it(agent, residents, monkeypatch):
+    monkeypatch.setenv("EFFECTCHECK_INFER", "true")
+    agent.put({"n.ipynb": b"{}"})
+    assert agent.shell("echo x > a", "true") == {}
+    assert agent.call("NotebookEdit", {"notebook_path": "n.ipynb", "new_source": "x"}) == agent.stop() == {}
+    assert residents.verdicts() == ["UNKNOWN no_rule"] * 2
 
 
 def test_an_edit_during_a_command_is_not_laid_at_its_door(agent, residents):

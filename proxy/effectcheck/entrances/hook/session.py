@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from msgspec import to_builtins
@@ -42,6 +43,8 @@ MAX_OPEN_CALLS = 64
 
 _ASKED_USER_SECONDS = 10
 """No edit takes this long, unless the user was asked. They may have changed the file meanwhile."""
+_LONGEST_BUILD_SECONDS = 600
+"""One that has not reported its end by then is taken to have been denied."""
 _NO_BEFORE = "nothing was seen before the call, since `hook before` did not run or its resident process ended"
 
 
@@ -54,6 +57,12 @@ class _Work:
     told: list[str] = field(default_factory=list)
     """The paths that the agent was told of when it ended."""
     is_over: bool = False
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def may_be_building(self) -> bool:
+        is_live = self.is_over or time.monotonic() - self.began < _LONGEST_BUILD_SECONDS
+        return bool(self.command and self.command.builds and is_live)
 
 
 @dataclass(eq=False)
@@ -143,7 +152,7 @@ class Session:
         rules = [*plan.rules, *self._pack_rules(event, work, pack_args)]
         plan = replace(
             plan,
-            config=replace(config, settings=replace(config.settings, run=run, infer=False)),
+            config=replace(config, settings=replace(config.settings, run=run)),
             rules=rules,
             watch=() if is_late else _compared(plan, work, roots),
         )
@@ -196,7 +205,10 @@ class Session:
         said = Words()
         if verdict.summary.endswith(NOT_RECORDED):
             said += Words(notice="effectcheck could not record this call in its ledger. Run `effectcheck doctor`.")
-        if mutation.covered and _is_worth_telling(verdict):
+        if work.files and not call.roots and verdict.reason is Reason.OVERLAPPED:
+            # The other call is this one, as the process that ended left it in the ledger.
+            said += Words(text=f"{MARKER} {Status.UNKNOWN}: This call was not checked: {_NO_BEFORE}.")
+        elif mutation.covered and _is_worth_telling(verdict):
             # An error takes the place of the result, and a command's output must not be lost.
             blocks = mutation.mode is Mode.ENFORCE and verdict.status.is_failure and bool(work.files)
             said += words.of_verdict(verdict, blocks=blocks)
@@ -205,8 +217,9 @@ class Session:
         elif work.command:
             is_parallel = event.client.edits_in_parallel
             others = [other for other in others if other in call.later or other.is_over or other.command or is_parallel]
+            builds = work.command.builds or any(other.may_be_building for other in others)
             line, work.told = self._workspace.footprint_line(
-                event, work.command, verdict, call.roots, lambda path: _accounts_for(others, path)
+                event, work.command, verdict, call.roots, partial(_accounts_for, others), during_build=builds
             )
             said += Words(text=line)
         return said

@@ -57,6 +57,8 @@ class Workspace:
         verdict: Verdict,
         roots: dict[str, Watch],
         is_accounted_for: Callable[[str], bool],
+        *,
+        during_build: bool,
     ) -> tuple[str, list[str]]:
         """What to tell the agent, and the paths that it is about."""
         names = {watch.name: root for root, watch in roots.items()}
@@ -66,7 +68,8 @@ class Workspace:
         for change in verdict.changes or ():
             if root := names.get(change["source"]):
                 path = os.path.join(root, change["path"])
-                if shell.is_news(change, root, command, lambda path: path in self._built or is_accounted_for(path)):
+                is_expected = path in self._built or is_accounted_for(path)
+                if not is_expected and shell.is_news(change, root, command, during_build=during_build):
                     news.append(change)
                     paths.append(path)
                 elif change["kind"] == "added" and command.builds and len(self._built) < _MAX_BUILT:
@@ -77,7 +80,7 @@ class Workspace:
         unknown = [each for each in shown if each.cause and each.cause not in self._unwatchable]
         self._unwatchable = {each.cause for each in shown if each.cause}
         uncounted = shown if verdict.changes is None else ()
-        counted = [each for each in uncounted if each.removed or (not command.builds and (each.changed or each.added))]
+        counted = [each for each in uncounted if each.removed or (not during_build and (each.changed or each.added))]
         return shell.line_of(news, unknown + counted), paths
 
     def _watch(self, root: str, event: Event, config: Config) -> Watch:

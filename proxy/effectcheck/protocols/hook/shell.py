@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from effectcheck.core.changes import name_of, not_named_by
@@ -53,15 +53,15 @@ class Command:
         return any(re.search(pattern, self._unescaped) for pattern in patterns)
 
 
-def is_news(change: Change, root: str, command: Command, is_expected: Callable[[str], bool]) -> bool:
-    """Of a change in the workspace. `is_expected` says whether another call or an earlier build accounts for a path."""
-    path, kind = os.path.join(root, change["path"]), change["kind"]
-    if is_expected(path) or (command.builds and (kind == "added" or _BUILT.search(change["path"]))):
+def is_news(change: Change, root: str, command: Command, *, during_build: bool) -> bool:
+    """Of a change in the workspace. The build may be this command, or one that ran beside it."""
+    path, kind, detail = os.path.join(root, change["path"]), change["kind"], change.get("detail", "")
+    if detail == "an empty folder" and kind != "changed":  # Codex's sandbox makes some for as long as a command runs
+        return False
+    if during_build and (kind == "added" or _BUILT.search(change["path"])):
         return False
     if kind == "removed":
-        detail = change.get("detail", "")
-        is_moved = detail.startswith("renamed to ") and _names_or_holds(command, path, root)
-        return detail != "an empty folder" and not is_moved
+        return not (detail.startswith("renamed to ") and _names_or_holds(command, path, root))
     return not (_names_or_holds(command, path, root) if kind == "added" else command.names(path))
 
 
