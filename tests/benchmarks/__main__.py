@@ -9,13 +9,15 @@ from pathlib import Path
 import uvloop
 
 import effectcheck
+import effectcheck_launcher
 import effectcheck_observers
 from tests.benchmarks import growth, reports, watching_databases, watching_folders
 from tests.benchmarks.compare import compare, lanes_table, targets_table
+from tests.benchmarks.hooks import hooks
 from tests.benchmarks.lanes import LANES
 from tests.benchmarks.profiles import profile
 
-PARTS = ["stdio", "python", "http", "grpc", "profile", "growth", "watching"]
+PARTS = ["stdio", "python", "http", "grpc", "hooks", "profile", "growth", "watching"]
 
 
 def main():
@@ -30,13 +32,15 @@ def main():
     if arguments.rounds < 1:
         parser.error("--rounds must be 1 or more")
 
-    for package in (effectcheck, effectcheck_observers):  # as an installer does, and did for the peers
+    for package in (effectcheck, effectcheck_launcher, effectcheck_observers):  # as an installer does
         compileall.compile_dir(Path(package.__file__).parent, quiet=1)
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     print(f"{machine}, load {os.getloadavg()[0]:.1f} at the start\n", flush=True)
     if lanes := [lane for lane in LANES if lane.wire in parts]:
         figures = uvloop.run(compare(lanes, arguments.rounds, arguments.seconds))
         print(targets_table(figures), lanes_table(figures), sep="\n", flush=True)
+    if "hooks" in parts:
+        print(uvloop.run(hooks(5 * arguments.rounds)), flush=True)
     if "profile" in parts:
         proxies = [lane for lane in LANES if lane.ours and lane.wire != "python"]
         print(uvloop.run(profile(proxies, 8 * arguments.seconds)), flush=True)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.benchmarks.callers import WrongReply
 from tests.benchmarks.compare import compare, lanes_table, targets_table
+from tests.benchmarks.hooks import hooks
 from tests.benchmarks.lanes import CONFIG, LANES, ours, running
 from tests.benchmarks.measure import burst
 
@@ -26,3 +27,8 @@ async def test_a_write_that_is_not_verified_ends_the_benchmark():
     with pytest.raises(WrongReply, match="no_rule"):
         async with running(ours("stdio", "write", config=CONFIG.replace("save_note", "other"))) as run:
             await burst(run, 0, in_flight=1)
+
+
+@pytest.mark.slow
+async def test_the_hooks_give_their_table():
+    assert "| After an edit |" in await hooks(rounds=1, files=10)

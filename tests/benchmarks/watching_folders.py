@@ -25,7 +25,7 @@ GITIGNORE = "__pycache__/\n*.py[cod]\n/build/\ndocs/_build/\n.coverage.*\n" + ""
 
 
 @contextmanager
-def _project(files):
+def project(files):
     """Ten files a folder, as in a usual repository."""
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
@@ -106,7 +106,7 @@ async def _megabytes(root):
 
 
 async def beside_git(seconds, files=20_000):
-    with _project(files) as root:
+    with project(files) as root:
         for arguments in (["init"], ["add", "."], ["commit", "-m", "All"], ["status"]):
             _git(root, *arguments)
         [costs] = await _costs([root], with_git=True)
@@ -122,7 +122,7 @@ async def beside_git(seconds, files=20_000):
 
 async def folder_sizes(seconds, sizes=(5000, 50_000)):
     with ExitStack() as stack:
-        roots = [stack.enter_context(_project(files)) for files in sizes]
+        roots = [stack.enter_context(project(files)) for files in sizes]
         rows = [
             [costs["first"], costs["warm"], costs["changes"], *await _megabytes(root)]
             for root, costs in zip(roots, await _costs(roots), strict=True)
