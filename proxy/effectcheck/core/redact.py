@@ -1,7 +1,9 @@
 """Keeps secrets out of what is stored and shown, and stored values bounded."""
 
+import codecs
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -11,7 +13,7 @@ from effectcheck.core.observation import Absent, Unavailable
 REDACTED = "[redacted]"
 MAX_TEXT_CHARS = 4096
 MAX_VALUES = 500
-_MAX_DEPTH = 16
+MAX_DEPTH = 16
 _MAX_NAME_CHARS = 64
 _MIN_SECRET_CHARS = 6  # a shorter one would be found in ordinary words
 
@@ -32,6 +34,22 @@ _SECRET_TEXT = re.compile(
     rf"""|(?P<name>(?i:{_NAMES})\w{{0,20}}\\?["']?[ \t]*(?:=(?!=)|:)[ \t]*)"""
     r"""(?:"[^"\n]*"|'[^'\n]*'|\\?"?(?:Basic |Bearer )?[^\s"'&,;]+)"""
 )
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def as_text(value: str | bytes | bytearray) -> str:
+    """Bytes as the text that they hold. A byte that is no part of a character stands for itself."""
+    if isinstance(value, str):
+        return value
+    if value.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        with suppress(UnicodeDecodeError):
+            return f"(UTF-16, {'little' if value[0] == 0xFF else 'big'}-endian)\n{value.decode('utf-16')}"
+    return value.decode(errors="surrogateescape")
+
+
+def _escape(surrogate: re.Match[str]) -> str:
+    code = ord(surrogate[0])
+    return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
 
 
 def is_secret_name(name: str) -> bool:
@@ -105,13 +123,15 @@ class Redactor:
             text = _SECRET_TEXT.sub(lambda m: (m["url"] or m["scheme"] or m["name"] or "") + REDACTED, text)
         if length > MAX_TEXT_CHARS:
             text = f"{text[:MAX_TEXT_CHARS]}… ({length:,} characters)"
-        return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+        return text if text.isascii() else _SURROGATE.sub(_escape, text)
 
     def ahead_of_secret(self, text: str, cut: int) -> int:
-        """`cut`, or the start of a secret that lies across it, whose later lines would not be recognised alone."""
+        """`cut`, or the start of a secret that lies across it, whose parts would not be recognised alone."""
         starts = [text.find(s, max(0, cut - len(s) + 1), cut + len(s) - 1) for s in self._secrets]
         if (block := text.rfind("-----BEGIN ", 0, cut)) > text.rfind("-----END ", 0, cut):
             starts.append(block)
+        near = _SECRET_TEXT.finditer(text, max(0, cut - MAX_TEXT_CHARS), cut + MAX_TEXT_CHARS)
+        starts += [found.start() for found in near if found.start() < cut < found.end()]
         return min([start for start in starts if start >= 0], default=cut)
 
     def value(self, value: Any) -> Any:
@@ -136,8 +156,8 @@ class Redactor:
     def _value(self, value: Any, depth: int, room: list[int]) -> Any:
         """`room` is how many more values, and how many more characters, may be kept."""
         room[0] -= 1
-        if isinstance(value, str):
-            text = self.text(value)
+        if isinstance(value, (str, bytes, bytearray)):
+            text = self.text(as_text(value))
             room[1] -= len(text)
             return text
         if isinstance(value, dict):
@@ -152,12 +172,12 @@ class Redactor:
             return self._items(value, len(value), depth, room)
         if isinstance(value, Absent | Unavailable):
             return f"({value.cause})"
-        return self.text(repr(bytes(value[:MAX_TEXT_CHARS]) if isinstance(value, bytes | bytearray) else value))
+        return self.text(repr(value))
 
     def _items(self, items: Mapping[Any, Any], count: int, depth: int, room: list[int]) -> dict[str, Any]:
         copy: dict[str, Any] = {}
         for key, item in items.items():
-            if room[0] <= 0 or room[1] <= 0 or depth >= _MAX_DEPTH:
+            if room[0] <= 0 or room[1] <= 0 or depth >= MAX_DEPTH:
                 copy["…"] = f"… ({count - len(copy)} more)"
                 break
             if not isinstance(key, str):
@@ -177,9 +197,9 @@ def _find_secrets(value: Any, secret: bool, depth: int, found: list[str]) -> Non
     if isinstance(value, str):
         if secret:
             found.append(value)
-    elif depth < _MAX_DEPTH and isinstance(value, dict):
+    elif depth < MAX_DEPTH and isinstance(value, dict):
         for key, item in value.items():
             _find_secrets(item, secret or is_secret_name(str(key)), depth + 1, found)
-    elif depth < _MAX_DEPTH and isinstance(value, list):
+    elif depth < MAX_DEPTH and isinstance(value, list):
         for item in value[:MAX_VALUES]:
             _find_secrets(item, secret, depth + 1, found)

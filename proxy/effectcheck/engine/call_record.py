@@ -21,6 +21,7 @@ from effectcheck.core.watcher import Change
 from effectcheck.engine import change_evidence, entries
 from effectcheck.engine.checks import Seen, differs
 from effectcheck.engine.clock import Clock
+from effectcheck.engine.digests import with_texts
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
 from effectcheck.engine.footprint import Footprint
 from effectcheck.engine.inference import Inference, Memory
@@ -222,7 +223,8 @@ class CallRecord:
             return (finding,) if finding else ()
         failed = receipt.reply in (Reply.ERROR, Reply.NONE)
         looks = [(i.settle if settle else i.look_after)(deadline, failed=failed) for i in self.evaluations]
-        findings = _all(looks)
+        made = zip(self.evaluations, looks, strict=True)
+        findings = _all([with_texts(each, look, deadline, self._context) for each, look in made])
         # A rule that reads `changes` takes that look itself, and again for as long as it settles.
         if self._footprint and whole and not any(each.footprint and not each.doubt for each in self._own):
             return (await asyncio.gather(findings, self._footprint.look_after(deadline, self._context.redactor)))[0]

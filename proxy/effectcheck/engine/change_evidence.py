@@ -11,6 +11,7 @@ from effectcheck.config.cel.expression import Data
 from effectcheck.config.match import Args
 from effectcheck.config.rules import Expectation
 from effectcheck.core.changes import NOT_ALLOWED, VALUE_KEYS, listed, not_named_by, revealed
+from effectcheck.core.excerpts import fields_of_both
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.redact import Redactor
 from effectcheck.core.verdict import Check, Watched
@@ -88,7 +89,10 @@ def _counts(changes: list[Change]) -> dict[str, Any]:
 def _redacted(change: Change, redactor: Redactor) -> Change:
     """A secret in a row may stand in its key or its detail too."""
     knowing = redactor.knowing(change.get("before"), change.get("after"))
-    return {key: knowing.value(value) for key, value in change.items()}
+    before, after = change.get("before"), change.get("after")
+    rows = fields_of_both(before, after, knowing) if isinstance(before, dict) and isinstance(after, dict) else ()
+    sides = dict(zip(("before", "after"), rows, strict=False))
+    return {key: sides[key] if key in sides else knowing.value(value) for key, value in change.items()}
 
 
 def _listed(changes: list[Change], redactor: Redactor) -> str:

@@ -1,6 +1,5 @@
 """Expectations against observations. Pure."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -13,9 +12,9 @@ from effectcheck.config.cel.reads import Trie
 from effectcheck.config.cel.values import Unseen
 from effectcheck.config.rules import Expectation
 from effectcheck.config.template import Template, expressions_in
-from effectcheck.core import malformed
+from effectcheck.core import excerpts, malformed
 from effectcheck.core.observation import Absent, Found, Observation, Unavailable, Undecidable, as_data
-from effectcheck.core.redact import MAX_TEXT_CHARS, Redactor, is_secret_name
+from effectcheck.core.redact import Redactor, is_secret_name
 from effectcheck.core.verdict import Check, Outcome
 
 Seen = Observation | Undecidable
@@ -129,10 +128,4 @@ def _sides(that: Expression, data: Data, redactor: Redactor) -> tuple[Any, Any]:
     for index, side in enumerate(that.sides):
         with suppress(*CANNOT_SAY):
             values[index] = side.value(data)
-    if all(isinstance(value, str) for value in values) and max(map(len, values)) > MAX_TEXT_CHARS:
-        # Only the start of a long text is kept, so start at the line where the two part.
-        start = os.path.commonprefix(values).rfind("\n") + 1  # noqa: RUF071 (texts, not paths)
-        start = min(redactor.ahead_of_secret(value, start) for value in values)
-        values = [("…" if start else "") + value[start:] for value in values]
-    expected, observed = (value if value is UNSET else redactor.value(value) for value in values)
-    return expected, observed
+    return excerpts.both(values[0], values[1], redactor)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from effectcheck.core.call import Receipt
 from effectcheck.core.changes import NOT_ALLOWED
 from effectcheck.core.claims import Claims
+from effectcheck.core.excerpts import fields_of_both
 from effectcheck.core.observation import Absent, Found, Unavailable, as_data
 from effectcheck.core.observer import Subject
 from effectcheck.core.records import Standing
@@ -111,17 +112,25 @@ class RecordFilter:
     def _looks(self, pairs: Sequence[LookPair]) -> dict[str, Any]:
         before, after = {}, {}
         for pair in pairs:
+            name = pair.probe.name
+            if isinstance(pair.before, Found) and isinstance(pair.after, Found):
+                before[name], after[name] = fields_of_both(_fields(pair.before), _fields(pair.after), self._redactor)
+                continue
             if pair.before:
-                before[pair.probe.name] = self._seen(pair.before)
+                before[name] = self._seen(pair.before)
             if pair.after:
-                after[pair.probe.name] = self._seen(pair.after)
+                after[name] = self._seen(pair.after)
         return {"before": before, "after": after}
 
     def _seen(self, seen: Seen) -> Any:
         """Its fields, or why there are none."""
         if not isinstance(seen, (Found, Absent)):
             return self._redactor.text(seen.cause if isinstance(seen, Unavailable) else str(seen))
-        return self._redactor.value({k: v for k, v in as_data(seen).items() if not isinstance(v, Absent)})
+        return self._redactor.value(_fields(seen))
+
+
+def _fields(seen: Found | Absent) -> dict[str, Any]:
+    return {name: value for name, value in as_data(seen).items() if not isinstance(value, Absent)}
 
 
 def _digest(value: Any) -> Any:

@@ -156,11 +156,11 @@ class Evaluation:
     def _warnings(self) -> tuple[str, ...]:
         witness, pairs = self.witnesses[0]
         said = (
-            warning(*entry, self._data(pairs), reveal=self._reveals(witness)) for entry in self.postcondition.warnings
+            warning(*entry, self.data(pairs), reveal=self._reveals(witness)) for entry in self.postcondition.warnings
         )
         return tuple(self._context.redactor.text(sentence) for sentence in said if sentence)
 
-    def _data(self, pairs: list[LookPair]) -> dict[str, Any]:
+    def data(self, pairs: list[LookPair]) -> dict[str, Any]:
         before, after = {}, {}
         for pair in pairs:
             before[pair.probe.name] = pair.before or _NOT_LOOKED
@@ -169,7 +169,7 @@ class Evaluation:
 
     def _evidence(self, witness: Witness, pairs: list[LookPair], obstacle: Check | None) -> Evidence:
         redactor, postcondition = self._context.redactor, self.postcondition
-        data = self._data(pairs)
+        data = self.data(pairs)
         if obstacle:
             checks: tuple[Check, ...] = (obstacle,)
         elif self.footprint and isinstance(self.changes, list):
@@ -224,14 +224,14 @@ class Evaluation:
         if target is None or changed or self.doubt:
             return False, None
         try:
-            return not target.holds(self._data(self.witnesses[0][1])), None
+            return not target.holds(self.data(self.witnesses[0][1])), None
         except CANNOT_SAY as error:
             return False, unanswered(error, self._context.redactor, target.text)
 
     def _held_before(self) -> bool:
         """Whether the postcondition would have held had nothing happened."""
         for witness, pairs in self.witnesses:
-            data = self._data(pairs)
+            data = self.data(pairs)
             if any(is_violated(e, {**data, "after": data["before"], "changes": []}) for e in witness.expectations):
                 return False
         return True

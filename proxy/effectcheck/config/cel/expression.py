@@ -185,6 +185,12 @@ class Expression:
         left, right = (Expression(self.text, self._environment, self._with_root(side)) for side in self._root.children)
         return (right, left) if "after" in left.reads.compared else (left, right)
 
+    def argument_of(self, function: str) -> "Expression | None":
+        """Its first argument, if all of the expression is a call of that function."""
+        if self._root.kind != "call" or self._root.value != function:
+            return None
+        return Expression(self.text, self._environment, self._with_root(self._root.children[0]))
+
     def _unseen_before(self, data: Data) -> dict[str, str]:
         """Failed looks before, with their causes. They cost only an expression that reaches them."""
         return {

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from msgspec import UNSET
-
 from effectcheck.compare.inferred.terms import Grade
+from effectcheck.core import excerpts
 from effectcheck.core.judge import Finding
 from effectcheck.core.redact import Redactor
 from effectcheck.core.summary import NOT_SEEN
@@ -108,10 +107,11 @@ def _evidence(witness: Witness, grade: Grade, context: LookContext, redactor: Re
             outcome=outcome,
             cause=redactor.text(remark.hidden),
             message=redactor.text(remark.words),
-            expected=remark.expected if remark.expected is UNSET else redactor.value(remark.expected),
-            observed=remark.observed if remark.observed is UNSET else redactor.value(remark.observed),
+            expected=expected,
+            observed=observed,
         )
         for remark in witness.comparison.remarks[: 2 * _MAX_REMARKS]
+        for expected, observed in [excerpts.both(remark.expected, remark.observed, redactor)]
     ]
     return Evidence(
         rule=NAME,
