@@ -9,6 +9,12 @@ from typing import Any
 from effectcheck.core.documents import Malformed, parse_json
 from effectcheck.core.observation import Undecidable
 
+PAGE_SIZES = (10, 15, 20, 25, 30, 50, 100, 200, 250, 500, 1000)
+"""A list of such a length may be only the first page, though nothing says so."""
+
+_NOTHING_IS_THERE = re.compile(
+    r"\s*(?:(?:there (?:is|are) )?no\b.{0,80}|.{0,60}\bempty\b.{0,40}|null|none|nil|)\s*", re.I
+)
 _ENVELOPES = ("data", "result", "item", "record")
 _KEYS = ("id", "name", "key")
 _OPENING = re.compile(r"\A\s*(?=[\[{])|\A[^\[{\n]{1,200}(?::\s*|\n\s*)(?:```(?:json)?\s*)?(?=[\[{])")
@@ -68,6 +74,11 @@ def data_in(answer: dict[str, Any]) -> Any:
         return data
     opening = _OPENING.match(text)
     return ((opening and _documents(text[opening.end() :])) or [text])[0]
+
+
+def says_nothing_is_there(data: Any) -> bool:
+    """As a read may, in place of an empty list."""
+    return isinstance(data, str) and _NOTHING_IS_THERE.fullmatch(data) is not None
 
 
 def _documents(text: str) -> list[Any]:

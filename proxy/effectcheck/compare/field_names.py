@@ -3,7 +3,9 @@
 import re
 
 from effectcheck.compare.likeness import as_time, letters
+from effectcheck.core.actions import singular
 from effectcheck.core.redact import is_secret_name
+from effectcheck.core.tool_names import words_in
 
 _MOVES_WITH_EACH_WRITE = re.compile(
     r"(last|date|time)?(modified|updated|changed|edited)(at|on|by|time|date|timestamp)?|lastactivity(at)?"
@@ -15,6 +17,10 @@ _SET_ONCE = re.compile(
     r"(date|time)?created(at|on|by|time|date)?|creat(e|ion)(time|date|timestamp)|ctime|id|uid|selflink"
 )
 _OF_A_SECRET = re.compile(r".*(ttl|period|lifetime|duration|timeout|policy|name|domain|endpoint|method)")
+_OF_THE_REQUEST = re.compile(
+    r"requestid|idempotency(?:key|token)|clienttoken|[xc]srf.*|apikey|accesstoken|authenticitytoken"
+)
+_UNORDERED = re.compile("tag|label|member|assignee|role|category|topic|scope|permission|keyword|group")
 _SCHEMA_KEYS = ("$ref", "$id", "$schema", "$defs")
 
 
@@ -42,6 +48,16 @@ def holds_a_secret(path: str) -> bool:
     """`token_ttl` and `secret_name` only say something of one."""
     name = path.rpartition(".")[2]
     return is_secret_name(name) and _OF_A_SECRET.fullmatch(letters(name)) is None
+
+
+def is_of_the_request(name: str) -> bool:
+    """An argument that goes with the call, and is not meant to be stored."""
+    return _OF_THE_REQUEST.fullmatch(letters(name)) is not None
+
+
+def is_unordered(name: str) -> bool:
+    """A list whose order commonly means nothing."""
+    return _UNORDERED.fullmatch(singular((words_in(name) or [""])[-1])) is not None
 
 
 def is_operator(key: object) -> bool:

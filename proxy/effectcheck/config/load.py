@@ -69,6 +69,8 @@ def load(
         config = Config(settings=_settings(Settings(), overrides, Path.cwd(), environ))
         return _watching(config, [], places, secrets, environ)
     target = os.path.realpath(path)
+    if upstream := (overrides or {}).get("upstream"):  # so a source that names the variable follows the flag too
+        environ = {**environ, "EFFECTCHECK_UPSTREAM": upstream}
     reader, written = read_document(path, environ)
     keys = _keys(reader, written)
     sources = {name: read_source(reader, name, entry) for name, entry in keys.sources.items()}

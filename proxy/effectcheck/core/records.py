@@ -74,6 +74,8 @@ class Inferred(Struct, frozen=True, kw_only=True, omit_defaults=True):
     looks: tuple[InferredLook, ...] = ()
     source: Any = None
     """The keys of the source that leads to an HTTP or gRPC upstream."""
+    error_by_words: bool = False
+    """The reply had no flag, and was taken for an error by its words."""
 
 
 class Entry(Struct, frozen=True, kw_only=True):

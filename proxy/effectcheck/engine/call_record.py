@@ -275,7 +275,9 @@ class CallRecord:
             claim=claim,
             receipt=stripped,
             observations=self._filter.observations(self.evaluations, self.inference.pairs if self.inference else ()),
-            inferred=self.inference.recorded(self._filter.value) if self.inference and self._filter.values else None,
+            inferred=self.inference.recorded(receipt, self._filter.value)
+            if self.inference and self._filter.values
+            else None,
         )
         if needs_recheck(entry) or may_still_land(decision.reason, facts):
             return replace(entry, snapshot=self._snapshot(self._own))

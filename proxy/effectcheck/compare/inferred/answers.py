@@ -1,11 +1,10 @@
 """Compares a call with the answers of one read, whatever their form."""
 
-import re
 from typing import Any
 
 from msgspec.structs import replace
 
-from effectcheck.compare.answers import data_in
+from effectcheck.compare.answers import data_in, says_nothing_is_there
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.prose import compare_prose
 from effectcheck.compare.inferred.records import compare_records
@@ -15,10 +14,6 @@ from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
 from effectcheck.core.observer import HAS_MORE
 
 MAX_ANSWER_CHARS = 2**20
-
-_SAYS_NOTHING_IS_THERE = re.compile(
-    r"\s*(?:(?:there (?:is|are) )?no\b.{0,80}|.{0,60}\bempty\b.{0,40}|null|none|nil|)\s*", re.I
-)
 
 
 def compare_answers(sent: Sent, aim: Aim, before: Found | Absent | None, after: Found | Absent) -> Comparison:
@@ -62,7 +57,7 @@ def _data(seen: Found | Absent) -> Any:
 
 def _as_data(side: Any, aim: Aim) -> Any:
     """In place of an empty list, a read may say that there is nothing. One of many things is a list of one."""
-    if isinstance(side, str) and _SAYS_NOTHING_IS_THERE.fullmatch(side):
+    if says_nothing_is_there(side):
         return MISSING
     return [side] if isinstance(side, dict) and "id" in side and not aim.at_one_thing else side
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from datetime import UTC
 
+from effectcheck.compare.answers import PAGE_SIZES
 from effectcheck.compare.field_names import is_servers_own, moves_with_each_write
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.states import is_state_field, stems_of
@@ -14,7 +15,6 @@ from effectcheck.core.claims import leaves
 from effectcheck.core.tool_names import words_in
 
 _COUNTER = re.compile(r"count|num|size|length|len|bytes|version|revision|seq|sequence|took|elapsed|delta|age|uptime")
-_PAGE_SIZES = (10, 15, 20, 25, 30, 50, 100, 200, 250, 500, 1000)
 _REPLACING = ("put", "replace")
 """What these leave out may lawfully go."""
 _CLOCK_SECONDS = 120
@@ -36,7 +36,7 @@ def is_clock(part: Part, now: float) -> bool:
 
 def may_be_cut_short(items: Part, aim: Aim) -> bool:
     """Many reads give only the first page of a list, and do not say so."""
-    return aim.has_more or (isinstance(items.new, list) and len(items.new) in _PAGE_SIZES)
+    return aim.has_more or (isinstance(items.new, list) and len(items.new) in PAGE_SIZES)
 
 
 def described(part: Part) -> str:

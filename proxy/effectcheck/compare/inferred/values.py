@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from effectcheck.compare.comparing import compare_values
-from effectcheck.compare.field_names import holds_a_secret, is_operator, is_servers_own, moves_with_each_write
+from effectcheck.compare.field_names import (
+    holds_a_secret,
+    is_operator,
+    is_servers_own,
+    is_unordered,
+    moves_with_each_write,
+)
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, fields_of, is_empty, plain_values, shown
@@ -19,7 +25,6 @@ SAME, SIMILAR, OTHER = Likeness
 
 _DEPTH = 2
 _ADDING = (Action.CREATE, Action.ADD, Action.ADJUST)
-_UNORDERED = re.compile("tag|label|member|assignee|role|category|topic|scope|permission|keyword|group")
 _OF_MANY_THINGS = re.compile("body|text|content|message|title|name|description|amount|quantity|date|type|value|url")
 """A call may send these for something else than the thing that it names, such as a reply to it."""
 _INSTRUCTION = re.compile(r"reason|message|comment|note|mode|format|encoding|timeout|ttl|.*(request|idempotency).*")
@@ -147,7 +152,7 @@ class Values:
             sent = [sent]
         if self._action in _ADDING and not self._is_new and not is_empty(old):
             return self._addition(field, sent, place)
-        is_set = _UNORDERED.fullmatch(singular((words_in(field.name) or [""])[-1])) is not None
+        is_set = is_unordered(field.name)
         found = compare_values(field.name, sent, new, in_any_order=is_set, zero_is_unset=self._sent.zero_is_unset)
         found = _more_strictly(found, sent, old, new, zero_is_unset=self._sent.zero_is_unset)
         if found is SAME or (is_empty(sent) and is_empty(new)):

@@ -118,7 +118,7 @@ class Inference:
         finally:
             self._leave()
 
-    def recorded(self, redacted: Callable[[Any], Any]) -> Inferred:
+    def recorded(self, receipt: Receipt, redacted: Callable[[Any], Any]) -> Inferred:
         intention = self._plan.intention
         wire = self._plan.call.wire
         source = source_keys(wire, self._settings) if wire in ("http", "grpc") else None
@@ -129,7 +129,8 @@ class Inference:
             verb=intention.wording.verb,
             writes=self.writes,
             looks=looks,
-            source=source,
+            source=source and redacted(source),
+            error_by_words=receipt.error_by_words,
         )
 
     async def _files(self, sent: Sent) -> list[Witness]:
