@@ -70,7 +70,7 @@ def _one(sent: Sent, file: File, values: list[Field], result: Comparison, *, is_
             raise Undecidable
     elif action is Action.CREATE and file.before is MISSING and isinstance(file.after, str) and not values:
         result.grade = Grade.HOLDS
-    elif (edits := _edits(values)) and isinstance(file.before, bytes) and isinstance(file.after, bytes):
+    elif (edits := edits_in(values)) and isinstance(file.before, bytes) and isinstance(file.after, bytes):
         found = fault(file.before, edits, file.after)
         result.places |= {field.path: "edit" for field in values}
         if found is None and result.changed:
@@ -109,10 +109,10 @@ def _allows_overwriting(field: Field) -> bool:
     return is_a_mode or (field.value is True and _is_named(field, _FORCES))
 
 
-def _edits(values: list[Field]) -> list[Mapping[str, Any]]:
+def edits_in(values: list[Field]) -> list[Mapping[str, Any]]:
     """Pairs of an old and a new text, if those are all that the call sent."""
     if len(values) == 1 and isinstance(values[0].value, list) and all(isinstance(i, dict) for i in values[0].value):
-        edits = [_edits(fields_of(item)) for item in values[0].value]
+        edits = [edits_in(fields_of(item)) for item in values[0].value]
         return [edit[0] for edit in edits] if all(edits) else []
     everywhere = [field for field in values if field.value is True and "all" in words_in(field.name)]
     old, new = ([f.value for f in values if isinstance(f.value, str) and _is_named(f, kind)] for kind in (_OLD, _NEW))

@@ -5,6 +5,7 @@ from typing import Any
 
 from effectcheck.compare.answers import data_in
 from effectcheck.compare.how import MISSING, NOT_SEEN
+from effectcheck.compare.inferred.files import edits_in
 from effectcheck.compare.inferred.terms import Aim, Comparison, Field, Grade, Remark, Sent, fields_of, is_empty, shown
 from effectcheck.compare.inferred.values import is_appended
 from effectcheck.compare.likeness import letters
@@ -21,8 +22,7 @@ def compare_prose(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison:
     if before is not NOT_SEEN:
         result.before = None if before is MISSING else before
     values = [field for field in fields_of(sent.args) if _is_a_value(field, sent, aim)]
-    action, wording = sent.wording.action, sent.wording
-    agrees = aim.has_moved or (wording.nouns <= aim.nouns and action is not Action.OTHER)
+    action, agrees = sent.wording.action, aim.should_show(sent.wording)
     is_exact = aim.at_one_thing and not aim.may_lag and len(values) == 1 and not identifier_kind(values[0].name)
     if is_exact and agrees and _is_the_value(values[0].value, before, after, sent):
         result.grade, result.places = Grade.HOLDS, {values[0].path: ""}
@@ -40,8 +40,12 @@ def compare_prose(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison:
         is_close = letters(after) == letters(values[0].value) and changed is not False
         result.grade = Grade.DOUBTFUL if is_close else Grade.WRONG
         result.remarks = [_differs(values[0], aim, after, still=changed is False)]
+    elif changed and all(isinstance(side, str) and "\n" not in side for side in (before, after)):
+        result.remarks = [Remark(f"{aim.label} showed {shown(before)}, and now shows {shown(after)}.")]
     elif changed:
         result.remarks = [Remark(f"In {aim.label}, {_diff(before, after)}.")]
+        left = [edit["old"] for edit in edits_in(values) if edit["old"] not in edit["new"]]
+        result.remarks += [Remark(f"It still holds {shown(old)}.") for old in left if old in str(after)]
     elif agrees and not aim.may_lag and _should_differ(sent, aim, values, before, after):
         result.grade = Grade.UNCHANGED
         words = f"{aim.label} does not find it." if after is MISSING else f"{aim.label} shows no change."

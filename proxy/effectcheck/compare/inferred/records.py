@@ -181,8 +181,7 @@ class _Records:
             return
         if self._action in (Action.ADJUST, Action.MARK) and not aim.at_one_thing:
             return
-        agrees = aim.has_moved or (wording.nouns <= aim.nouns and self._action is not Action.OTHER)
-        if aim.at_one_thing and is_empty(root.new) and agrees:
+        if aim.at_one_thing and is_empty(root.new) and aim.should_show(wording):
             self._stale.append(Remark(*[f"{aim.label} does not find it."] * 2))
         elif (not aim.at_one_thing and root.old is not NOT_SEEN and self._action is not Action.SET) or aim.has_held:
             lists = [part for part in root.walk() if isinstance(part.new, list) and not part.is_item]

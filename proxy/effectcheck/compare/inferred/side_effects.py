@@ -85,7 +85,10 @@ class SideEffects:
             return
         remark = Remark(f"The call did not name it, but {described(part)}.", _SOMETHING_ELSE)
         if self._is_lost(part):
-            if part.is_item and part.parent and self._was_pushed_out(part.parent):
+            if part.is_item and part.parent and self._may_be_pushed_out(part.parent):
+                # A page with the newest first drops its last item. Any other may as well be lost.
+                is_plain = part.old is part.parent.old[-1] and part.parent.children[0].is_new
+                self.alterations += [] if is_plain or self._aim.has_more else [remark]
                 return
             is_sure = (
                 (is_inside or not self._sent.crowded)
@@ -131,6 +134,6 @@ class SideEffects:
         )
         return is_derived and any(text in now and text not in before for text in self._texts)
 
-    def _was_pushed_out(self, items: Part) -> bool:
+    def _may_be_pushed_out(self, items: Part) -> bool:
         has_room = self._sent.wording.action is Action.REMOVE or len(items.old) != len(items.value)
         return not has_room and may_be_cut_short(items, self._aim)

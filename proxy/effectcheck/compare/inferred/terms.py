@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct
 
 from effectcheck.compare.field_names import holds_a_secret
 from effectcheck.compare.how import MISSING, NOT_SEEN
-from effectcheck.core.actions import Wording
+from effectcheck.core.actions import Action, Wording
 from effectcheck.core.redact import REDACTED
 
 _SHOWN_CHARS = 60
@@ -58,6 +58,8 @@ class Aim(Struct, frozen=True, kw_only=True):
     """Those that were passed on as well, and may be values."""
     keys: tuple[Field, ...] = ()
     """Identifiers that are no arguments, as in a URL."""
+    is_beside: bool = False
+    """It is of something that belongs to the thing, such as its comments."""
     may_lag: bool = False
     has_more: bool = False
     """The answer is only the first page."""
@@ -69,6 +71,11 @@ class Aim(Struct, frozen=True, kw_only=True):
     """The fields that it can show, as `letters`."""
     places: Mapping[str, str] = {}
     """By the path of an argument, the field of another name in which it has been seen."""
+
+    def should_show(self, wording: Wording) -> bool:
+        """Whether its name or its past says that it is of what such a call writes."""
+        is_by_name = wording.nouns <= self.nouns and wording.action is not Action.OTHER and not self.is_beside
+        return self.has_moved or is_by_name
 
 
 class Grade(IntEnum):

@@ -86,6 +86,8 @@ class Finder:
     def is_about(self, part: Part, fields: list[Field]) -> bool:
         """Whether the call writes this thing, and not something that belongs to it and is kept elsewhere."""
         wording, nouns = self._sent.wording, self.nouns_of(part) | self._aim.nouns
+        if self._aim.is_beside and not self._aim.has_held:
+            return False
         shown = [nouns_in(child.name) for child in part.children]
         if not wording.nouns - nouns.union(*shown) or self._aim.has_held:
             return True
@@ -97,6 +99,7 @@ class Finder:
     def _identified(self, fields: list[Field]) -> Iterator[tuple[Part, Field, Certainty]]:
         keys = [*plain_values(fields), *self._aim.keys]
         has_id = any(identifier_kind(key.name) in _IDS and self._is_own(key) for key in keys)
+        has_id |= self._sent.new_id is not None and self.root.old is NOT_SEEN and self._aim.at_one_thing
         for key in keys:
             is_address = key.path in self._aim.address or key in self._aim.keys
             kind = identifier_kind(key.name)

@@ -305,11 +305,13 @@ class Values:
         if isinstance(field.value, bool) or _INSTRUCTION.fullmatch(name) or identifier_kind(field.name):
             return False
         # A store with no schema shows what it was sent, and nothing of its own but an id and clocks.
-        own = [part for part in thing.children if not is_servers_own(part.name) and not part.name.startswith("_")]
+        there = [part for part in thing.children if part.new is not MISSING]
+        own = [part for part in there if not is_servers_own(part.name) and not part.name.startswith("_")]
         sent = {letters(one.name) for one in fields} | {letters(path.rpartition(".")[2]) for path in self.places}
-        is_mirror = len(own) > 1 and all(letters(part.name) in sent for part in own)
-        is_whole = self._is_new or self._sent.wording.verb == "put"
-        return is_mirror and is_whole and self._aim.at_one_thing and self._thing.certainty is Certainty.ID
+        is_put = self._sent.wording.verb == "put"
+        is_mirror = len(own) > (not is_put) and all(letters(part.name) in sent for part in own)
+        is_the_thing = self._aim.at_one_thing and self._thing.certainty is Certainty.ID
+        return is_mirror and (self._is_new or is_put) and is_the_thing
 
     def _found(self, field: Field, place: Part) -> None:
         self.written.add(place)

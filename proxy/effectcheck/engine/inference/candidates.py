@@ -27,8 +27,10 @@ class Candidate(Struct, frozen=True, kw_only=True):
     template: dict[str, Any]
     """The query as a rule would write it, with `{{ }}` for the call's data."""
     aim: Aim
+    fits: bool = True
+    """Whether its name or its URL says that it is of what the call writes."""
     rank: tuple[Any, ...] = ()
-    """The highest is tried first."""
+    """Of those that fit alike, the highest is tried first."""
     is_repeat: bool = False
     """The agent has made this read itself."""
 

@@ -11,10 +11,12 @@ from effectcheck.compare.inferred.terms import Grade, Sent
 from effectcheck.core.actions import Action
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.judge import Finding
+from effectcheck.core.observation import Unavailable
 from effectcheck.core.observer import Subject
 from effectcheck.core.records import Inferred
 from effectcheck.engine.footprint import Footprint
 from effectcheck.engine.inference.candidates import Candidate, new_keys
+from effectcheck.engine.inference.choice import most_promising
 from effectcheck.engine.inference.http_reads import HttpReads
 from effectcheck.engine.inference.memory import Memory, ToolHistory, source_keys
 from effectcheck.engine.inference.named_files import files_named, names_a_file
@@ -113,7 +115,7 @@ class Inference:
             if receipt.reply is Reply.OK and await self._look_again(deadline):
                 finding = self._weigh(sent)
             if receipt.reply is Reply.OK and finding:
-                self._learn()
+                self._learn(replace(sent, crowded=self._crowded))
             return finding
         finally:
             self._leave()
@@ -156,31 +158,11 @@ class Inference:
         return {name.partition(" (")[0] for name, look in looks.items() if look.has_shown}
 
     def _add(self, candidates: Iterable[Candidate], room: int) -> None:
-        history = self._history
-        unique: dict[str, Candidate] = {}
-        for candidate in sorted(candidates, key=lambda one: one.rank, reverse=True):
-            unique.setdefault(repr(candidate.query), candidate)
-
-        def promise(candidate: Candidate) -> tuple[bool, bool, int]:
-            look = history.looks.get(candidate.name)
-            return (look.has_held, look.has_shown, 0 if look.has_shown else -look.tries) if look else (False, False, 0)
-
-        # Only the likeliest are ever tried, or a server with many reads would be searched for good.
-        likely = [
-            one for one in list(unique.values())[: 3 * self._settings.infer_looks] if not history.has_given_up(one.name)
-        ]
-        likely = [one for one in likely if one.rank[0] or promise(one)[1]] or likely if self._http is None else likely
-        if self._http and any(promise(one)[0] for one in likely):
-            likely = [
-                one
-                for one in likely
-                if promise(one)[1]
-                or one.is_repeat
-                or (one.name not in history.looks and self._plan.call.tool[:4] != "POST")
-            ]
-        for candidate in sorted(likely, key=promise, reverse=True)[: max(0, room)]:
-            source = self._memory.source(candidate.kind, self._settings)
-            self._witnesses.append(ReadWitness(candidate, source, history, self._memory))
+        history, memory = self._history, self._memory
+        chosen = most_promising(candidates, history, memory.moving, among=3 * self._settings.infer_looks)
+        for candidate in chosen[: max(0, room)]:
+            source = memory.source(candidate.kind, self._settings)
+            self._witnesses.append(ReadWitness(candidate, source, history, memory))
 
     def _with_receipt(self, sent: Sent, receipt: Receipt) -> Sent:
         """Add the looks that the receipt leads to. They take the place of the least likely ones."""
@@ -190,6 +172,9 @@ class Inference:
             return sent
         if receipt.status == 201 and sent.wording.verb == "post":
             sent = replace(sent, wording=replace(sent.wording, action=Action.CREATE))
+        for witness in self._witnesses if receipt.status == 201 else ():
+            # Some APIs forbid a read of what is not there yet. The status says that the thing is new.
+            witness.is_late |= any(isinstance(pair.before, Unavailable) for pair in witness.pairs)
         keys, early = new_keys(sent, receipt), list(self._witnesses)
         room = max(1, self._settings.infer_looks - min(1, len(self.pairs)))
         if self._http:
@@ -236,10 +221,12 @@ class Inference:
             pair.after = seen if pair.timed_out else pair.after
         return True
 
-    def _learn(self) -> None:
+    def _learn(self, sent: Sent) -> None:
         self._history.has_changed |= self.has_seen_change
         for witness in self._witnesses:
-            witness.learn(crowded=self._crowded)
+            witness.learn(sent)
+            if witness.comparison.grade is Grade.UNCHANGED and not self.has_seen_change:
+                witness.keep_if_trusted()
 
     def _leave(self) -> None:
         if self._begun is not None:

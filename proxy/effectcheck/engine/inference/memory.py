@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from effectcheck.compare.inferred.terms import Comparison, Grade
+from effectcheck.compare.inferred.terms import Comparison, Grade, Sent, fields_of, plain_values
 from effectcheck.config import plugins
 from effectcheck.config.rules import Source
 from effectcheck.config.settings import Settings
@@ -63,13 +63,17 @@ class LookHistory(Struct):
     has_shown: bool = False
     places: dict[str, str] = {}
 
-    def note(self, comparison: Comparison, *, crowded: bool) -> None:
+    def note(self, comparison: Comparison, sent: Sent) -> None:
         self.tries += 1
-        self.has_moved |= bool(comparison.changed) and not crowded and comparison.grade is not Grade.NOTHING
+        self.has_moved |= bool(comparison.changed) and not sent.crowded and comparison.grade is not Grade.NOTHING
         self.has_shown |= self.has_moved or comparison.grade >= Grade.HOLDS
         if comparison.grade is Grade.HOLDS and comparison.changed is not False:
             self.has_held = self.has_moved = True
-            self.places |= comparison.places if len(self.places) < _MAX_FIELDS else {}
+            # A field that an argument chose, as `key` does for `value`, says nothing of the next call.
+            chosen = {field.value for field in plain_values(fields_of(sent.args))}
+            for path, place in comparison.places.items():
+                if len(self.places) < _MAX_FIELDS and place not in chosen and chosen.isdisjoint(place.split(".")):
+                    self.places[path] = place
 
 
 class ToolHistory:
@@ -93,6 +97,8 @@ class Memory:
         self.fields: Recent[str, set[str]] = Recent(MAX_TOOLS)
         """By the label or the route of a read, the fields that it has shown."""
         self.servers: Recent[int, ToolReads] = Recent(_MAX_SERVERS)
+        self.moving: Recent[str, None] = Recent(MAX_TOOLS)
+        """The reads whose answers have changed with a call, of whichever tool."""
         self.outputs: Recent[str, None] = Recent(MAX_TOOLS)
         """The files that the server has been seen to change."""
         self.made: Recent[int, None] = Recent(MAX_TOOLS)

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct
@@ -11,7 +13,7 @@ from effectcheck.compare.inferred.terms import Aim, Field, Sent, fields_of
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import identified_nouns, identifier_kind, nouns_in, singular, wording_of
 from effectcheck.core.recent_reads import RecentRead
-from effectcheck.core.tool_names import words_in
+from effectcheck.core.tool_names import word_set, words_in
 from effectcheck.engine.inference.candidates import Candidate, Value, can_name_a_thing, member_in_cel
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, safety_of
 
@@ -22,6 +24,8 @@ _FILES = frozenset({"path", "file", "filename", "filepath"})
 _SEARCHES = frozenset({"search", "find", "query"})
 _NEVER_PASSED_ON = re.compile(r".*(?:query|sql|statement|command|cmd|script|expression|prompt|url|uri|link)|q|code")
 """A read may run or fetch what these hold."""
+_OF_THE_WHOLE = word_set("text content body metadata summary status state property raw")
+_PREPOSITIONS = word_set("for of in by from with at")
 _MAX_DEPTH = 2
 
 
@@ -29,6 +33,8 @@ class Read(Struct, frozen=True, kw_only=True):
     tool: str
     label: str
     nouns: frozenset[str]
+    head: str
+    """The noun for what it gives: `comment` for `get_ticket_comments`, and for `get_comments_of_ticket`."""
     safety: Safety
     schema: Mapping[str, Any]
     is_of_many: bool
@@ -53,6 +59,8 @@ class ToolReads:
             by_rule = reads_by_rule(tool)
             if by_rule is not None and (safety := safety_of(name, tools[tool], reads_by_rule=by_rule)):
                 self._reads[tool] = _read(tool, name, tools[tool], safety)
+        self._mentions = Counter(noun for name in names.values() for noun in nouns_in(name))
+        """The more tools name a kind of thing, the likelier it is to hold what the others write."""
         self._written = {
             nouns - self._prefix
             for nouns in (wording_of(names[tool]).nouns for tool in names.keys() - self._reads.keys())
@@ -68,7 +76,7 @@ class ToolReads:
                 continue
             if any(value.from_receipt for value in values) != filling.uses_receipt:
                 continue
-            agrees = bool((read.nouns & sent.wording.nouns) - self._prefix) or read.nouns == sent.wording.nouns
+            fits = bool((read.nouns & sent.wording.nouns) - self._prefix) or read.nouns == sent.wording.nouns
             if not filling.has_identifier and (read.safety is not Safety.ALWAYS or not has_a_reading_verb(read.label)):
                 continue
             aim = Aim(
@@ -79,12 +87,15 @@ class ToolReads:
                 filters=frozenset(filling.filters),
                 may_lag=read.is_a_search,
                 known_fields=read.shows,
+                is_beside=self._is_beside(read, sent),
             )
-            extra = len(read.nouns - sent.wording.nouns)
+            extra = len(read.nouns - sent.wording.nouns - _OF_THE_WHOLE)
             alike = len(os.path.commonprefix([read.label, sent.wording.verb]))  # noqa: RUF071 (names, not paths)
-            rank = (agrees, not aim.may_lag, aim.at_one_thing, filling.score, -extra, alike)
+            usual = self._mentions[read.head], not _OF_THE_WHOLE.isdisjoint(read.nouns)
+            rank = (not aim.may_lag, aim.at_one_thing, filling.score, not aim.is_beside, -extra, usual, alike)
             name = f"{read.tool} (by the receipt)" if filling.uses_receipt else read.tool
-            yield self._candidate(name, read, filling.arguments, filling.template, aim, rank)
+            query, template = (self._query(read, given) for given in (filling.arguments, filling.template))
+            yield Candidate(name=name, kind=self._kind, query=query, template=template, aim=aim, fits=fits, rank=rank)
 
     def repeated(self, sent: Sent, values: Sequence[Value], earlier: Sequence[RecentRead]) -> Iterator[Candidate]:
         """The agent's own reads whose arguments or answer held one of the call's identifiers."""
@@ -117,15 +128,23 @@ class ToolReads:
                 may_lag=read.is_a_search or any(isinstance(value, str) for value in others.values()),
                 has_more=any(type(value) is int and value > 0 for value in others.values()),
                 known_fields=read.shows,
+                is_beside=self._is_beside(read, sent),
             )
             template = arguments | {name: f"{{{{ {value.expression} }}}}" for name, value in used.items()}
-            rank = (
-                bool(used) or bool(read.nouns & sent.wording.nouns),
-                not aim.may_lag,
-                aim.at_one_thing,
-                3 * len(used),
+            yield Candidate(
+                name=f"{read.tool} (as the agent called it)",
+                kind=self._kind,
+                query=self._query(read, arguments),
+                template=self._query(read, template),
+                aim=aim,
+                fits=bool(used or read.nouns & sent.wording.nouns),
+                rank=(not aim.may_lag, aim.at_one_thing, 3 * len(used)),
+                is_repeat=True,
             )
-            yield self._candidate(f"{read.tool} (as the agent called it)", read, arguments, template, aim, rank)
+
+    def _is_beside(self, read: Read, sent: Sent) -> bool:
+        own = sent.wording.nouns - self._prefix
+        return bool(read.head and read.head not in own and read.head not in self._prefix and read.nouns & own)
 
     def _is_foreign(self, read: Read, sent: Sent, is_specific: bool) -> bool:
         """Whether it reads another kind of thing, which other tools write. Its id 7 is then not the call's."""
@@ -134,22 +153,10 @@ class ToolReads:
             return False
         return any(nouns & other for nouns in self._written) or any(own & one.nouns for one in self._reads.values())
 
-    def _candidate(self, name: str, read: Read, arguments: Any, template: Any, aim: Aim, rank: Any) -> Candidate:
-        def query(given: Any) -> dict[str, Any]:
-            if self._kind == "grpc":
-                return {"method": read.tool, "request": given}
-            return {"tool": read.tool, "arguments": given, "absent": "*"}
-
-        is_repeat = name.endswith("called it)")
-        return Candidate(
-            name=name,
-            kind=self._kind,
-            query=query(arguments),
-            template=query(template),
-            aim=aim,
-            rank=rank,
-            is_repeat=is_repeat,
-        )
+    def _query(self, read: Read, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        if self._kind == "grpc":
+            return {"method": read.tool, "request": arguments}
+        return {"tool": read.tool, "arguments": arguments, "absent": "*"}
 
 
 def values_in(args: Mapping[str, Any]) -> list[Value]:
@@ -185,7 +192,7 @@ class _Filling:
         self.is_complete = True
         self.has_identifier = False
         self.is_specific = False
-        """It takes an identifier that says what it is of, as `ticket_id` does."""
+        """It takes an identifier that says what it is of, as `ticket_id` and `path` do."""
         self.uses_receipt = False
         self._read = read
         self._sent = sent
@@ -230,7 +237,7 @@ class _Filling:
                 (self.address if is_address else self.filters).add(value.field.path)
                 self.score += closeness if is_address else 0
                 self.has_identifier |= is_address or bool(kind)
-                self.is_specific |= bool(identified_nouns(name)) and closeness == 3 and is_address
+                self.is_specific |= bool(identified_nouns(name) or kind in _FILES) and closeness == 3 and is_address
                 self.uses_receipt |= value.from_receipt
                 self._has_id |= kind in _IDS and is_address and identified_nouns(name) <= read.nouns
                 return typed
@@ -285,17 +292,18 @@ def _as_type(value: Value, schema: Mapping[str, Any]) -> tuple[Any, str] | None:
 
 
 def _read(tool: str, name: str, definition: Mapping[str, Any], safety: Safety) -> Read:
-    words, output = set(words_in(name)), _section(definition, "outputSchema")
+    words, output = words_in(name), _section(definition, "outputSchema")
     is_a_search = not _SEARCHES.isdisjoint(words) and "by" not in words
+    nouns = frozenset() if has_a_reading_verb(name) and len(words) == 1 else nouns_in(name)
+    main = [singular(word) for word in takewhile(lambda word: word not in _PREPOSITIONS, words)]
     return Read(
         tool=tool,
         label=name,
-        nouns=nouns_in(name)
-        if (has_a_reading_verb(name) and len(words) > 1) or not has_a_reading_verb(name)
-        else frozenset(),
+        nouns=nouns,
+        head=next((word for word in reversed(main) if word in nouns - _OF_THE_WHOLE), ""),
         safety=safety,
         schema=_section(definition, "inputSchema"),
-        is_of_many=is_a_search or ("list" in words_in(name)[:2] and "get" not in words),
+        is_of_many=is_a_search or ("list" in words[:2] and "get" not in words),
         is_a_search=is_a_search,
         shows=frozenset(map(letters, _section(output, "properties"))) - {"result"},
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from effectcheck.compare.inferred.terms import Grade
+from effectcheck.compare.inferred.terms import Grade, is_empty
 from effectcheck.core import excerpts
 from effectcheck.core.judge import Finding
 from effectcheck.core.redact import Redactor
@@ -55,9 +55,16 @@ def _grade(witness: Witness, witnesses: Sequence[Witness], *, has_moved: bool, w
             is_second_hand = all(isinstance(other, ReadWitness) for other in holding)
             if is_second_hand and (witness.has_moved or (witness.is_a_database and not witness.has_given_up)):
                 return Grade.WRONG if witness.has_moved and grade is Grade.UNCHANGED else Grade.DOUBTFUL
+    if not witness.is_of_the_thing and any(other.is_of_the_thing for other in holding) and _only_blanks(witness):
+        return Grade.NOTHING  # many lists leave out what is long
     if grade is Grade.UNCHANGED and (has_moved or holding or not writes):
         return Grade.NOTHING
     return Grade.DOUBTFUL if grade is Grade.WRONG and not writes else grade
+
+
+def _only_blanks(witness: Witness) -> bool:
+    remarks = witness.comparison.remarks
+    return isinstance(witness, ReadWitness) and bool(remarks) and all(is_empty(one.observed) for one in remarks)
 
 
 def _outcome(grade: Grade) -> Outcome:

@@ -59,8 +59,11 @@ class Witness(ABC):
         except RecursionError:
             self.comparison, self.obstacle = Comparison(grade=Grade.NOTHING), "the data is nested too deeply"
 
-    def learn(self, *, crowded: bool) -> None:
-        self._history.note(self.comparison, crowded=crowded)
+    def learn(self, sent: Sent) -> None:
+        self._history.note(self.comparison, sent)
+
+    def keep_if_trusted(self) -> None:  # noqa: B027 (only a read has anything to go by)
+        """No look has shown the call's effect. A tool that never works must not outlast the look that says so."""
 
     @abstractmethod
     def _compare(self, sent: Sent) -> Comparison:
@@ -100,9 +103,15 @@ class ReadWitness(Witness):
             return compare_answers(sent, aim, None, after)
         return compare_answers(sent, aim, _seen(pair.before, aim.label), after)
 
-    def learn(self, *, crowded: bool) -> None:
-        super().learn(crowded=crowded)
+    def learn(self, sent: Sent) -> None:
+        super().learn(sent)
         self._memory.note_fields(self._read, self.comparison.fields)
+        if self.comparison.changed and not sent.crowded and self._candidate.kind != "http":
+            self._memory.moving.is_first(self._candidate.aim.label)
+
+    def keep_if_trusted(self) -> None:
+        candidate = self._candidate
+        self._history.has_shown |= candidate.kind == "http" or candidate.aim.label in self._memory.moving
 
     def recorded(self, redacted: Callable[[Any], Any]) -> Iterator[InferredLook]:
         candidate = self._candidate
@@ -134,10 +143,10 @@ class FilesWitness(Witness):
         is_a_guess = any(candidate.aim.may_lag for candidate in self._candidates) and not self._memory.outputs
         return Comparison(grade=Grade.NOTHING, changed=False) if is_a_guess and not found.changed else found
 
-    def learn(self, *, crowded: bool) -> None:
-        super().learn(crowded=crowded)
+    def learn(self, sent: Sent) -> None:
+        super().learn(sent)
         for candidate, pair in zip(self._candidates, self.pairs, strict=True):
-            if pair.before != pair.after and not crowded:
+            if pair.before != pair.after and not sent.crowded:
                 self._memory.outputs.is_first(candidate.query["path"])
 
     def recorded(self, redacted: Callable[[Any], Any]) -> Iterator[InferredLook]:
