@@ -65,6 +65,7 @@ def test_json_is_the_latest_verdict_with_its_evidence_and_times(shell):
         "id": specimen.EDIT.id,
         "run": "shop",
         "tool": "edit_file",
+        "basis": "rule",
         "status": "FAILED",
         "scope": "request",
         "reason": "collateral",

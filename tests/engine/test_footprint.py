@@ -64,7 +64,7 @@ async def test_with_no_rule_the_agent_is_told_the_changes_that_its_call_did_not_
     start(rig)
     verdict = await call(rig, work, "shell", {"app.py": "new", "notes.txt": None}, command="sed -i s/a/b/ ./app.py")
 
-    assert said(verdict) == "UNKNOWN no_rule"
+    assert said(verdict) == "UNKNOWN unconfirmed"
     assert verdict.for_agent()["changes"] == [
         {"source": "work", "kind": "changed", "path": "app.py"},
         {"source": "work", "kind": "removed", "path": "notes.txt"},

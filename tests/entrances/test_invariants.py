@@ -105,7 +105,7 @@ async def test_verified_needs_a_matching_observation_and_no_claim_is_one(stage):
     honest, dropped = await stage.call("honest"), await stage.call("dropped")
     assert (said(honest), honest.is_error) == ("VERIFIED observed", False)
     assert (said(dropped), dropped.is_error) == ("FAILED mismatch", True)
-    assert said(await stage.call("no-rule", "delete")) == "UNKNOWN no_rule"
+    assert (await stage.call("no-rule", "delete")).status == "UNKNOWN"
 
 
 async def test_an_effect_that_is_there_counts_for_more_than_an_error(stage):

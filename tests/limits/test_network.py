@@ -62,7 +62,11 @@ def test_http_calls_past_a_limit_get_503_and_are_not_sent(tmp_path, env):
 
 def test_grpc_calls_past_a_limit_are_resource_exhausted_and_not_sent(tmp_path, env):
     (tmp_path / "sitecustomize.py").write_text(LOWERED.replace("2, 40", "2, 3"))
-    with grpc.Shop() as shop, grpc.proxy(shop.url, tmp_path, env=env) as proxy, capped(proxy.process):
+    with (
+        grpc.Shop() as shop,
+        grpc.proxy(shop.url, tmp_path, env=env | {"EFFECTCHECK_INFER": "false"}) as proxy,
+        capped(proxy.process),
+    ):
         held = [proxy.start("Save", grpc.Ticket(id=id), fault="hang") for id in (1, 2)]
         wait_until(lambda: len(shop.hanging) == 2, "the writes are upstream")
         refused = proxy.call("Save", grpc.Ticket(id=3))

@@ -18,6 +18,7 @@ CONFIG = """\
 version: 1
 budget: 20s
 turn_wait: 60s
+infer: false
 sources:
   work: {kind: file, root: ., reveal: true}
 rules:

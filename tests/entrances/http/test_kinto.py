@@ -66,12 +66,12 @@ def test_kintos_refusals_keep_their_status(kinto):
     assert [(r.status, r.verdict) for r in (stale, anonymous)] == [(n, ("FAILED", "tool_error")) for n in (412, 401)]
 
 
-def test_a_merge_patch_that_the_rule_cannot_predict_is_not_called_a_failure(kinto):
+def test_a_merge_patch_that_the_rule_cannot_predict_falls_to_inference(kinto):
     send(kinto, "PUT", "/merged", {"size": {"a": 1}})
 
     merged = send(kinto, "PATCH", "/merged", {"size": {"b": 2}}, **{"Content-Type": "application/merge-patch+json"})
 
-    assert (merged.json["data"]["size"], merged.verdict) == ({"a": 1, "b": 2}, ("UNKNOWN", "no_rule"))
+    assert (merged.json["data"]["size"], merged.verdict) == ({"a": 1, "b": 2}, ("VERIFIED", "observed"))
 
 
 def test_the_next_page_is_reached_through_the_proxy(kinto):

@@ -168,7 +168,7 @@ def test_connections_to_the_upstream_are_reused(proxy):
     assert len(set(ports)) < 10
 
 
-@pytest.mark.parametrize(("method", "kind"), [("GET", "events"), ("GET", "other"), ("POST", "other")])
+@pytest.mark.parametrize(("method", "kind"), [("POST", "other"), ("GET", "events"), ("GET", "other")])
 def test_a_stream_is_relayed_as_it_comes(proxy, api, method, kind):
     with closing(proxy.send(method, f"/stream/{kind}")) as connection:
         response = connection.getresponse()

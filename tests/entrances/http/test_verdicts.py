@@ -234,7 +234,7 @@ def test_a_forged_trailer_does_not_reach_the_caller(proxy, key):
 def test_a_write_that_no_rule_covers_keeps_its_body_and_is_unknown(proxy, key):
     response = write(proxy, f"/uncovered/{key}", Body='{"success":  true}')
 
-    assert (response.body, response.verdict) == (b'{"success":  true}', ("UNKNOWN", "no_rule"))
+    assert (response.body, response.verdict) == (b'{"success":  true}', ("UNKNOWN", "unconfirmed"))
 
 
 def test_strip_all_edits_the_bodies_that_no_rule_covers(api, key, tmp_path):

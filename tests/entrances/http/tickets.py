@@ -76,6 +76,7 @@ class Tickets:
         self.app.router.add_route("*", "/stream/{kind}", self.stream)
         self.app.router.add_get("/socket", self.socket)
         self.app.router.add_route("*", "/raw", self.raw)
+        self.app.router.add_get("/uncovered/{id}", self.forbidden)
         self.app.router.add_route("*", "/{collection}/{id}", self.write)
         self.app.router.add_post("/tickets", self.write)
 
@@ -90,6 +91,9 @@ class Tickets:
 
     async def missing(self, request):
         return web.Response(status=404)
+
+    async def forbidden(self, request):
+        return web.Response(status=403)
 
     async def write(self, request):
         faults, fields = request.headers.get("X-Fault", "").split(), await _fields(request)

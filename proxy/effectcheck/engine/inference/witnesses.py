@@ -23,7 +23,7 @@ from effectcheck.core.records import InferredLook
 from effectcheck.engine.checks import Seen
 from effectcheck.engine.footprint import Footprint
 from effectcheck.engine.inference.candidates import Candidate
-from effectcheck.engine.inference.memory import LookHistory, Memory, ToolHistory
+from effectcheck.engine.inference.memory import MAX_FRUITLESS, LookHistory, Memory, ToolHistory
 from effectcheck.engine.looks import LookPair
 from effectcheck.engine.plan import Plan
 from effectcheck.engine.watched_sources import WatchedSource
@@ -105,6 +105,8 @@ class ReadWitness(Witness):
 
     def learn(self, sent: Sent) -> None:
         super().learn(sent)
+        if self.pairs[0].timed_out:  # such as a stream, which would hold up each call for the whole budget
+            self._history.tries += MAX_FRUITLESS
         self._memory.note_fields(self._read, self.comparison.fields)
         if self.comparison.changed and not sent.crowded and self._candidate.kind != "http":
             self._memory.moving.is_first(self._candidate.aim.label)
