@@ -49,7 +49,8 @@ def test_the_demo_and_the_main_job_work_from_an_install(tmp_path, origin, python
 
     without_node = {**os.environ, "PATH": os.devnull}
     demo = subprocess.run([command, "demo"], cwd=work, env=without_node, capture_output=True, text=True, check=True)
-    assert (demo.stdout.count("saw   FAILED"), demo.stdout.count("saw   VERIFIED"), demo.stderr) == (5, 2, "")
+    assert (demo.stdout.count("saw   FAILED"), demo.stdout.count("saw   VERIFIED"), demo.stderr) == (5, 3, "")
+    assert demo.stdout.count("saw   UNKNOWN (suspect)") == 2
     assert "The gate passed 8 of 9." in demo.stdout
 
     npx = ["npx", "-y", f"@modelcontextprotocol/server-filesystem@{servers.FILESYSTEM_VERSION}", work]

@@ -1,4 +1,4 @@
-"""A minimal MCP client: it starts the real proxy over the demo's server."""
+"""A minimal MCP client: it starts the real proxy over one of the demo's servers."""
 
 import json
 import os
@@ -13,10 +13,10 @@ _SERVER = Path(__file__).with_name("server.py")
 
 
 @contextmanager
-def connected(folder: Path, *options: str | Path) -> Iterator["Client"]:
+def connected(server: str, folder: Path, *options: str | Path) -> Iterator["Client"]:
     command = [sys.executable, "-P", "-m", "effectcheck", "proxy", "--log-level", "error", *options]
     process = subprocess.Popen(
-        [*command, "--", sys.executable, "-I", _SERVER],
+        [*command, "--", sys.executable, "-I", _SERVER, server],
         cwd=folder,
         env={name: value for name, value in os.environ.items() if not name.startswith(("EFFECTCHECK_", "OTEL_"))},
         stdin=subprocess.PIPE,

@@ -22,6 +22,11 @@ _CALLS: list[tuple[str, str, dict[str, Any]]] = [
     ("Edit a Latin-1 file", "edit_file", {"path": "menu.txt", "edits": [{"oldText": "=3", "newText": "=4"}]}),
     ("Move onto a name in use", "move_file", {"source": "draft", "destination": "report"}),
 ]
+_TICKET_CALLS: list[tuple[str, str, dict[str, Any]]] = [
+    ("Rename a ticket", "update_ticket", {"id": 7, "title": "Login fails on Safari"}),
+    ("Raise its priority", "update_ticket", {"id": 7, "priority": "high"}),
+    ("Add a label", "add_label", {"id": 7, "label": "urgent"}),
+]
 _RUNS = 9
 _COLOURS = {"VERIFIED": "32", "FAILED": "31", "CONFLICT": "31", "UNKNOWN": "33"}
 
@@ -32,21 +37,29 @@ class Story:
         self._ledger = ledger
         self._options = ("--ledger", str(ledger), "--budget", "20s")
 
-    def false_successes(self) -> None:
-        print("1. A small file server with ordinary bugs, behind `effectcheck proxy` with no config.\n")
+    def with_no_rule(self) -> None:
+        print("1. A ticket server that effectcheck has no rule for, behind `effectcheck proxy` with no config.\n")
+        with connected("tickets", self._folder, *self._options, "--run", "demo") as client:
+            for title, tool, arguments in _TICKET_CALLS:
+                self._show(title, client.call(tool, arguments))
+
+    def with_a_pack(self) -> None:
+        print("2. A file server with the tools of a well-known one, for which effectcheck has rules.\n")
         for name, data in _FILES.items():
             (self._folder / name).write_bytes(data)
-        with connected(self._folder, *self._options, "--run", "demo") as client:
+        with connected("files", self._folder, *self._options, "--run", "demo") as client:
             for title, tool, arguments in _CALLS:
                 self._show(title, client.call(tool, arguments))
 
     def the_wrong_sum(self) -> None:
-        print(f"2. {_RUNS} runs each read orders.json and write its total to summary.json. Every write works.")
+        print(f"3. {_RUNS} runs each read orders.json and write its total to summary.json. Every write works.")
         print("   One obligation in a config says what the total must be.\n")
         config = shutil.copy(Path(__file__).with_name("effectcheck.yaml"), self._folder)
         passed = 0
         self._write_orders(1)  # ahead of the proxy, whose start is that of run 1
-        with connected(self._folder, *self._options, "-c", config, "--run", "demo-1", "--caller-runs") as client:
+        with connected(
+            "files", self._folder, *self._options, "-c", config, "--run", "demo-1", "--caller-runs"
+        ) as client:
             for number in range(1, _RUNS + 1):
                 run = f"demo-{number}"
                 self._write_orders(number)
@@ -69,7 +82,8 @@ class Story:
         verdict = result["_meta"]["effectcheck/verdict"]
         print(f"   {title}")
         print(f"     the tool said     {asyncio.run(self._claim(verdict['id']))}")
-        lines = textwrap.wrap(f"{verdict['status']}: {verdict['summary']}", 76)
+        reason = " (suspect)" if verdict["reason"] == "suspect" else ""
+        lines = textwrap.wrap(f"{verdict['status']}{reason}: {verdict['summary']}", 76)
         seen = ("\n" + " " * 23).join(lines).replace(verdict["status"], _coloured(verdict["status"]), 1)
         print(f"     effectcheck saw   {seen}")
         if layers:

@@ -20,7 +20,8 @@ def run(arguments: argparse.Namespace) -> int:
         folder = Path(scratch).resolve() / "work"
         folder.mkdir()
         story = Story(folder, _new_file(arguments.ledger) if arguments.ledger else folder.with_name("ledger.db"))
-        story.false_successes()
+        story.with_no_rule()
+        story.with_a_pack()
         story.the_wrong_sum()
     if arguments.ledger:
         print("", safe(f"To see the evidence: effectcheck ui --ledger {shlex.quote(arguments.ledger)}"), sep="\n")

@@ -87,8 +87,9 @@ class SideEffects:
         if self._is_lost(part):
             if part.is_item and part.parent and self._may_be_pushed_out(part.parent):
                 # A page with the newest first drops its last item. Any other may as well be lost.
-                is_plain = part.old is part.parent.old[-1] and part.parent.children[0].is_new
-                self.alterations += [] if is_plain or self._aim.has_more else [remark]
+                is_last = part.old is part.parent.old[-1] and len(part.parent.old) > 2
+                is_plain = is_last and (part.parent.children[0].is_new or self._aim.has_more)
+                self.alterations += [] if is_plain else [remark]
                 return
             is_sure = (
                 (is_inside or not self._sent.crowded)

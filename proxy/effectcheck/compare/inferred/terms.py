@@ -60,9 +60,11 @@ class Aim(Struct, frozen=True, kw_only=True):
     """Identifiers that are no arguments, as in a URL."""
     is_beside: bool = False
     """It is of something that belongs to the thing, such as its comments."""
+    is_foreign: bool = False
+    """It is of a kind of thing that other tools name, and this one does not."""
     may_lag: bool = False
     has_more: bool = False
-    """The answer is only the first page."""
+    """The answer is only a page, or only what a filter lets through."""
     has_moved: bool = False
     """Such a look has changed with this tool's calls before."""
     has_held: bool = False

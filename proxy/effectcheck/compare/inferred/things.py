@@ -94,7 +94,10 @@ class Finder:
         # Two tools may have two words for one thing. Then the call has only one identifier, of no other kind.
         keys = [key for key in plain_values(fields) if identifier_kind(key.name) in _IDS]
         is_plain = len(keys) == 1 and identified_nouns(keys[0].name) <= wording.nouns and not wording.nouns & nouns
-        return is_plain and self._aim.at_one_thing and wording.action in (Action.SET, Action.MARK, Action.REMOVE)
+        if is_plain and nouns and str(keys[0].value).isdigit() and not identified_nouns(keys[0].name):
+            return False  # each kind of thing has a number 7
+        is_plain &= self._aim.at_one_thing and not self._aim.is_foreign
+        return is_plain and wording.action in (Action.SET, Action.MARK, Action.REMOVE)
 
     def _identified(self, fields: list[Field]) -> Iterator[tuple[Part, Field, Certainty]]:
         keys = [*plain_values(fields), *self._aim.keys]

@@ -300,7 +300,8 @@ class Values:
         if not field.value or holds_a_secret(field.name) or is_servers_own(field.name):
             return False
         others = thing.parent.children if thing.is_item and thing.parent else []
-        if name in self._aim.known_fields or any(other.field(name) for other in others[:100]):
+        is_known = name in self._aim.known_fields and not self._aim.has_more  # a filter may choose the fields
+        if is_known or any(other.field(name) for other in others[:100]):
             return True
         if isinstance(field.value, bool) or _INSTRUCTION.fullmatch(name) or identifier_kind(field.name):
             return False

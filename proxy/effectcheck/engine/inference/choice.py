@@ -24,7 +24,7 @@ def most_promising(
         return look.has_held, look.has_shown, candidate.fits, 0 if look.has_shown else -look.tries
 
     unique: dict[str, Candidate] = {}
-    for one in sorted(candidates, key=lambda one: (one.fits, one.aim.label in moving, one.rank), reverse=True):
+    for one in sorted(candidates, key=lambda one: (one.fits, one.rank), reverse=True):
         unique.setdefault(repr(one.query), one)
     likely = [one for one in list(unique.values())[:among] if not history.has_given_up(one.name)]
     if any(past(one).has_held for one in likely):

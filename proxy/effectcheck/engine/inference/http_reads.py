@@ -15,6 +15,7 @@ from effectcheck.engine.inference.tool_reads import values_in
 
 _LEVELS_UP = 2
 _LABEL_CHARS = 60
+_SEARCHES = frozenset({"q", "query", "search"})
 
 
 class HttpReads:
@@ -110,7 +111,8 @@ class HttpReads:
             at_one_thing=is_own or not (is_a_list or below),
             filters=frozenset(names if is_own else ()),
             keys=below or self._keys,
-            may_lag=is_narrowed,
+            may_lag=is_narrowed and not _SEARCHES.isdisjoint(names),
+            has_more=is_narrowed,
         )
         asked = "&".join(f"{name}={{{{ args[{name!r}] }}}}" for name in names) if is_own else query
         return Candidate(

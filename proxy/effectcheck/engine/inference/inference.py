@@ -76,7 +76,10 @@ class Inference:
             elif self._tools:
                 reads, values = self._reads(), values_in(sent.args)
                 earlier = call.caller.reads.newest_first() if call.caller.reads else ()
-                found = [*reads.filled(sent, values, self._proven()), *reads.repeated(sent, values, earlier)]
+                found = [
+                    *reads.filled(sent, values, self._proven(), self._memory.moving),
+                    *reads.repeated(sent, values, earlier),
+                ]
                 self._add(found, self._settings.infer_looks - len(self.pairs))
         if self._footprint:
             self._witnesses += [
@@ -180,7 +183,9 @@ class Inference:
         if self._http:
             self._add(self._http.after(sent, receipt, keys), room)
         elif keys and self._tools:
-            self._add(self._reads().filled(sent, [*keys, *values_in(sent.args)], self._proven()), room)
+            self._add(
+                self._reads().filled(sent, [*keys, *values_in(sent.args)], self._proven(), self._memory.moving), room
+            )
         for witness in self._witnesses[len(early) :]:
             witness.is_late = True
         for witness in reversed(early):

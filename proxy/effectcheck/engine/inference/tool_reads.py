@@ -1,6 +1,5 @@
 """The server's own reads that may show a call's effect: MCP tools, gRPC methods, or functions."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -11,9 +10,9 @@ from msgspec import Struct
 
 from effectcheck.compare.inferred.terms import Aim, Field, Sent, fields_of
 from effectcheck.compare.likeness import letters
-from effectcheck.core.actions import identified_nouns, identifier_kind, nouns_in, singular, wording_of
+from effectcheck.core.actions import Action, identified_nouns, identifier_kind, nouns_in, singular, wording_of
 from effectcheck.core.recent_reads import RecentRead
-from effectcheck.core.tool_names import word_set, words_in
+from effectcheck.core.tool_names import is_short_read, word_set, words_in
 from effectcheck.engine.inference.candidates import Candidate, Value, can_name_a_thing, member_in_cel
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, safety_of
 
@@ -66,13 +65,16 @@ class ToolReads:
             for nouns in (wording_of(names[tool]).nouns for tool in names.keys() - self._reads.keys())
         }
 
-    def filled(self, sent: Sent, values: Sequence[Value], only: Collection[str] | None) -> Iterator[Candidate]:
-        """The reads whose required parameters the values fill."""
+    def filled(
+        self, sent: Sent, values: Sequence[Value], only: Collection[str] | None, moving: Collection[str]
+    ) -> Iterator[Candidate]:
+        """The reads whose required parameters the values fill. `moving` has those that have changed with any call."""
         for read in self._reads.values():
             if only is not None and read.tool not in only:
                 continue
             filling = _Filling(read, sent, values)
-            if not filling.is_complete or self._is_foreign(read, sent, filling.is_specific):
+            is_foreign = not filling.is_specific and self._is_foreign(read, sent)
+            if not filling.is_complete or (is_foreign and not (filling.has_identifier and _may_write_a_field(sent))):
                 continue
             if any(value.from_receipt for value in values) != filling.uses_receipt:
                 continue
@@ -88,11 +90,13 @@ class ToolReads:
                 may_lag=read.is_a_search,
                 known_fields=read.shows,
                 is_beside=self._is_beside(read, sent),
+                is_foreign=is_foreign,
             )
             extra = len(read.nouns - sent.wording.nouns - _OF_THE_WHOLE)
-            alike = len(os.path.commonprefix([read.label, sent.wording.verb]))  # noqa: RUF071 (names, not paths)
-            usual = self._mentions[read.head], not _OF_THE_WHOLE.isdisjoint(read.nouns)
-            rank = (not aim.may_lag, aim.at_one_thing, filling.score, not aim.is_beside, -extra, usual, alike)
+            # In a short name, the first letter stands for the kind of data.
+            is_akin = is_short_read(read.label) and read.label[0] == sent.wording.verb[:1]
+            usual = read.label in moving, -extra, self._mentions[read.head], bool(_OF_THE_WHOLE & read.nouns)
+            rank = (not aim.may_lag, aim.at_one_thing, filling.score, not aim.is_beside, is_akin, usual)
             name = f"{read.tool} (by the receipt)" if filling.uses_receipt else read.tool
             query, template = (self._query(read, given) for given in (filling.arguments, filling.template))
             yield Candidate(name=name, kind=self._kind, query=query, template=template, aim=aim, fits=fits, rank=rank)
@@ -103,7 +107,7 @@ class ToolReads:
         seen: set[str] = set()
         for recent in earlier if keys else ():
             read = self._reads.get(recent.tool)
-            if read is None or read.tool in seen or self._is_foreign(read, sent, is_specific=False):
+            if read is None or read.tool in seen or self._is_foreign(read, sent):
                 continue
             arguments = dict(recent.arguments())
             used = {
@@ -125,8 +129,8 @@ class ToolReads:
                 nouns=read.nouns,
                 at_one_thing=bool(used) and not read.is_of_many and not any(map(identifier_kind, others)),
                 address=frozenset(value.field.path for value in used.values()),
-                may_lag=read.is_a_search or any(isinstance(value, str) for value in others.values()),
-                has_more=any(type(value) is int and value > 0 for value in others.values()),
+                may_lag=read.is_a_search,
+                has_more=any(isinstance(one, str) or (type(one) is int and one > 0) for one in others.values()),
                 known_fields=read.shows,
                 is_beside=self._is_beside(read, sent),
             )
@@ -138,7 +142,7 @@ class ToolReads:
                 template=self._query(read, template),
                 aim=aim,
                 fits=bool(used or read.nouns & sent.wording.nouns),
-                rank=(not aim.may_lag, aim.at_one_thing, 3 * len(used)),
+                rank=(not (aim.may_lag or aim.has_more), aim.at_one_thing, 3 * len(used)),
                 is_repeat=True,
             )
 
@@ -146,10 +150,10 @@ class ToolReads:
         own = sent.wording.nouns - self._prefix
         return bool(read.head and read.head not in own and read.head not in self._prefix and read.nouns & own)
 
-    def _is_foreign(self, read: Read, sent: Sent, is_specific: bool) -> bool:
+    def _is_foreign(self, read: Read, sent: Sent) -> bool:
         """Whether it reads another kind of thing, which other tools write. Its id 7 is then not the call's."""
         own, other = sent.wording.nouns - self._prefix, read.nouns - self._prefix
-        if is_specific or not own or not other or own & other:
+        if not own or not other or own & other:
             return False
         return any(nouns & other for nouns in self._written) or any(own & one.nouns for one in self._reads.values())
 
@@ -157,6 +161,13 @@ class ToolReads:
         if self._kind == "grpc":
             return {"method": read.tool, "request": arguments}
         return {"tool": read.tool, "arguments": arguments, "absent": "*"}
+
+
+def _may_write_a_field(sent: Sent) -> bool:
+    """As `add_label` and `set_priority` do. Their `id` is then that of the thing which has the field."""
+    arguments = nouns_in(" ".join(name for name in sent.args if not identifier_kind(name)))
+    wording = sent.wording
+    return wording.action in (Action.ADD, Action.OTHER) or wording.verb == "set" or bool(wording.nouns & arguments)
 
 
 def values_in(args: Mapping[str, Any]) -> list[Value]:

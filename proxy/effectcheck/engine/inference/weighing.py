@@ -57,6 +57,8 @@ def _grade(witness: Witness, witnesses: Sequence[Witness], *, has_moved: bool, w
                 return Grade.WRONG if witness.has_moved and grade is Grade.UNCHANGED else Grade.DOUBTFUL
     if not witness.is_of_the_thing and any(other.is_of_the_thing for other in holding) and _only_blanks(witness):
         return Grade.NOTHING  # many lists leave out what is long
+    if not witness.fits and witness.comparison.changed is False and any(one.comparison.changed for one in holding):
+        return Grade.NOTHING  # another kind of thing has the same id
     if grade is Grade.UNCHANGED and (has_moved or holding or not writes):
         return Grade.NOTHING
     return Grade.DOUBTFUL if grade is Grade.WRONG and not writes else grade

@@ -41,6 +41,8 @@ class Witness(ABC):
     reveal = False
     is_of_the_thing = False
     """It looks at the very thing that the call names."""
+    fits = True
+    """As its `Candidate` does."""
     is_late = False
     """The receipt led to it, so it has no look before."""
 
@@ -90,6 +92,7 @@ class ReadWitness(Witness):
         super().__init__(candidate.name, history)
         self.pairs = [_pair(candidate, source)]
         self.is_of_the_thing = candidate.aim.at_one_thing
+        self.fits = candidate.fits
         self._candidate = candidate
         self._memory = memory
         aim = candidate.aim
