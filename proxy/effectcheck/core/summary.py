@@ -41,11 +41,7 @@ def summarise(facts: Facts, decision: Decision) -> str:
     # After an error the agent gets no evidence, and after an overlap what was seen may be another call's doing.
     may_warn = decision.layers.operation == "OK" and decision.reason is not Reason.OVERLAPPED
     warnings = [warning for finding in facts.findings for warning in finding.warnings] if may_warn else []
-    if (
-        decision.layers.content is not Status.UNKNOWN
-        and not facts.inferred
-        and any(map(_is_second_hand, facts.findings))
-    ):
+    if decision.layers.content.is_failure and not facts.inferred and any(map(_is_second_hand, facts.findings)):
         warnings.append(_SECOND_HAND)
     return one_line(" ".join([_outcome(facts, decision), *warnings]))
 
@@ -139,13 +135,19 @@ def _error(facts: Facts) -> str:
     return f"The tool reported an error. {_LOOK_FIRST}"
 
 
+def verified_words(*, second_hand: bool, already_so: bool) -> str:
+    """Most calls end so, and the model pays for each word."""
+    look = "the tool's own read" if second_hand else "a fresh look"
+    return f"It was already so, by {look}." if already_so else f"{look.capitalize()} matches this request."
+
+
 def _verified(facts: Facts, decision: Decision) -> str:
-    opening = "It was already so: the" if decision.reason is Reason.ALREADY_SO else "The"
+    second_hand = any(map(_is_second_hand, facts.findings))
     if decision.scope == "request":
-        return f"{opening} observed state matches this request. Whether the request was right is not checked."
-    met = "; ".join(finding.describe or finding.name for finding in facts.findings if finding.obligation)
-    rest = "" if decision.layers.goal is Status.VERIFIED else " Other obligations of the run were not checked."
-    return f"{opening} observed state meets the obligation: {met.rstrip('.')}.{rest}"
+        return verified_words(second_hand=second_hand, already_so=decision.reason is Reason.ALREADY_SO)
+    met = ", ".join(finding.name for finding in facts.findings if finding.obligation)
+    by = ", by the tool's own read" * second_hand
+    return f"The obligation {met} is met{by}." + " Others may not be." * (decision.layers.goal is not Status.VERIFIED)
 
 
 def _faults(finding: Finding) -> list[str]:

@@ -6,7 +6,7 @@ from effectcheck.compare.inferred.terms import Grade, is_empty
 from effectcheck.core import excerpts
 from effectcheck.core.judge import Finding
 from effectcheck.core.redact import Redactor
-from effectcheck.core.summary import NOT_SEEN
+from effectcheck.core.summary import NOT_SEEN, verified_words
 from effectcheck.core.verdict import Check, Evidence, Outcome, Status
 from effectcheck.engine.inference.witnesses import ReadWitness, WatchWitness, Witness
 from effectcheck.engine.looks import LookContext
@@ -76,11 +76,10 @@ def _outcome(grade: Grade) -> Outcome:
 
 
 def _verified(witnesses: Sequence[Witness]) -> str:
-    is_second_hand = all(isinstance(witness, ReadWitness) for witness in witnesses)
-    look = "the tool's own read" if is_second_hand else "a fresh look"
-    if all(witness.comparison.changed is False for witness in witnesses):
-        return f"It was already so, by {look}."
-    return f"{look[0].upper()}{look[1:]} shows the effect."
+    return verified_words(
+        second_hand=all(isinstance(witness, ReadWitness) for witness in witnesses),
+        already_so=all(witness.comparison.changed is False for witness in witnesses),
+    )
 
 
 def _remarks(deciding: Sequence[Witness], witnesses: Sequence[Witness]) -> str:

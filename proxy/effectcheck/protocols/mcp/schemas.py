@@ -9,11 +9,8 @@ from msgspec import Struct
 
 from effectcheck.protocols.mcp.forgery import KEY
 
-_VERDICT = {
-    "type": "object",
-    "description": "What effectcheck observed after the call.",
-    "properties": {"status": {"type": "string"}, "scope": {"type": "string"}, "summary": {"type": "string"}},
-}
+_VERDICT = {"type": "object"}
+"""No more is said of it, since a client may put each tool's schema before the model."""
 
 # With one of these, a key more or less can change the outcome in ways that are not worth following.
 _RIGID = frozenset(
