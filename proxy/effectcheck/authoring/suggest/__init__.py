@@ -8,5 +8,5 @@ states                rules for a write that is named after a state, in every pr
 methods, addresses    what a name says, and how a write fills a read's arguments
 shapes, fields        the form of a message, and which of its fields can be read back where
 checks                the expectations of a rule
-draft, quoting        the config as text, in which nothing that a service said becomes YAML or CEL
+draft                 the config as text, in which nothing that a service said becomes YAML or CEL
 """

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from effectcheck.authoring.quoting import cel, has, hole, select
 from effectcheck.authoring.suggest.draft import Unpaired
 from effectcheck.authoring.suggest.fields import holders
 from effectcheck.authoring.suggest.methods import Method
 from effectcheck.authoring.suggest.names import IDS, KEYS, Words, is_dry_run, stem, without, words
-from effectcheck.authoring.suggest.quoting import cel, has, hole, select
 from effectcheck.authoring.suggest.shapes import Path, Shape
 
 _STEERING = re.compile(

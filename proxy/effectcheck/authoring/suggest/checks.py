@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
+from effectcheck.authoring.quoting import cel, has, select
 from effectcheck.authoring.suggest.draft import Rule
 from effectcheck.authoring.suggest.fields import Fields
 from effectcheck.authoring.suggest.names import listed
-from effectcheck.authoring.suggest.quoting import cel, has, select
 
 Write = Literal["create", "replace", "update", "merge"]
 

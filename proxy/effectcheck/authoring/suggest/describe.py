@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from effectcheck.authoring.quoting import literal
 from effectcheck.authoring.suggest.draft import BadDescription, Draft
-from effectcheck.authoring.suggest.quoting import literal
 from effectcheck.config.settings import Settings
 from effectcheck.core.errors import CannotServe
 

@@ -1,16 +1,12 @@
 """A config in the making, and its text."""
 
-import io
 import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.representer import RoundTripRepresenter
-
-from effectcheck.authoring.suggest.quoting import comment
+from effectcheck.authoring.quoting import as_yaml, comment
 from effectcheck.config.keys import FORMAT_VERSION
 
 Looks = dict[str, dict[str, Any]]
@@ -70,11 +66,11 @@ class Draft:
 
     def text(self) -> str:
         lines = [comment(f"Drafted by `effectcheck suggest` from {self.origin}. {self.tally}.")]
-        lines += [_as_yaml({"version": FORMAT_VERSION, **self.settings, "sources": self.sources})]
+        lines += [as_yaml({"version": FORMAT_VERSION, **self.settings, "sources": self.sources})]
         lines += ["rules:" if self.rules else "rules: []"]
         for name, rule in self.rules.items():
             unchecked = f" Not checked: {'; '.join(rule.unchecked)}." if rule.unchecked else ""
-            lines += ["  " + comment(rule.why + unchecked), _as_yaml([_keys(name, rule)])]
+            lines += ["  " + comment(rule.why + unchecked), as_yaml([_keys(name, rule)])]
         if self.unpaired:
             lines += ["# These writes have no rule:", *(comment(f"  {w}: {why}") for w, why in self.unpaired)]
         return "\n".join(lines).rstrip("\n") + "\n"
@@ -92,25 +88,3 @@ def _keys(name: str, rule: Rule) -> dict[str, Any]:
         "expect": [{"that": one, "else": otherwise} if otherwise else one for one, otherwise in told],
     }
     return {key: value for key, value in keys.items() if value}
-
-
-class _Representer(RoundTripRepresenter):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> Any:
-        """An expression of several lines becomes a block. In other texts, a line break is escaped."""
-        is_block = "\n" in text and text.replace("\n", "").isprintable()
-        style = "|" if is_block else None if text.isprintable() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Representer.add_representer(str, _Representer.represent_text)
-
-
-def _as_yaml(value: Any) -> str:
-    yaml, text = YAML(), io.StringIO()
-    yaml.Representer, yaml.width = _Representer, 2**30  # a folded line may lose its spaces
-    yaml.indent(sequence=4, offset=2)
-    yaml.dump(value, text)
-    return text.getvalue()

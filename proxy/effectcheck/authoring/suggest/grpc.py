@@ -9,6 +9,7 @@ from google.protobuf import empty_pb2, unknown_fields
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError
 
+from effectcheck.authoring.quoting import cel, has, select
 from effectcheck.authoring.suggest import long_running
 from effectcheck.authoring.suggest.addresses import Address, as_template
 from effectcheck.authoring.suggest.draft import BadDescription, Draft, Rule, Unpaired
@@ -17,7 +18,6 @@ from effectcheck.authoring.suggest.kinds import rule_of_any_kind
 from effectcheck.authoring.suggest.methods import Method, shared_prefix
 from effectcheck.authoring.suggest.names import words
 from effectcheck.authoring.suggest.pairing import Pairing
-from effectcheck.authoring.suggest.quoting import cel, has, select
 from effectcheck.authoring.suggest.shapes import Kind, Shape
 from effectcheck.network.grpc.connection import Connection
 from effectcheck.network.grpc.reflection import NoSchema, Reflection

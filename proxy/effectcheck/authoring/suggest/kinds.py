@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from effectcheck.authoring.quoting import cel, has, select
 from effectcheck.authoring.suggest import checks
 from effectcheck.authoring.suggest.draft import Rule, Unpaired
 from effectcheck.authoring.suggest.fields import holders
@@ -10,7 +11,6 @@ from effectcheck.authoring.suggest.listings import rule_from_listing
 from effectcheck.authoring.suggest.methods import Method
 from effectcheck.authoring.suggest.names import is_dry_run, words
 from effectcheck.authoring.suggest.pairing import Pairing
-from effectcheck.authoring.suggest.quoting import cel, has, select
 
 _PLACE = re.compile(
     r"old (text|str|string|content)|find( text)?|section|heading|(start |end )?line( \w+)?|offset|append|prepend"

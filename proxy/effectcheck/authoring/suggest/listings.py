@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from effectcheck.authoring.quoting import has, select
 from effectcheck.authoring.suggest import checks
 from effectcheck.authoring.suggest.addresses import Address, is_own_key, payload_of
 from effectcheck.authoring.suggest.draft import Rule, Unpaired
@@ -12,7 +13,6 @@ from effectcheck.authoring.suggest.fields import Fields
 from effectcheck.authoring.suggest.methods import Method
 from effectcheck.authoring.suggest.names import IDS, KEYS, Words, is_paging, stem, without, words
 from effectcheck.authoring.suggest.pairing import Pairing
-from effectcheck.authoring.suggest.quoting import has, select
 from effectcheck.authoring.suggest.shapes import Shape
 
 _HOME = re.compile(r"\w+ (id|name)|parent|project|folder|list|workspace|namespace|collection|board")

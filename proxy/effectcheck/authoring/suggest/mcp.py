@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from effectcheck.authoring.quoting import cel, is_plain_name
 from effectcheck.authoring.suggest import checks
 from effectcheck.authoring.suggest.addresses import Address, address_of, as_template, is_own_key
 from effectcheck.authoring.suggest.draft import Draft, Looks, Rule, Unpaired
@@ -16,7 +17,6 @@ from effectcheck.authoring.suggest.kinds import rule_of_any_kind
 from effectcheck.authoring.suggest.methods import Method, shared_prefix, verb_position
 from effectcheck.authoring.suggest.names import KEYS, stem
 from effectcheck.authoring.suggest.pairing import Pairing
-from effectcheck.authoring.suggest.quoting import cel, is_plain_name
 from effectcheck.authoring.suggest.shapes import Schemas, Shape, resolve
 from effectcheck.core.call import Reply, ToolServer
 from effectcheck.protocols.mcp.calls import may_mutate

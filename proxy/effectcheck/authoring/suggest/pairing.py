@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from effectcheck.authoring.quoting import cel, select
 from effectcheck.authoring.suggest import checks, states
 from effectcheck.authoring.suggest.addresses import Address, address_of, data_of, names_the_thing, payload_of
 from effectcheck.authoring.suggest.draft import Looks, Rule, Unpaired
 from effectcheck.authoring.suggest.fields import Fields, Matcher
 from effectcheck.authoring.suggest.methods import Method
 from effectcheck.authoring.suggest.names import IDS, KEYS, is_paging, past, stem, words
-from effectcheck.authoring.suggest.quoting import cel, select
 from effectcheck.authoring.suggest.shapes import Path, Shape
 from effectcheck.compare.field_names import moves_with_each_write
 

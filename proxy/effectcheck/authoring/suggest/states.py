@@ -3,11 +3,11 @@
 import re
 from collections.abc import Container, Iterator
 
+from effectcheck.authoring.quoting import cel, maybe
 from effectcheck.authoring.suggest import checks
 from effectcheck.authoring.suggest.draft import Looks, Rule
 from effectcheck.authoring.suggest.fields import holders
 from effectcheck.authoring.suggest.names import Words, past, stem, words
-from effectcheck.authoring.suggest.quoting import cel, maybe
 from effectcheck.authoring.suggest.shapes import Path, Shape
 
 _OPPOSITES = {"resume": "pause", "reopen": "close", "disable": "enable", "enable": "disable", "deactivate": "activate"}

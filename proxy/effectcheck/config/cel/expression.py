@@ -179,7 +179,14 @@ class Expression:
 
     @cached_property
     def sides(self) -> "tuple[Expression, Expression] | None":
-        """Of an equation, the expected side and the observed side."""
+        """Of an equation, the expected side and the observed side. `GUARD || is_stored(...)` counts as one."""
+        last = tree.parse(self._compiled.serialize())
+        while last.kind == "call" and last.value == "_||_":
+            last = last.children[-1]
+        if last.kind == "call" and last.value in ("is_stored", "is_equivalent"):
+            sent = Expression(self.text, self._environment, self._with_root(last.children[0]))
+            tree.replace(last, ("@shown_at", *last.children[1:]))
+            return sent, Expression(self.text, self._environment, self._with_root(last))
         if self._root.kind != "call" or self._root.value != "_==_":
             return None
         left, right = (Expression(self.text, self._environment, self._with_root(side)) for side in self._root.children)

@@ -9,6 +9,8 @@ from effectcheck.compare.answers import data_in, id_in, thing_in
 from effectcheck.compare.cells import numbers_in
 from effectcheck.compare.comparing import differences
 from effectcheck.compare.keyed_rows import column, row_differences
+from effectcheck.compare.set_fields import set_fields
+from effectcheck.compare.stored import is_equivalent, is_stored, side_effects, values_at
 from effectcheck.compare.urls import path_parameters
 from effectcheck.core.observation import Undecidable
 
@@ -41,10 +43,15 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "data_in": data_in,
     "differences": differences,
     "id_in": id_in,
+    "is_equivalent": is_equivalent,
+    "is_stored": is_stored,
     "path_parameters": path_parameters,
     "row_differences": row_differences,
+    "set_fields": set_fields,
     "sha256": sha256,
+    "side_effects": side_effects,
     "sum": decimal_sum,
     "thing_in": thing_in,
     "undecidable": undecidable,
+    "values_at": values_at,
 }

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from effectcheck.compare.likeness import as_number
+from effectcheck.compare.stored import shown_at
 from effectcheck.config.cel import tree
 from effectcheck.config.cel.reads import LOOKUPS
 from effectcheck.config.cel.tree import Node
@@ -139,6 +140,7 @@ def _substring(text: str, start: int, end: int) -> str:
 
 HELPERS: dict[str, Callable[..., Any]] = {
     "@substring": _substring,
+    "@shown_at": shown_at,
     "@slips": _slips,
     "@slips_in": _slips_in,
     "@mixes": _mixes,

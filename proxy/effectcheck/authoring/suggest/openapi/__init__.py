@@ -7,12 +7,12 @@ from ssl import SSLContext
 from typing import Any
 from urllib.parse import urlsplit
 
+from effectcheck.authoring.quoting import literal
 from effectcheck.authoring.suggest.draft import Draft
 from effectcheck.authoring.suggest.openapi.document import Document
 from effectcheck.authoring.suggest.openapi.operations import Api
 from effectcheck.authoring.suggest.openapi.pairing import Pairing
 from effectcheck.authoring.suggest.openapi.routes import SOURCE
-from effectcheck.authoring.suggest.quoting import literal
 
 
 def draft_openapi(

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from effectcheck.authoring.quoting import cel, has, select
 from effectcheck.authoring.suggest.draft import Unpaired
 from effectcheck.authoring.suggest.fields import best_first, holders
 from effectcheck.authoring.suggest.names import Words, stem, without, words
 from effectcheck.authoring.suggest.openapi.operations import Operation
 from effectcheck.authoring.suggest.openapi.routes import Route, is_id, template
-from effectcheck.authoring.suggest.quoting import cel, has, select
 from effectcheck.authoring.suggest.shapes import Path, Shape
 
 _OF_A_JOB = frozenset({"done", "job", "task", "operation", "progress"})

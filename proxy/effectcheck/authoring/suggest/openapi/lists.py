@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from effectcheck.authoring.quoting import cel, select
 from effectcheck.authoring.suggest import checks
 from effectcheck.authoring.suggest.draft import Rule, Unpaired
 from effectcheck.authoring.suggest.fields import Fields
@@ -11,7 +12,6 @@ from effectcheck.authoring.suggest.openapi.operations import Operation
 from effectcheck.authoring.suggest.openapi.pages import has_pages, left_out, may_go_on, on_a_later_page, says_it_goes_on
 from effectcheck.authoring.suggest.openapi.readable import Readable
 from effectcheck.authoring.suggest.openapi.routes import Route
-from effectcheck.authoring.suggest.quoting import cel, select
 from effectcheck.authoring.suggest.shapes import Path, Shape
 
 _NO_LIST = "!after.all.exists"

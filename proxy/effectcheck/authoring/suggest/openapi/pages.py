@@ -2,10 +2,10 @@
 
 import re
 
+from effectcheck.authoring.quoting import has, maybe, select
 from effectcheck.authoring.suggest import checks
 from effectcheck.authoring.suggest.names import is_paging, words
 from effectcheck.authoring.suggest.openapi.operations import Operation, Parameter
-from effectcheck.authoring.suggest.quoting import has, maybe, select
 from effectcheck.authoring.suggest.shapes import Path
 
 _TOTAL = re.compile("total( (count|size|items|entries|elements|records|results))?")

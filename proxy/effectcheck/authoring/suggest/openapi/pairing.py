@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from effectcheck.authoring.quoting import cel, has, select
 from effectcheck.authoring.suggest import checks, states
 from effectcheck.authoring.suggest.draft import Rule, Unpaired
 from effectcheck.authoring.suggest.fields import Fields, holders
@@ -13,7 +14,6 @@ from effectcheck.authoring.suggest.openapi.operations import Api, Operation
 from effectcheck.authoring.suggest.openapi.pages import has_pages
 from effectcheck.authoring.suggest.openapi.readable import Readable
 from effectcheck.authoring.suggest.openapi.routes import Route, is_id
-from effectcheck.authoring.suggest.quoting import cel, has, select
 from effectcheck.authoring.suggest.shapes import Shape
 
 _DEFERS = frozenset({"when", "at", "after", "delay", "schedule", "scheduled"})

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
+from effectcheck.authoring.quoting import cel, has, hole, select
 from effectcheck.authoring.suggest.checks import Write
 from effectcheck.authoring.suggest.draft import Looks, Unpaired
 from effectcheck.authoring.suggest.names import IDS, KEYS, is_dry_run, words
 from effectcheck.authoring.suggest.openapi.operations import PARAMETER, Api, Operation
-from effectcheck.authoring.suggest.quoting import cel, has, hole, select
 from effectcheck.authoring.suggest.shapes import Shape
 from effectcheck.config.match import Pattern
 

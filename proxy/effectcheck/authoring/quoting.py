@@ -1,8 +1,12 @@
-"""Text from a service's description, made harmless for each place where a draft puts it."""
+"""Text from a service or its callers, made harmless for each place where a drafted config puts it."""
 
+import io
 import re
 from collections.abc import Iterable
 from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.representer import RoundTripRepresenter
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _RESERVED = re.compile(
@@ -19,7 +23,7 @@ def cel(value: Any) -> str:
         return "{" + ", ".join(f"{cel(key)}: {cel(item)}" for key, item in value.items()) + "}"
     if isinstance(value, str):
         return _escaped(value).replace("${", "\\u0024{")
-    return str(value).lower()
+    return "null" if value is None else str(value).lower()
 
 
 def select(base: str, path: Iterable[str]) -> str:
@@ -67,3 +71,25 @@ def _escaped(text: str) -> str:
 
 def _is_name(key: str) -> bool:
     return _NAME.fullmatch(key) is not None and not (_RESERVED.fullmatch(key) and key != "namespace")
+
+
+class _Representer(RoundTripRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> Any:
+        """An expression of several lines becomes a block. In other texts, a line break is escaped."""
+        is_block = "\n" in text and text.replace("\n", "").isprintable()
+        style = "|" if is_block else None if text.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+
+
+def as_yaml(value: Any) -> str:
+    yaml, text = YAML(), io.StringIO()
+    yaml.Representer, yaml.width = _Representer, 2**30  # a folded line may lose its spaces
+    yaml.indent(sequence=4, offset=2)
+    yaml.dump(value, text)
+    return text.getvalue()

@@ -1,0 +1,166 @@
+"""Chooses the checks under `expect`: for each argument, the way of landing that the recorded calls bear out."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from effectcheck.authoring.learn.arguments import Argument, Key, for_each
+from effectcheck.authoring.learn.draft import calls, named
+from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings
+from effectcheck.authoring.learn.recorded import Sight
+from effectcheck.authoring.learn.trial import LOOK, compiled, outcome_of
+from effectcheck.core.observation import Found
+from effectcheck.core.verdict import Outcome
+
+_MAX_TRIED = 8
+
+
+class Record(NamedTuple):
+    """How a check did on the calls that it applies to, by their ids."""
+
+    held: list[str]
+    broken: list[str]
+    undecided: list[str]
+
+    def note(self, *, is_active: bool = True) -> str:
+        words = (
+            f"{calls(len(self.held))}."
+            if not (self.broken or self.undecided)
+            else f"It held in {calls(len(self.held))}."
+        )
+        if self.undecided:
+            words += f" It could not tell in {named(self.undecided)}."
+        if self.broken and is_active:
+            return f"REVIEW: broken by {named(self.broken)}. If that is no bug of the tool, remove this check. {words}"
+        return f"Switched off, since it was broken by {named(self.broken)}. {words}" if self.broken else words
+
+
+class Effects:
+    """Of the calls at which one look was taken."""
+
+    def __init__(self, sights: Sequence[Sight]) -> None:
+        self.sights = sights
+        self.each = [Landings(sight) for sight in sights]
+        self.arguments: dict[Key, list[tuple[Sight, Argument]]] = defaultdict(list)
+        self._candidates: dict[Key, dict[Landing, Landing]] = defaultdict(dict)
+        for one in self.each:
+            for argument in one.sent.walk():
+                self.arguments[argument.key].append((one.sight, argument))
+            for landing in sorted(one.found, key=lambda landing: landing.rank):
+                known = self._candidates[landing.key].setdefault(landing, landing)
+                self._candidates[landing.key][landing] = min(known, landing, key=lambda each: each.rank)
+        self.address = _read_by(sights[0].query)
+        """The arguments that say where to look."""
+        self.chosen: dict[Landing, Record] = {}
+        self.switched_off: dict[Landing, Record] = {}
+        self.opened: list[Key] = [()]
+        """The maps and lists whose members are taken one by one."""
+        self._choose(())
+        covered = {key for landing in self.chosen for key in (landing.key, *landing.also)}
+        self.unplaced = [
+            key
+            for key in self.arguments
+            if key[:-1] in self.opened and key not in (*self.opened, *covered) and not self._is_address(key)
+        ]
+
+    def reach(self, text: str, *, may_be_absent: bool = False) -> str:
+        """With the answers in their places."""
+        found = [side for sight in self.sights for side in (sight.before, sight.after) if isinstance(side, Found)]
+        kind = self.sights[0].look.kind
+        is_json = kind != "tool" and all(isinstance(side.fields.get("json"), dict | list) for side in found)
+        for mark, moment in ((BEFORE, "before"), (AFTER, "after")):
+            plain = f"{moment}.{LOOK}.{'text' if kind == 'file' else 'json'}"
+            is_missing = any(not isinstance(getattr(sight, moment), Found) for sight in self.sights)
+            if (kind == "file" or is_json) and is_missing and (may_be_absent or moment == "before"):
+                plain = f"({moment}.{LOOK}.exists ? {plain} : dyn(null))"
+            text = text.replace(mark, plain if is_json or kind == "file" else f"data_in({moment}.{LOOK})")
+        return text
+
+    def record(self, text: str, sights: Sequence[Sight]) -> Record:
+        outcomes = {sight.call.id: outcome_of(text, sight) for sight in sights}
+        kinds = (Outcome.HOLDS, Outcome.VIOLATED, Outcome.UNDECIDABLE)
+        return Record(*([call for call in outcomes if outcomes[call] is kind] for kind in kinds))
+
+    def with_argument(self, key: Key) -> list[Sight]:
+        return list(dict.fromkeys(sight for sight, _ in self.arguments[key]))
+
+    def _choose(self, parent: Key) -> None:
+        keys = [key for key in self.arguments if key[:-1] == parent]
+        # A value that changed something comes first, since its check accounts for the keys that lead to it.
+        for key in sorted(
+            keys, key=lambda key: min((one.rank for one in self._candidates[key].values()), default=(9,))
+        ):
+            best = self._best(key)
+            is_whole = not any(other[:-1] == key for other in self.arguments)
+            if best and self._is_needless(best[0]):
+                continue
+            if best and best[1].held and not best[1].broken and (is_whole or not best[1].undecided):
+                self.chosen[best[0]] = best[1]
+            elif not is_whole and not (best and best[0].is_own_name and self._stays_whole(key)):
+                self.opened.append(key)
+                self._choose(key)
+            elif best:
+                (self.chosen if best[0].is_own_name or best[0].kind == "removed" else self.switched_off)[best[0]] = (
+                    best[1]
+                )
+
+    def _stays_whole(self, key: Key) -> bool:
+        """A list is taken item by item only where the call adds or removes its items."""
+        is_a_list = any(isinstance(argument.value, list) for _, argument in self.arguments[key])
+        inner = (one for other, found in self._candidates.items() if other[: len(key)] == key for one in found)
+        return is_a_list and not any(
+            one.kind == "added"
+            and one.part
+            and one.part.parent
+            and len(one.part.parent.children) > len(one.argument.parent.children)
+            for one in inner
+            if one.argument and one.argument.parent
+        )
+
+    def _best(self, key: Key) -> tuple[Landing, Record] | None:
+        tried = [
+            (landing, self.record(for_each(self.reach(landing.check), landing.frames, ()), self.with_argument(key)))
+            for landing in sorted(self._candidates[key].values(), key=lambda one: one.rank)[:_MAX_TRIED]
+        ]
+
+        def merit(landing: Landing, record: Record) -> tuple[object, ...]:
+            is_a_bug = landing.is_own_name and record.held and not landing.rank[0]
+            return (
+                bool(record.broken) and not is_a_bug,
+                landing.rank[0] if record.held else 2,
+                -len(record.held),
+                landing.rank,
+            )
+
+        return min(tried, key=lambda pair: merit(*pair), default=None)
+
+    def _is_needless(self, landing: Landing) -> bool:
+        """Whether the look or another check already stands for the argument."""
+        if any((one.check, one.frames[-1:]) == (landing.check, landing.frames[-1:]) for one in self.chosen):
+            return True
+        others = [one for one in self.chosen if landing.key in one.also]
+        if any(one.check == landing.check for one in others) or (others and landing.rank[2] == 9):
+            return True
+        is_a_value = landing.kind != "set" or (not landing.rank[0] and landing.is_own_name)
+        return (
+            (self._is_address(landing.key) or bool(others))
+            and not is_a_value
+            and not isinstance(landing.argument and landing.argument.value, list | dict)
+        )
+
+    def _is_address(self, key: Key) -> bool:
+        return any(key[: len(path)] == path for path in self.address)
+
+
+def _read_by(query: object) -> set[Key]:
+    holes = re.findall(r"\{\{ (.*?) \}\}", "\n".join(_texts(query)))
+    paths = {path for text in holes for path in compiled(text).reads.paths if path[0] == "args" and path[1:]}
+    # A loop reads its list, but only the members that it names say where to look.
+    paths = {path for path in paths if not any(other != path and other[: len(path)] == path for other in paths)}
+    return {tuple(step if isinstance(step, str) else None for step in path[1:]) for path in paths}
+
+
+def _texts(value: object) -> list[str]:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return [str(value)] if items is None else [text for item in items for text in _texts(item)]

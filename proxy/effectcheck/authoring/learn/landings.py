@@ -1,0 +1,239 @@
+"""The ways in which one call's values may have reached the places of one answer. Each is only a guess so far."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from effectcheck.authoring.learn.arguments import Argument, Frame, Key, arguments_of, frames_of
+from effectcheck.authoring.learn.lines import patterns_for
+from effectcheck.authoring.learn.places import Place, Places, path_of
+from effectcheck.authoring.learn.recorded import CUT, Sight
+from effectcheck.authoring.quoting import cel
+from effectcheck.compare.field_names import is_servers_own, is_unordered
+from effectcheck.compare.how import MISSING
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.terms import is_empty
+from effectcheck.compare.likeness import Likeness, letters
+from effectcheck.compare.stored import likeness_at, likeness_of
+from effectcheck.core.actions import Action, identifier_kind
+from effectcheck.core.observation import Undecidable
+from effectcheck.core.redact import REDACTED
+
+BEFORE, AFTER = "\0before", "\0after"
+"""They stand for the answers, until it is known how a rule will reach those."""
+
+_FORMS: dict[str, Callable[[Any], Any]] = {
+    "": lambda value: value,
+    ".trim()": str.strip,
+    ".lowerAscii()": str.lower,
+    ".upperAscii()": str.upper,
+    '.replace("#", "")': lambda text: text.replace("#", ""),
+    '.join(", ")': ", ".join,
+    '.join(",")': ",".join,
+}
+"""What servers commonly make of a value, in CEL and in Python."""
+_GAPS = ("", " ", "\n", "\n\n")
+
+
+@dataclass(frozen=True)
+class Landing:
+    key: Key
+    """Of the argument."""
+    check: str
+    frames: tuple[Frame, ...]
+    steps: tuple[str, ...]
+    kind: Literal["set", "added", "removed", "changed"] = "set"
+    """`changed` is worked out from the old value."""
+    also: tuple[Key, ...] = ()
+    """The other arguments that it accounts for."""
+    is_own_name: bool = False
+    is_field: bool = field(default=False, compare=False)
+    argument: Argument | None = field(default=None, compare=False)
+    part: Part | None = field(default=None, compare=False)
+    rank: tuple[int, ...] = field(default=(), compare=False)
+    """The lowest is the likeliest."""
+
+
+class Landings:
+    def __init__(self, sight: Sight) -> None:
+        self.sight = sight
+        self.sent = arguments_of(sight.call)
+        self.places = Places(sight, self.sent)
+        self._action = sight.call.action
+        self.found = [landing for argument in self.sent.walk() for landing in self._of(argument)]
+        self.found += self._namesakes_that_differ()
+
+    def _of(self, argument: Argument) -> Iterator[Landing]:
+        if argument.value == REDACTED:
+            return
+        for place in self.places.of.values():
+            part = place.part
+            if argument in place.chosen_by and (part.new is MISSING or part.old is MISSING):
+                yield self._member(argument, place)
+            elif argument not in place.used and all(map(argument.goes_with, place.used)):
+                if not part.is_item or not place.chosen_by:
+                    yield from self._stored(argument, place)
+                if part.has_changed and argument.is_plain:
+                    yield from self._worked_out(argument, place)
+                if isinstance(part.new, str) and part.has_changed and ("\n" in part.new or not place.steps):
+                    yield from self._in_a_line(argument, place)
+
+    def _landing(self, argument: Argument, place: Place, check: str, rank: int, **more: Any) -> Landing:
+        more = {"steps": place.steps, "is_field": place.is_field, "is_own_name": _is_own(argument, place), **more}
+        others = tuple(one.key for one in (*place.used, *more.pop("beside", ())) if one is not argument)
+        return Landing(
+            key=argument.key,
+            check=check,
+            frames=frames_of([argument, *place.used]),
+            also=others,
+            argument=argument,
+            part=place.part,
+            rank=(not place.part.has_changed, not more["is_own_name"], rank, len(place.steps)),
+            **more,
+        )
+
+    def _member(self, argument: Argument, place: Place) -> Landing:
+        """It picks out an item or an entry that came or went."""
+        if place.part.new is MISSING:
+            return self._landing(argument, place, f"values_at({AFTER}, {place.path}) == []", 0, kind="removed")
+        if not place.part.is_item:
+            return self._landing(argument, place, f"values_at({AFTER}, {place.path}) != []", 9)
+        fields = place.part.new if isinstance(place.part.new, dict) else {}
+        last = place.chosen_by[-1]
+        inner = [cel(name) for name in fields if f"{cel(name)}: {last.expression}" in place.steps[-1]][:1]
+        check = f"is_equivalent({last.expression}, {AFTER}, {path_of((*place.steps, *inner))})"
+        return self._landing(argument, place, check, 0, kind="added")
+
+    def _stored(self, argument: Argument, place: Place) -> Iterator[Landing]:
+        part, is_own = place.part, _is_own(argument, place)
+        if not is_own and not (part.has_changed and _is_telling(argument, part)):
+            return
+        is_new = any(holder.old is MISSING for holder in part.upwards() if holder is not part)
+        if isinstance(argument.value, list) and self._action in (Action.ADD, Action.CREATE) and not is_new:
+            return  # it was added to a list that happened to be empty
+        if self._action is Action.REMOVE and not part.has_changed:
+            return
+        for rank, (form, apply) in enumerate(_FORMS.items()):
+            try:
+                value = apply(argument.value)
+            except (TypeError, AttributeError):
+                continue
+            if form and (value == argument.value or ("join" in form) != isinstance(argument.value, list)):
+                continue
+            for loosely in (False, True)[isinstance(value, list) and is_unordered(argument.name) :]:
+                if _is_same(argument.name, value, part.new, loosely=loosely):
+                    function = "is_equivalent" if loosely else "is_stored"
+                    check = f"{function}({argument.expression}{form}, {AFTER}, {place.path})"
+                    yield self._landing(argument, place, check, 2 * rank + loosely)
+
+    def _worked_out(self, argument: Argument, place: Place) -> Iterator[Landing]:
+        """From the old value: a sum, a longer text, or a text with one place replaced."""
+        old, new, value, sent = place.part.old, place.part.new, argument.value, argument.expression
+        earlier, wanted = f"values_at({BEFORE}, {place.path})", []
+        if type(old) in (int, float) and type(value) is int and type(new) in (int, float):
+            is_meant = not is_servers_own(place.part.name) and (value != 1 or self._action is Action.ADJUST)
+            wanted += [
+                f"sum({earlier} + [{sign}{sent}])"
+                for sign in ("", "-")
+                if is_meant and new == old + int(f"{sign}1") * value
+            ]
+        if not (isinstance(old, str) and isinstance(new, str) and isinstance(value, str) and old):
+            old = new = value = ""
+        earlier += '.join("")'
+        for gap in _GAPS if value else ():
+            glue = f" + {cel(gap)}" if gap else ""
+            wanted += [f"{earlier}{glue} + {sent}"] * (new == old + gap + value)
+            wanted += [f'{earlier}{glue} + {sent} + "\\n"'] * (new == old + gap + value + "\n")
+            wanted += [f"{sent}{glue} + {earlier}"] * (new == value + gap + old)
+        # Where the old value was 0 or the verb adds, the value that was sent may be there only by chance.
+        rank = -1 if self._action in (Action.ADJUST, Action.ADD) else 20
+        for text in wanted:
+            check = f"is_stored({text}, {AFTER}, {place.path})"
+            yield self._landing(argument, place, check, rank, kind="changed", is_own_name=False)
+        for other in argument.parent.children if argument.parent and value and not argument.indexes else ():
+            if other is not argument and other.is_plain and old.count(gone := str(other.value)) == 1:
+                if new == old.replace(gone, value) != value:
+                    check = (
+                        f"(size({earlier}.split({other.expression})) == 2"
+                        f" ? is_stored({earlier}.replace({other.expression}, {sent}), {AFTER}, {place.path})"
+                        ' : undecidable("the old text is not in just one place"))'
+                    )
+                    yield self._landing(argument, place, check, -1, kind="changed", is_own_name=False, beside=[other])
+
+    def _in_a_line(self, argument: Argument, place: Place) -> Iterator[Landing]:
+        value, form, text = argument.value, "", place.part.new
+        if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+            value, form = ", ".join(value), '.join(", ")'
+        if (
+            type(value) not in (str, int)
+            or not str(value).strip()
+            or value == text
+            or "{{" not in repr(self.sight.query)
+        ):
+            return
+        others = [str(one.value) for one in self.sent.walk() if one.is_plain and one.parent is not argument]
+        for pattern in patterns_for(str(value).strip(), text, others):
+            form = form or ".trim()" * (str(value) != str(value).strip())
+            shown = str(value).strip()
+            if (
+                likeness_at(shown, place.part.old if isinstance(place.part.old, str) else "", [pattern], loosely=True)
+                is Likeness.SAME
+            ):
+                continue
+            is_own = letters(argument.name) in letters(pattern)
+            for loosely in (False, True):
+                if likeness_at(shown, text, [pattern], loosely=loosely) is Likeness.SAME:
+                    steps = (*place.steps, cel(pattern))
+                    check = f"is_{'equivalent' if loosely else 'stored'}({argument.expression}{form}, {AFTER}, {path_of(steps)})"
+                    is_added = argument.is_item or self._action is Action.ADD
+                    more = {"steps": steps, "is_own_name": is_own, "is_field": True}
+                    yield self._landing(
+                        argument, place, check, 30 + loosely, kind="added" if is_added else "set", **more
+                    )
+
+    def _namesakes_that_differ(self) -> list[Landing]:
+        """In the thing that was written, a field of an argument's own name may not hold it. That may be a bug."""
+        homes = {one.part.parent for one in self.found if one.part and one.part.has_changed and one.is_field}
+        homes |= {one.part for one in self.found if one.kind == "added"}
+        look, found = self.sight.look, []
+        for argument in self.sent.walk() if self._action is not Action.REMOVE else ():
+            compared = look.places.get(".".join(filter(None, argument.key))) if look.shows != "partly" else None
+            for place in self.places.of.values() if REDACTED not in repr(argument.value) else ():
+                part = place.part
+                is_home = part.parent in homes or (
+                    compared and ".".join(s.strip('"') for s in place.steps).endswith(compared)
+                )
+                if is_home and _is_own(argument, place) and argument not in place.used and CUT not in repr(part.new):
+                    if all(map(argument.goes_with, place.used)) and not _is_added_to(argument, self._action):
+                        check = f"is_stored({argument.expression}, {AFTER}, {place.path})"
+                        found.append(self._landing(argument, place, check, 50))
+        return found
+
+
+def _is_added_to(argument: Argument, action: Action) -> bool:
+    return action is Action.ADJUST or (action is Action.ADD and isinstance(argument.value, list))
+
+
+def _is_own(argument: Argument, place: Place) -> bool:
+    name = letters(argument.name)
+    is_same_name = letters(place.part.key or "") in (name, name.removeprefix("new"))
+    return place.is_field and is_same_name and not argument.is_item
+
+
+def _is_telling(argument: Argument, part: Part) -> bool:
+    """Whether it means anything that a field of another name holds this value."""
+    value = argument.value
+    is_in_a_new_thing = any(holder.old is MISSING for holder in part.upwards() if holder is not part)
+    if is_empty(value) or (is_servers_own(part.name) and not identifier_kind(argument.name)):
+        return False
+    if isinstance(value, dict):
+        return isinstance(part.new, dict) and value.keys() <= part.new.keys()
+    is_akin = letters(argument.name) in letters(part.name) or letters(part.name) in letters(argument.name)
+    return not is_in_a_new_thing or (is_akin and part.name != "") or value not in (0, 1)
+
+
+def _is_same(name: str, sent: Any, seen: Any, *, loosely: bool) -> bool:
+    try:
+        return likeness_of(name, sent, seen, loosely=loosely) is Likeness.SAME
+    except Undecidable:
+        return False

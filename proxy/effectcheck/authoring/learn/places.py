@@ -1,0 +1,155 @@
+"""Each place in an answer, with the path that leads there in any call of that tool."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from effectcheck.authoring.learn.arguments import Argument
+from effectcheck.authoring.learn.recorded import Sight
+from effectcheck.authoring.quoting import cel, select
+from effectcheck.compare.answers import data_in, id_in
+from effectcheck.compare.how import MISSING
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.likeness import REFERENCES, letters
+from effectcheck.compare.paths import is_same_key
+from effectcheck.compare.stored import both
+from effectcheck.core.actions import identified_nouns, identifier_kind, wording_of
+from effectcheck.core.observation import Undecidable
+from effectcheck.core.tool_names import words_in
+
+_IDS = ("id", "uuid", "uid", "guid", "pk", "iid", "number")
+_NAMES_A_FIELD = re.compile("key|field|name|property|attribute|column|setting|option|id")
+_MAX_DEPTH = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    part: Part
+    steps: tuple[str, ...] = ()
+    """Each in CEL."""
+    used: tuple[Argument, ...] = ()
+    """The arguments that the steps hold."""
+    chosen_by: tuple[Argument, ...] = ()
+    """Those of the last step."""
+    is_field: bool = False
+    """The last step is a fixed key."""
+
+    @property
+    def path(self) -> str:
+        return path_of(self.steps)
+
+    def step(self, part: Part, text: str, *by: Argument, is_field: bool = False) -> "Place":
+        return Place(part, (*self.steps, text), (*self.used, *by), by, is_field)
+
+
+def path_of(steps: tuple[str, ...]) -> str:
+    """Dotted, if each step is a plain key."""
+    if all(re.fullmatch(r'"[\w$@ -]+"', step) for step in steps):
+        return '"' + ".".join(step[1:-1] for step in steps) + '"'
+    return f"[{', '.join(steps)}]"
+
+
+class Places:
+    def __init__(self, sight: Sight, sent: Argument) -> None:
+        self.root = both(sight.data("before"), sight.data("after"))
+        self._plain = [argument for argument in sent.walk() if argument.is_plain]
+        self._is_aimed = "{{" in repr(sight.query)
+        self._new_ids = dict(_ids_in(sight))
+        self.of = {place.part: place for place in self._walk(Place(self.root))}
+        """An item that nothing picks out has no place, nor has anything in it."""
+
+    def _walk(self, place: Place) -> Iterator[Place]:
+        yield place
+        for child in place.part.children:
+            plain = [one for one in self._plain if all(map(one.goes_with, place.used))]
+            inner = self._field(place, child, plain) if child.key is not None else self._item(place, child, plain)
+            yield from self._walk(inner) if inner else ()
+
+    def _field(self, holder: Place, part: Part, plain: list[Argument]) -> Place:
+        if part.is_new and part.key in self._new_ids:
+            return holder.step(part, f"string({self._new_ids[part.key]})")
+        for argument in plain:
+            is_a_key = _NAMES_A_FIELD.fullmatch((words_in(argument.name) or [""])[-1].removesuffix("s"))
+            is_free = self.root.old is not MISSING or argument.name in ("key", "field")
+            if str(argument.value) == part.key and is_a_key and part.has_changed and is_free:
+                text = argument.expression if isinstance(argument.value, str) else f"string({argument.expression})"
+                return holder.step(part, text, argument)
+        return holder.step(part, cel(part.key), is_field=True)
+
+    def _item(self, items: Place, part: Part, plain: list[Argument]) -> Place | None:
+        if not isinstance(part.value, dict):
+            same = [one for one in plain if is_same_key(one.value, part.value) and one not in items.used]
+            if same and part.has_changed:
+                return items.step(part, f"[{same[-1].expression}]", same[-1])
+        elif by := self._by_receipt(part):
+            return items.step(part, by)
+        elif keys := _keys_of(part, [one for one in plain if one not in items.used]):
+            text = "{" + ", ".join(f"{cel(name)}: {argument.expression}" for name, argument in keys.items()) + "}"
+            return items.step(part, text, *keys.values())
+        is_alone = len(items.part.children) == 1 and self._is_aimed and len(items.steps) < 2
+        return items.step(part, "0") if is_alone and isinstance(part.value, dict) and not part.is_gone else None
+
+    def _by_receipt(self, item: Part) -> str:
+        for name, value in item.new.items() if item.old is MISSING else ():
+            is_own = identifier_kind(name) in _IDS and (name == item.keyed_by or not identified_nouns(name))
+            if is_own and type(value) in (str, int) and str(value) in self._new_ids:
+                if not any(one.value == value and identifier_kind(one.name) in _IDS for one in self._plain):
+                    return f"{{{cel(name)}: {self._new_ids[str(value)]}}}"
+        return ""
+
+
+def _keys_of(item: Part, plain: list[Argument]) -> dict[str, Argument]:
+    """The fields by which the call picks out this item: one identifier, or else all that it has sent."""
+    fields = item.old if isinstance(item.old, dict) else item.new
+    pairs = [(name, one) for one in plain for name in fields if is_same_key(fields[name], one.value)]
+
+    def is_named(name: str, argument: Argument) -> bool:
+        return letters(name) == letters(argument.name)
+
+    def is_key(name: str, argument: Argument) -> bool:
+        is_its_own = name == item.keyed_by or (name in (*REFERENCES, "_id") and not identified_nouns(name))
+        is_a_reference = argument.is_item and item.has_changed
+        return is_its_own and bool(is_named(name, argument) or identifier_kind(argument.name) or is_a_reference)
+
+    siblings = [other.value for other in item.parent.children if other is not item] if item.parent else []
+    for name, argument in sorted(pairs, key=lambda pair: (pair[0] != item.keyed_by, not is_named(*pair))):
+        if is_key(name, argument) and all(
+            not isinstance(one, dict) or one.get(name) != fields[name] for one in siblings
+        ):
+            return {name: argument}
+    if not item.has_changed:
+        return {}
+    pairs = [pair for pair in pairs if is_named(*pair) or isinstance(pair[1].value, str)]
+    pairs.sort(key=lambda pair: is_named(*pair))
+    groups = [
+        {name: one for name, one in pairs if one.indexes == lead.indexes[: len(one.indexes)]} for _, lead in pairs
+    ]
+    return max(groups, key=lambda group: (sum(is_named(*pair) for pair in group.items()), len(group)), default={})
+
+
+def _ids_in(sight: Sight) -> Iterator[tuple[str, str]]:
+    """The identifiers in the receipt, each with its expression. The likeliest come last."""
+    result = sight.call.result
+    data = data_in(result)
+    if isinstance(data, str):
+        if re.fullmatch(r"[\w-]{1,64}", data):
+            yield data, "data_in(result)"
+        for noun in sorted(wording_of(sight.call.inferred.name).nouns) or ["id"]:
+            try:
+                yield str(id_in(result, noun, sight.call.args)), f"id_in(result, {cel(noun)}, args)"
+            except Undecidable:
+                continue
+    else:
+        found = list(_identifiers(data, "result.json" if data is result["json"] else "data_in(result)", _MAX_DEPTH))
+        yield from sorted(found, key=lambda pair: -len(pair[1]))
+
+
+def _identifiers(data: Any, expression: str, depth: int, name: str = "") -> Iterator[tuple[str, str]]:
+    if type(data) in (str, int) and identifier_kind(name) in _IDS:
+        yield str(data), expression
+    elif isinstance(data, list) and len(data) == 1 and depth:
+        yield from _identifiers(data[0], f"{expression}[0]", depth - 1, name)
+    elif isinstance(data, dict) and depth:
+        for key, inner in data.items():
+            yield from _identifiers(inner, select(expression, [key]), depth - 1, key)

@@ -1,0 +1,231 @@
+"""What else the recorded calls changed: the state that the tool sets, and what must stay as it is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from effectcheck.authoring.learn.arguments import Frame, Key, for_each, list_of
+from effectcheck.authoring.learn.draft import Check, calls, named
+from effectcheck.authoring.learn.effects import Effects
+from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings
+from effectcheck.authoring.learn.lines import label_of
+from effectcheck.authoring.learn.places import path_of
+from effectcheck.authoring.learn.recorded import Sight
+from effectcheck.authoring.learn.trial import LOOK, value_of
+from effectcheck.authoring.quoting import cel, maybe
+from effectcheck.compare.field_names import holds_a_secret, moves_with_each_write
+from effectcheck.compare.how import MISSING
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.side_effects import is_clock
+from effectcheck.compare.inferred.terms import is_empty
+from effectcheck.compare.likeness import as_time
+from effectcheck.compare.stored import is_loss, name_of, other_changes
+from effectcheck.core.actions import Action, stem
+from effectcheck.core.observation import Found
+from effectcheck.core.tool_names import words_in
+from effectcheck.engine.checks import CANNOT_SAY
+
+_STATES = frozenset({"status", "state", "stage", "phase"})
+_OF_THE_CALLER = re.compile(r"[\w ○●✔◒-]{1,60}")
+
+
+class Change(NamedTuple):
+    sight: Sight
+    name: str
+    old: Any
+    new: Any
+    is_loss: bool = False
+
+
+class Others:
+    """The changes that no argument accounts for."""
+
+    def __init__(self, effects: Effects, given: Collection[Key]) -> None:
+        self._effects = effects
+        self._given = given
+        self._sights = [sight for sight in effects.sights if sight.before and isinstance(sight.after, Found)]
+        self._allowed = list(dict.fromkeys(_entry(landing, effects, given) for landing in effects.chosen))
+        self.changes: dict[tuple[str, tuple[Frame, ...]], list[Change]] = defaultdict(list)
+        """By their path, and the loops that it stands in."""
+        for one in effects.each:
+            if one.sight in self._sights and (one.places.root.old is not MISSING or not effects.chosen):
+                self._collect(one)
+
+    def _collect(self, one: Landings) -> None:
+        try:
+            parts = list(other_changes(one.places.root, value_of(self._list(self._allowed), one.sight)))
+        except CANNOT_SAY:
+            return
+        for part in parts:
+            if found := _path_to(part, one):
+                self.changes[found[0]].append(Change(one.sight, *found[1:]))
+        # A stamp stands still if two writes fall in one second.
+        for part, place in one.places.of.items():
+            is_recent = not part.children and not part.has_changed and is_clock(part, one.sight.call.entry.ended)
+            if (
+                is_recent
+                and not place.used
+                and not moves_with_each_write(part.name)
+                and "creat" not in part.name.lower()
+            ):
+                self.changes[place.path, ()] += []
+
+    def states(self) -> Iterator[Check]:
+        """For a tool that sends no value: what each of its calls leaves in a flag or a status."""
+        inferred = self._effects.sights[0].call.inferred
+        verbs = {stem(word) for word in (inferred.verb, *words_in(inferred.name)[:1], *words_in(inferred.name)[-1:])}
+        for (path, frames), changes in self.changes.items():
+            values = {repr(change.new): change.new for change in changes}
+            words = words_in(changes[0].name.rpartition(".")[2]) if changes else []
+            if changes and inferred.action == Action.ADJUST and all(isinstance(v, bool) for v in values.values()):
+                check = f"values_at({AFTER}, {path}) == values_at({BEFORE}, {path}).map(flag, !flag)"
+            elif len(values) != 1 or holds_a_secret(changes[0].name):
+                continue
+            elif (value := changes[0].new) is None or value is MISSING or value in ([], {}, ""):
+                if inferred.action not in (Action.REMOVE, Action.MARK) or not self._is_meant(changes, verbs):
+                    continue
+                check = f"values_at({AFTER}, {path}) == []"
+            elif isinstance(value, bool) or (_STATES & set(words[-1:]) and _OF_THE_CALLER.fullmatch(str(value))):
+                check = f"is_stored({cel(value)}, {AFTER}, {path})"
+                olds = list({repr(change.old): change.old for change in changes}.values())
+                said = {stem(word) for word in (*words, *words_in(str(value)))}
+                if len(olds) == 1 and isinstance(olds[0], str) and not isinstance(value, bool) and not said & verbs:
+                    # From another state, the tool may well lead elsewhere.
+                    cause = cel("no recorded call started from this state")
+                    check = f"(values_at({BEFORE}, {path}) == {cel(olds)} ? {check} : undecidable({cause}))"
+            else:
+                continue
+            text = for_each(self._effects.reach(check), frames, self._given)
+            record = self._effects.record(text, self._effects.sights)
+            yield Check(text, record.note(is_active=False), is_active=not record.broken)
+
+    def _is_meant(self, changes: list[Change], verbs: set[str]) -> bool:
+        """Whether the tool's name says that it empties this."""
+        inferred = changes[0].sight.call.inferred
+        own = set(map(stem, words_in(changes[0].name)))
+        is_the_list = isinstance(changes[0].old, list) and inferred.action == Action.REMOVE and len(self.changes) == 1
+        return is_the_list or bool(
+            own & (set(map(stem, words_in(inferred.name))) | {v.removeprefix("un") for v in verbs})
+        )
+
+    def checks(self, expected: str, *, is_firm: bool) -> Iterator[Check]:
+        """`expected` is the text of the checks under `expect`. If not `is_firm`, a loss may be the tool's job."""
+        effects = self._effects
+        if not any(isinstance(sight.before, Found) for sight in self._sights):
+            return
+        is_update = effects.sights[0].call.action is Action.SET and is_firm
+        lost = {
+            path: changes
+            for path, changes in self.changes.items()
+            if is_update and path[0] not in expected and any(c.is_loss and not as_time(c.old) for c in changes)
+        }
+        free = [path for path in self.changes if path not in lost]
+        allowed = self._list([*self._allowed, *((path, list_of(path, frames, self._given)) for path, frames in free)])
+        text = effects.reach(f"side_effects({BEFORE}, {AFTER}, {allowed}) == []")
+        if lost or not is_firm:
+            text += ' || undecidable("a field that the call did not send has lost its value")'
+        if not all(isinstance(sight.before, Found) for sight in self._sights):
+            text = f"!before.{LOOK}.exists || " + text.replace(
+                effects.reach(BEFORE), effects.reach(AFTER).replace("after", "before")
+            )
+        note = effects.record(text, self._sights).note()
+        moved = [
+            f"{changes[0].name} ({calls(len({c.sight for c in changes}))})"
+            for path in free
+            if (changes := self.changes[path]) and path[0] not in expected
+        ]
+        note += f" Not checked, since recorded calls changed them: {', '.join(moved)}." * bool(moved)
+        names = [changes[0].name for changes in lost.values()]
+        note = (
+            f"REVIEW: a call emptied {named(names)} without naming it. If that is meant, add it to the list. {note}"
+            if lost
+            else note
+        )
+        yield Check(text, note)
+        yield from self._unsent() if is_firm else ()
+
+    def _unsent(self) -> Iterator[Check]:
+        """A field that callers set must stay when they do not send it."""
+        effects = self._effects
+        for landing in effects.chosen:
+            path = path_of(landing.steps)
+            if (
+                landing.is_own_name
+                and landing.kind == "set"
+                and len(landing.frames) == 1
+                and landing.key not in self._given
+            ):
+                earlier = f"values_at({BEFORE}, {path})"
+                sights = [
+                    one.sight
+                    for one in effects.each
+                    if one.sight not in effects.with_argument(landing.key)
+                    and any(p.steps == landing.steps and not is_empty(p.part.old) for p in one.places.of.values())
+                ]
+                text = effects.reach(
+                    f"{landing.frames[0].text} || values_at({AFTER}, {path}) == {earlier} || {earlier} == []"
+                )
+                changes = self.changes.get((path, ()), [])
+                if (
+                    sights
+                    and not isinstance(landing.part and landing.part.new, dict)
+                    and all(c.is_loss for c in changes)
+                ):
+                    yield Check(text, effects.record(text, sights).note())
+
+    def _list(self, entries: list[tuple[str, str]]) -> str:
+        """Each entry comes with the list that stands for it, if it is not there just once."""
+        once = "[" + ", ".join(dict.fromkeys(entry for entry, many in entries if not many)) + "]"
+        others = list(dict.fromkeys(many for _, many in entries if many))
+        return (
+            others[0] if once == "[]" and len(others) == 1 else " + ".join([once, *(f"dyn({many})" for many in others)])
+        )
+
+
+def _entry(landing: Landing, effects: Effects, given: Collection[Key]) -> tuple[str, str]:
+    """What `side_effects` is told of a landing. A map stands for the fields that it has."""
+    argument, frames, steps = landing.argument, landing.frames, landing.steps
+    assert argument
+    assert argument.parent
+    is_a_line = bool(steps) and "{}" in steps[-1] and landing.is_field
+    if landing.is_field and landing.kind != "changed" and not (is_a_line and landing.kind == "added"):
+        is_tested = not argument.is_item and argument.key not in given
+        frames = tuple(frame for frame in frames if frame.key != argument.key or frame.variable)
+        if steps[-1] == cel(argument.name) and not argument.is_item:
+            fields = argument.parent.expression
+        elif is_tested:
+            fields = f"{{?{steps[-1]}: {maybe(argument.parent.expression, [argument.name])}}}"
+        else:
+            fields = f"{{{steps[-1]}: {argument.expression}}}"
+        entry = f"[{', '.join((*steps[:-1], fields))}]" if steps[:-1] else fields
+    elif is_a_line:
+        entry = f"[{', '.join((*steps[:-1], f'{{{steps[-1]}: [{argument.expression}]}}'))}]"
+    elif isinstance(argument.value, dict) and landing.kind == "set":
+        entry = f"[{', '.join((*steps, argument.expression))}]"
+    else:
+        entry = path_of(steps)
+    return entry, list_of(entry, frames, given)
+
+
+def _path_to(part: Part, one: Landings) -> tuple[tuple[str, tuple[Frame, ...]], str, Any, Any, bool] | None:
+    """A changed part's path in any call, its name, its two values, and whether it is a loss."""
+    known = next(holder for holder in part.upwards() if holder in one.places.of)
+    place = one.places.of[known]
+    frames = tuple(dict.fromkeys(frame for argument in place.used for frame in argument.frames if frame.variable))
+    if isinstance(known.value, str) and known is not part:
+        if not (labelled := label_of(part.old if part.new == "\n" else part.new)):
+            return None
+        path, values = path_of((*place.steps, cel(labelled[0]))), [None, None]
+        for index, text in enumerate((known.old, known.new)):
+            lines = map(label_of, text.splitlines() if isinstance(text, str) else ())
+            values[index] = next((found[1] for found in lines if found and found[0] == labelled[0]), None)
+        return (path, frames), labelled[0].strip(" :={}"), values[0], values[1], False
+    below = [step for step in reversed(list(part.upwards())) if known in step.upwards() and step is not known]
+    if part.is_item and part.parent and below[-1:] == [part]:
+        if is_empty(part.parent.new) and part.parent in one.places.of:
+            return (place.path, frames), name_of(known), known.old, known.new, is_loss(part)
+        if not place.steps or any(landing.part and part.parent in landing.part.upwards() for landing in one.found):
+            return None  # to let this list change would let anything happen to the things that the tool writes
+    steps = (*place.steps, *("{}" if step.is_item else cel(step.key) for step in below))
+    return ((path_of(steps), frames), name_of(part), part.old, part.new, is_loss(part)) if steps else None

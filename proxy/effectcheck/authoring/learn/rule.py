@@ -1,0 +1,251 @@
+"""A whole rule, from the calls at which one read was made."""
+
+from collections.abc import Iterator, Sequence
+
+from effectcheck.authoring.learn import scope
+from effectcheck.authoring.learn.arguments import Argument, Key, dotted, for_each, root_of
+from effectcheck.authoring.learn.draft import Check, Draft, as_written, slug
+from effectcheck.authoring.learn.effects import Effects
+from effectcheck.authoring.learn.files import source_of_files
+from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing
+from effectcheck.authoring.learn.places import path_of
+from effectcheck.authoring.learn.preserve import Others
+from effectcheck.authoring.learn.recorded import Sight, Tool
+from effectcheck.authoring.learn.trial import LOOK
+from effectcheck.authoring.quoting import cel, has, literal
+from effectcheck.compare.field_names import holds_a_secret, is_servers_own
+from effectcheck.compare.how import MISSING
+from effectcheck.compare.inferred.terms import is_empty
+from effectcheck.compare.likeness import as_time
+from effectcheck.core.actions import Action, identifier_kind
+from effectcheck.core.observation import Absent, Found
+from effectcheck.core.redact import REDACTED
+
+_REPLACING = ("put", "replace", "write", "save", "upsert")
+_UPDATING = ("update", "patch", "edit", "modify", "change")
+_MAX_SPARE = 12
+
+
+def rule_for(tool: Tool, sights: Sequence[Sight]) -> Draft | None:
+    """None if the look shows no effect of these calls."""
+    action = sights[0].call.action
+    # A new name takes a thing out of its look. Calls that may give one are left to inference.
+    moved = [s for s in sights if isinstance(s.before, Found) and isinstance(s.after, Absent) and action is Action.SET]
+    renaming = {name for sight in moved for name in sight.call.sent if f"args.{name} " not in repr(sight.query)}
+    renaming = set(filter(identifier_kind, renaming)) or renaming
+    sights = [sight for sight in sights if sight not in moved and renaming.isdisjoint(sight.call.sent)]
+    return _Rule(tool, Effects(sights)).draft() if sights else None
+
+
+class _Rule:
+    def __init__(self, tool: Tool, effects: Effects) -> None:
+        self._tool = tool
+        self._effects = effects
+        self._sights = effects.sights
+        self._call = effects.sights[0].call
+        self._is_late = self._sights[0].before is None
+        keys = {key for landing in effects.chosen for key in landing.also} | effects.address
+        values = {landing.key[:1] for landing in effects.chosen} - keys
+        keys |= {(name,) for name in scope.steering(self._call)} | (values if len(values) == 1 else set())
+        self._given = sorted({key[:1] for key in keys if all(key[0] in one.call.sent for one in self._sights)})
+        """The arguments without which the rule does not apply."""
+        self._spare: dict[Key, list[str]] = {}
+
+    def draft(self) -> Draft | None:
+        effects, first = self._effects, self._sights[0]
+        others = Others(effects, self._given)
+        expect = [self._check(landing) for landing in effects.chosen]
+        is_fresh = any(not landing.rank[0] for landing in effects.chosen)
+        if gone := self._gone():
+            expect = [gone]
+        elif not is_fresh or self._call.action in (Action.MARK, Action.REMOVE):
+            expect += [*others.states(), *self._made()]
+        is_suspect = any(record.broken for record in effects.chosen.values())
+        if not any(check.is_active for check in expect[0 if gone or is_fresh or is_suspect else len(effects.chosen) :]):
+            return None
+        if not gone:
+            expect += [*self._cleared(), *self._spares(), *self._freshness()]
+        expect += [
+            Check(self._text(one), record.note(is_active=False), False) for one, record in effects.switched_off.items()
+        ]
+        name, source = _source(self._tool, first)
+        keys = {"settle": "1s", "observe": {LOOK: {"from": name, **as_written(first.query)}}, "target": self._target()}
+        return Draft(
+            name=slug(self._tool.name),
+            match=self._tool.match,
+            source_name=name,
+            source=source,
+            when=list(self._when()),
+            keys={key: value for key, value in keys.items() if value},
+            expect=[*expect, *self._unshown()],
+            preserve=[] if gone else list(others.checks(" ".join(c.text for c in expect), is_firm=self._merges())),
+            unplaced=len(effects.unplaced),
+        )
+
+    def _text(self, landing: Landing, condition: str = "") -> str:
+        return for_each(self._effects.reach(condition or landing.check), landing.frames, self._given)
+
+    def _check(self, landing: Landing) -> Check:
+        return Check(self._text(landing), self._effects.chosen[landing].note())
+
+    def _checked(self, text: str) -> Check:
+        return Check(text, self._effects.record(text, self._sights).note())
+
+    def _gone(self) -> Check | None:
+        is_gone = any(isinstance(sight.before, Found) and isinstance(sight.after, Absent) for sight in self._sights)
+        is_aimed = self._effects.address or self._tool.wire == "http"
+        return (
+            self._checked(f"!after.{LOOK}.exists")
+            if is_gone and is_aimed and self._call.action is Action.REMOVE
+            else None
+        )
+
+    def _made(self) -> Iterator[Check]:
+        """For a call that sends nothing but where to make a thing."""
+        if self._call.action not in (Action.CREATE, Action.SET, Action.ADD) or self._effects.chosen:
+            return
+        if all(isinstance(one.after, Found) and not isinstance(one.before, Found) for one in self._sights):
+            yield self._checked(f"after.{LOOK}.exists")
+            return
+        for place in self._effects.each[0].places.of.values():
+            if place.steps and "result" in place.steps[-1] and not place.is_field:
+                yield self._checked(self._effects.reach(f"values_at({AFTER}, {place.path}) != []"))
+
+    def _cleared(self) -> Iterator[Check]:
+        """To many tools an empty value is one that was not sent. Where a call has shown that it clears, it must."""
+        effects = self._effects
+        for landing in effects.chosen:
+            cleared = [
+                one.argument.value
+                for each in effects.each
+                for one in each.found
+                if one == landing and one.argument and one.part and is_empty(one.argument.value) and one.part.is_gone
+            ]
+            if cleared and landing.argument:
+                condition = f"{landing.argument.expression} != {cel(cleared[0])} || values_at({AFTER}, {path_of(landing.steps)}) == []"
+                yield Check(self._text(landing, condition), "A recorded call cleared it so.")
+
+    def _spares(self) -> Iterator[Check]:
+        """The thing's other fields, which no recorded call has sent and a later one may."""
+        for landing in self._effects.chosen:
+            argument, part = landing.argument, landing.part
+            if not (
+                argument and argument.parent and part and part.parent and landing.steps[-1:] == (cel(argument.name),)
+            ):
+                continue
+            holder = argument.parent
+            if (
+                holder.key in self._spare
+                or landing.kind != "set"
+                or self._call.action not in (Action.SET, Action.CREATE)
+            ):
+                continue
+            names = [
+                str(other.key)
+                for other in part.parent.children
+                if (*holder.key, other.key) not in self._effects.arguments and _may_be_sent(str(other.key), other.new)
+            ]
+            self._spare[holder.key] = names = names if len(names) <= _MAX_SPARE else []
+            path = f"[{', '.join((*landing.steps[:-1], 'name'))}]"
+            sent = holder.expression
+            condition = f"{cel(names)}.all(name, !(name in {sent}) || is_stored({sent}[name], {AFTER}, {path}))"
+            frames = [frame for frame in landing.frames if frame.key != argument.key]
+            text = for_each(self._effects.reach(condition), frames, self._given)
+            yield from [Check(text, "No call has sent these, but the thing has fields of their names.")] * bool(names)
+
+    def _freshness(self) -> Iterator[Check]:
+        """What was there anyway proves nothing of a call that does more than set it."""
+        effects = self._effects
+        added = [one for one in effects.chosen if one.kind == "added" and "result" not in one.steps[-1]]
+        if self._is_late:
+            return
+        for landing in added if self._call.action is not Action.SET else ():
+            now, then = (f"size(values_at({answer}, {path_of(landing.steps)}))" for answer in (AFTER, BEFORE))
+            grew = self._text(landing, f"{now} > {then}")
+            repeats = effects.record(self._text(landing, f"{then} == 0"), self._sights).broken
+            # A tool that has been seen to add a second one must always do so.
+            if repeats and not effects.record(grew, self._sights).broken:
+                yield self._checked(grew)
+            else:
+                yield Check(self._text(landing, f'{now} > {then} || undecidable("it was there already")'))
+        may_be_so = self._call.action in (Action.SET, Action.MARK) and self._merges()
+        is_relative = any(one.kind != "set" or "result" in "".join(one.steps) for one in effects.chosen)
+        if not may_be_so and not is_relative:
+            yield Check(effects.reach(f'{AFTER} != {BEFORE} || undecidable("nothing changed")'))
+
+    def _merges(self) -> bool:
+        """Whether the tool is known to leave alone what it is not sent."""
+        effects = self._effects
+        for landing in effects.chosen:
+            parts = [one.part for each in effects.each for one in each.found if one == landing and one.part]
+            maps = [(part, one) for part in parts if isinstance(part.old, dict) for one in part.children]
+            if maps and landing.argument and isinstance(landing.argument.value, dict) and landing.kind == "set":
+                is_kept = [not is_empty(one.old) and not one.has_changed for _, one in maps]
+                if not any(is_kept) and self._call.inferred.verb != "patch":
+                    return False
+        is_whole = all(not landing.steps for landing in effects.chosen)
+        return is_whole or self._call.inferred.verb not in _REPLACING
+
+    def _target(self) -> str:
+        removed = [landing for landing in self._effects.chosen if landing.kind == "removed"]
+        if removed and self._call.action is Action.REMOVE and not self._gone():
+            there = f"values_at({BEFORE}, {path_of(removed[0].steps)}) != []"
+            return for_each(self._effects.reach(there), removed[0].frames, self._given, some=True)
+        needs_it = self._call.action in (Action.REMOVE, Action.MARK) or self._call.inferred.verb in _UPDATING
+        is_made = any(not isinstance(one.before, Found) and isinstance(one.after, Found) for one in self._sights)
+        return f"before.{LOOK}.exists" if needs_it and not is_made and self._effects.address else ""
+
+    def _unshown(self) -> Iterator[Check]:
+        for key in self._effects.unplaced:
+            arguments = [argument for _, argument in self._effects.arguments[key]]
+            if not all(self._is_no_value(argument) for argument in arguments):
+                cause = f"undecidable({cel(f'the look does not show {dotted(key)}')})"
+                text = for_each(
+                    f"{arguments[0].expression} in [null, [], {{}}] || {cause}", arguments[0].frames, self._given
+                )
+                yield Check(
+                    text, f"No look has shown {dotted(key)}. If it is not meant to be stored, remove this check."
+                )
+
+    def _is_no_value(self, argument: Argument) -> bool:
+        is_pinned = (
+            scope.as_recorded([argument])
+            or scope.is_of_the_call(argument)
+            or argument.name in scope.steering(self._call)
+        )
+        return scope.is_no_value(argument, self._call.action) and bool(is_pinned)
+
+    def _when(self) -> Iterator[str]:
+        effects, steering = self._effects, scope.steering(self._call)
+        parameters = str(self._call.route or "")
+        for (name,) in self._given:
+            if f"{{{name}}}" not in parameters and name not in steering:
+                yield has(root_of(self._call), str(name))
+        yield from scope.steers_as(self._call)
+        yield from scope.parameters_as_recorded([sight.call for sight in self._sights])
+        for key in effects.opened:
+            holder = effects.arguments[key][0][1] if key else effects.each[0].sent
+            names = [other[-1] for other in effects.arguments if other[:-1] == key and other[-1] is not None]
+            if isinstance(holder.value, dict):
+                yield scope.only(holder, [*names, *self._spare.get(key, ())], self._given)
+        for key in effects.unplaced:
+            if key[0] not in steering and (pinned := scope.as_recorded([one for _, one in effects.arguments[key]])):
+                yield pinned
+
+
+def _may_be_sent(name: str, value: object) -> bool:
+    is_derived = identifier_kind(name) in ("url", "uri", "slug", "path") or name.endswith(("_at", "At"))
+    is_plain = value is not MISSING and not isinstance(value, dict) and value != REDACTED and not as_time(value)
+    return is_plain and not (is_derived or is_servers_own(name) or holds_a_secret(name) or identifier_kind(name))
+
+
+def _source(tool: Tool, sight: Sight) -> tuple[str, dict[str, object]]:
+    kind = sight.look.kind
+    if kind == "file":
+        return source_of_files(sight.look)
+    if kind == "tool":
+        return "server", {"kind": kind, "reveal": True}
+    keys = as_written(tool.source)
+    is_plain = REDACTED not in keys["url"] and not set("${}@") & set(keys["url"])
+    url = "${EFFECTCHECK_UPSTREAM" + (f":-{literal(keys['url'])}}}" if is_plain else "}")
+    return "api", {"kind": kind, **keys, "url": url, "reveal": True}
