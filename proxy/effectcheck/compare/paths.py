@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from effectcheck.compare.answers import says_nothing_is_there
-from effectcheck.compare.how import MISSING
+from effectcheck.compare.how import MISSING, at
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.core.observation import Undecidable
 
@@ -57,7 +57,7 @@ def _is_chosen(item: Part, step: Any) -> bool:
     if not isinstance(step, dict):
         raise Undecidable("a step of a path is not a text, a whole number, a map or a list")
     sides = [side for side in (item.old, item.new) if isinstance(side, dict)]
-    return not step or any(all(is_same_key(side.get(key), step[key]) for key in step) for side in sides)
+    return not step or any(all(is_same_key(at(side, str(key)), step[key]) for key in step) for side in sides)
 
 
 def is_same_key(one: Any, other: Any) -> bool:

@@ -90,10 +90,10 @@ def dotted(key: Key) -> str:
     return ".".join(step for step in key if step is not None)
 
 
-def frames_of(used: Sequence[Argument]) -> tuple[Frame, ...]:
-    """Those of the first, and the loops of the others. If one of the others is not given, nothing can be said."""
-    loops = [frame for argument in used[1:] for frame in argument.frames if frame.variable]
-    return tuple(dict.fromkeys([*(used[0].frames if used else ()), *loops]))
+def frames_of(value: Argument | None, keys: Sequence[Argument]) -> tuple[Frame, ...]:
+    """A value may be left out. Without one of the keys that lead to its place, nothing can be said."""
+    loops = [frame for argument in keys for frame in argument.frames if frame.variable]
+    return tuple(dict.fromkeys([*(value.frames if value else ()), *loops]))
 
 
 def for_each(condition: str, frames: Sequence[Frame], given: Collection[Key], *, some: bool = False) -> str:

@@ -31,6 +31,8 @@ class Draft:
     expect: list[Check] = field(default_factory=list)
     preserve: list[Check] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    picks_an_item: bool = False
+    """Whether it finds its thing in a list."""
     unplaced: int = 0
     """How many arguments it has found no place for."""
 

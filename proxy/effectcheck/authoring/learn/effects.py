@@ -10,6 +10,7 @@ from effectcheck.authoring.learn.draft import calls, named
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings
 from effectcheck.authoring.learn.recorded import Sight
 from effectcheck.authoring.learn.trial import LOOK, compiled, outcome_of
+from effectcheck.compare.how import MISSING
 from effectcheck.core.observation import Found
 from effectcheck.core.verdict import Outcome
 
@@ -29,6 +30,7 @@ class Record(NamedTuple):
             if not (self.broken or self.undecided)
             else f"It held in {calls(len(self.held))}."
         )
+        words = words if self.held else ""
         if self.undecided:
             words += f" It could not tell in {named(self.undecided)}."
         if self.broken and is_active:
@@ -106,17 +108,12 @@ class Effects:
                 )
 
     def _stays_whole(self, key: Key) -> bool:
-        """A list is taken item by item only where the call adds or removes its items."""
+        """A list is taken item by item only where the tool has been seen to add to one that had items."""
         is_a_list = any(isinstance(argument.value, list) for _, argument in self.arguments[key])
-        inner = (one for other, found in self._candidates.items() if other[: len(key)] == key for one in found)
-        return is_a_list and not any(
-            one.kind == "added"
-            and one.part
-            and one.part.parent
-            and len(one.part.parent.children) > len(one.argument.parent.children)
-            for one in inner
-            if one.argument and one.argument.parent
-        )
+        inner = [one for other in self._candidates if other[: len(key)] == key for one in self._candidates[other]]
+        lists = [one.part.parent for one in inner if one.kind == "added" and one.part and one.part.parent]
+        grown = [items for items in lists if all(item.new is not MISSING for item in items.children)]
+        return is_a_list and not any(isinstance(items.old, list) and items.old for items in grown)
 
     def _best(self, key: Key) -> tuple[Landing, Record] | None:
         tried = [
@@ -136,18 +133,13 @@ class Effects:
         return min(tried, key=lambda pair: merit(*pair), default=None)
 
     def _is_needless(self, landing: Landing) -> bool:
-        """Whether the look or another check already stands for the argument."""
-        if any((one.check, one.frames[-1:]) == (landing.check, landing.frames[-1:]) for one in self.chosen):
-            return True
+        """Whether the look, or another check, already stands for the argument."""
         others = [one for one in self.chosen if landing.key in one.also]
-        if any(one.check == landing.check for one in others) or (others and landing.rank[2] == 9):
+        if any(one.check == landing.check for one in self.chosen) or (others and landing.kind == "entry"):
             return True
-        is_a_value = landing.kind != "set" or (not landing.rank[0] and landing.is_own_name)
-        return (
-            (self._is_address(landing.key) or bool(others))
-            and not is_a_value
-            and not isinstance(landing.argument and landing.argument.value, list | dict)
-        )
+        is_a_value = landing.kind != "set" or (landing.is_own_name and not landing.rank[0])
+        is_a_key = self._is_address(landing.key) or bool(others)
+        return is_a_key and not is_a_value and not any(other[:-1] == landing.key for other in self.arguments)
 
     def _is_address(self, key: Key) -> bool:
         return any(key[: len(path)] == path for path in self.address)

@@ -38,9 +38,7 @@ def file_rule_for(tool: Tool, recorded: Sequence[Recorded]) -> Draft | None:
             when.append(f"{has('args', argument.name)} && {pinned.partition(' || ')[2]}")
     name, source = source_of_files(looks[call][0])
     wrong = [one.id for one in recorded if looks[one] and looks[one][0].shows in ("wrong", "unchanged")]
-    notes = [
-        f"The block compares the whole file, which held the effect in {calls(len(holding))}. It would miss a change to another file."
-    ]
+    notes = [f"The file held the effect in {calls(len(holding))}. The block would miss a change to another file."]
     notes += [f"REVIEW: the file did not hold the effect of {named(wrong)}."] * bool(wrong)
     keys = {"effect": {"is": block.pop("is"), "from": name, **block}}
     return Draft(slug(tool.name), tool.match, name, source, when, keys, notes=notes)

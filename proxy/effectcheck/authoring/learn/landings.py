@@ -1,13 +1,15 @@
 """The ways in which one call's values may have reached the places of one answer. Each is only a guess so far."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from effectcheck.authoring.learn.arguments import Argument, Frame, Key, arguments_of, frames_of
+from effectcheck.authoring.learn.arguments import Argument, Frame, Key, arguments_of, dotted, frames_of
 from effectcheck.authoring.learn.lines import patterns_for
 from effectcheck.authoring.learn.places import Place, Places, path_of
 from effectcheck.authoring.learn.recorded import CUT, Sight
+from effectcheck.authoring.learn.scope import is_of_the_call
 from effectcheck.authoring.quoting import cel
 from effectcheck.compare.field_names import is_servers_own, is_unordered
 from effectcheck.compare.how import MISSING
@@ -42,8 +44,8 @@ class Landing:
     check: str
     frames: tuple[Frame, ...]
     steps: tuple[str, ...]
-    kind: Literal["set", "added", "removed", "changed"] = "set"
-    """`changed` is worked out from the old value."""
+    kind: Literal["set", "added", "removed", "changed", "entry"] = "set"
+    """`changed` is worked out from the old value. `entry` is the key of a new entry in a map."""
     also: tuple[Key, ...] = ()
     """The other arguments that it accounts for."""
     is_own_name: bool = False
@@ -61,7 +63,7 @@ class Landings:
         self.places = Places(sight, self.sent)
         self._action = sight.call.action
         self.found = [landing for argument in self.sent.walk() for landing in self._of(argument)]
-        self.found += self._namesakes_that_differ()
+        self.found += list(self._namesakes_that_differ())
 
     def _of(self, argument: Argument) -> Iterator[Landing]:
         if argument.value == REDACTED:
@@ -84,7 +86,7 @@ class Landings:
         return Landing(
             key=argument.key,
             check=check,
-            frames=frames_of([argument, *place.used]),
+            frames=frames_of(None if argument in place.used else argument, place.used),
             also=others,
             argument=argument,
             part=place.part,
@@ -97,10 +99,13 @@ class Landings:
         if place.part.new is MISSING:
             return self._landing(argument, place, f"values_at({AFTER}, {place.path}) == []", 0, kind="removed")
         if not place.part.is_item:
-            return self._landing(argument, place, f"values_at({AFTER}, {place.path}) != []", 9)
-        fields = place.part.new if isinstance(place.part.new, dict) else {}
+            return self._landing(argument, place, f"values_at({AFTER}, {place.path}) != []", 9, kind="entry")
         last = place.chosen_by[-1]
-        inner = [cel(name) for name in fields if f"{cel(name)}: {last.expression}" in place.steps[-1]][:1]
+        # The item is found by that field, so only its absence fails this. A full page of others leaves it open.
+        field = re.search(rf'"([\w.$-]+)": {re.escape(last.expression)}}}$', place.steps[-1])
+        if not field and isinstance(place.part.new, dict):
+            return self._landing(argument, place, f"values_at({AFTER}, {place.path}) != []", 0, kind="added")
+        inner = map(cel, field[1].split(".")) if field else ()
         check = f"is_equivalent({last.expression}, {AFTER}, {path_of((*place.steps, *inner))})"
         return self._landing(argument, place, check, 0, kind="added")
 
@@ -122,92 +127,84 @@ class Landings:
                 continue
             for loosely in (False, True)[isinstance(value, list) and is_unordered(argument.name) :]:
                 if _is_same(argument.name, value, part.new, loosely=loosely):
-                    function = "is_equivalent" if loosely else "is_stored"
-                    check = f"{function}({argument.expression}{form}, {AFTER}, {place.path})"
+                    check = f"{_function(loosely)}({argument.expression}{form}, {AFTER}, {place.path})"
                     yield self._landing(argument, place, check, 2 * rank + loosely)
 
     def _worked_out(self, argument: Argument, place: Place) -> Iterator[Landing]:
         """From the old value: a sum, a longer text, or a text with one place replaced."""
         old, new, value, sent = place.part.old, place.part.new, argument.value, argument.expression
-        earlier, wanted = f"values_at({BEFORE}, {place.path})", []
-        if type(old) in (int, float) and type(value) is int and type(new) in (int, float):
-            is_meant = not is_servers_own(place.part.name) and (value != 1 or self._action is Action.ADJUST)
-            wanted += [
-                f"sum({earlier} + [{sign}{sent}])"
-                for sign in ("", "-")
-                if is_meant and new == old + int(f"{sign}1") * value
-            ]
-        if not (isinstance(old, str) and isinstance(new, str) and isinstance(value, str) and old):
-            old = new = value = ""
-        earlier += '.join("")'
-        for gap in _GAPS if value else ():
-            glue = f" + {cel(gap)}" if gap else ""
-            wanted += [f"{earlier}{glue} + {sent}"] * (new == old + gap + value)
-            wanted += [f'{earlier}{glue} + {sent} + "\\n"'] * (new == old + gap + value + "\n")
-            wanted += [f"{sent}{glue} + {earlier}"] * (new == value + gap + old)
-        # Where the old value was 0 or the verb adds, the value that was sent may be there only by chance.
+        earlier, wanted = f"values_at({BEFORE}, {place.path})", {}
+        if type(old) in (int, float) and type(value) is int and not is_servers_own(place.part.name):
+            sums = {f"sum({earlier} + [{sent}])": old + value, f"sum({earlier} + [-{sent}])": old - value}
+            wanted = sums if value != 1 or self._action is Action.ADJUST else {}  # or it may be any counter
+        elif isinstance(old, str) and isinstance(value, str) and old:
+            earlier += '.join("")'
+            yield from self._replaced(argument, place, earlier)
+            for gap in _GAPS:
+                glue = f" + {cel(gap)} + " if gap else " + "
+                wanted[earlier + glue + sent] = old + gap + value
+                wanted[earlier + glue + sent + ' + "\\n"'] = old + gap + value + "\n"
+                wanted[sent + glue + earlier] = value + gap + old
+        # If the old value was 0, the sum is also the value that was sent. Then the verb decides.
         rank = -1 if self._action in (Action.ADJUST, Action.ADD) else 20
-        for text in wanted:
+        for text in (text for text in wanted if wanted[text] == new):
             check = f"is_stored({text}, {AFTER}, {place.path})"
             yield self._landing(argument, place, check, rank, kind="changed", is_own_name=False)
-        for other in argument.parent.children if argument.parent and value and not argument.indexes else ():
-            if other is not argument and other.is_plain and old.count(gone := str(other.value)) == 1:
-                if new == old.replace(gone, value) != value:
-                    check = (
-                        f"(size({earlier}.split({other.expression})) == 2"
-                        f" ? is_stored({earlier}.replace({other.expression}, {sent}), {AFTER}, {place.path})"
-                        ' : undecidable("the old text is not in just one place"))'
-                    )
-                    yield self._landing(argument, place, check, -1, kind="changed", is_own_name=False, beside=[other])
+
+    def _replaced(self, argument: Argument, place: Place, earlier: str) -> Iterator[Landing]:
+        old, new = place.part.old, place.part.new
+        for other in argument.parent.children if argument.parent and not argument.indexes else ():
+            gone = other.value if other.is_plain and isinstance(other.value, str) else old
+            if old.count(gone) == 1 and new == old.replace(gone, argument.value) != argument.value:
+                edited = f"{earlier}.replace({other.expression}, {argument.expression})"
+                check = (
+                    f"(size({earlier}.split({other.expression})) == 2 ? is_stored({edited}, {AFTER}, {place.path})"
+                    ' : undecidable("the old text is not in just one place"))'
+                )
+                yield self._landing(argument, place, check, -1, kind="changed", is_own_name=False, beside=[other])
 
     def _in_a_line(self, argument: Argument, place: Place) -> Iterator[Landing]:
-        value, form, text = argument.value, "", place.part.new
-        if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
-            value, form = ", ".join(value), '.join(", ")'
-        if (
-            type(value) not in (str, int)
-            or not str(value).strip()
-            or value == text
-            or "{{" not in repr(self.sight.query)
-        ):
+        """Only in a text about the one thing, since in a list the line may be another's."""
+        value, sent, text = argument.value, argument.expression, place.part.new
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            value, sent = ", ".join(value), f'{sent}.join(", ")'
+        elif isinstance(value, str) and value != value.strip():
+            value, sent = value.strip(), f"{sent}.trim()"
+        if type(value) not in (str, int, float) or value in ("", text) or "{{" not in repr(self.sight.query):
             return
         others = [str(one.value) for one in self.sent.walk() if one.is_plain and one.parent is not argument]
-        for pattern in patterns_for(str(value).strip(), text, others):
-            form = form or ".trim()" * (str(value) != str(value).strip())
-            shown = str(value).strip()
-            if (
-                likeness_at(shown, place.part.old if isinstance(place.part.old, str) else "", [pattern], loosely=True)
-                is Likeness.SAME
-            ):
-                continue
-            is_own = letters(argument.name) in letters(pattern)
-            for loosely in (False, True):
-                if likeness_at(shown, text, [pattern], loosely=loosely) is Likeness.SAME:
-                    steps = (*place.steps, cel(pattern))
-                    check = f"is_{'equivalent' if loosely else 'stored'}({argument.expression}{form}, {AFTER}, {path_of(steps)})"
-                    is_added = argument.is_item or self._action is Action.ADD
-                    more = {"steps": steps, "is_own_name": is_own, "is_field": True}
-                    yield self._landing(
-                        argument, place, check, 30 + loosely, kind="added" if is_added else "set", **more
-                    )
+        old = place.part.old if isinstance(place.part.old, str) else ""
+        for pattern in patterns_for(str(value), text, others):
+            is_new = likeness_at(value, old, [pattern], loosely=True) is not Likeness.SAME
+            is_own, steps = letters(argument.name) in letters(pattern), (*place.steps, cel(pattern))
+            kind = "added" if argument.is_item or self._action is Action.ADD else "set"
+            for loosely in (False, True) if is_new or is_own else ():
+                if likeness_at(value, text, [pattern], loosely=loosely) is Likeness.SAME:
+                    check = f"{_function(loosely)}({sent}, {AFTER}, {path_of(steps)})"
+                    more = {"steps": steps, "is_own_name": is_own, "is_field": True, "kind": kind}
+                    yield self._landing(argument, place, check, 30 + loosely + 2 * (not is_new), **more)
 
-    def _namesakes_that_differ(self) -> list[Landing]:
+    def _namesakes_that_differ(self) -> Iterator[Landing]:
         """In the thing that was written, a field of an argument's own name may not hold it. That may be a bug."""
         homes = {one.part.parent for one in self.found if one.part and one.part.has_changed and one.is_field}
         homes |= {one.part for one in self.found if one.kind == "added"}
-        look, found = self.sight.look, []
+        look = self.sight.look
         for argument in self.sent.walk() if self._action is not Action.REMOVE else ():
-            compared = look.places.get(".".join(filter(None, argument.key))) if look.shows != "partly" else None
-            for place in self.places.of.values() if REDACTED not in repr(argument.value) else ():
+            if REDACTED in repr(argument.value) or _is_added_to(argument, self._action):
+                continue
+            is_suspect = look.shows != "partly" and dotted(argument.key) in look.places
+            for place in self.places.of.values():
                 part = place.part
-                is_home = part.parent in homes or (
-                    compared and ".".join(s.strip('"') for s in place.steps).endswith(compared)
-                )
-                if is_home and _is_own(argument, place) and argument not in place.used and CUT not in repr(part.new):
-                    if all(map(argument.goes_with, place.used)) and not _is_added_to(argument, self._action):
-                        check = f"is_stored({argument.expression}, {AFTER}, {place.path})"
-                        found.append(self._landing(argument, place, check, 50))
-        return found
+                if not _is_own(argument, place) or argument in place.used or CUT in repr(part.new):
+                    continue
+                is_home = part.parent in homes or (is_suspect and part.parent and part.parent.new == look.after)
+                is_sent_back = is_of_the_call(argument) and argument.value == part.old
+                if is_home and not is_sent_back and all(map(argument.goes_with, place.used)):
+                    yield self._landing(argument, place, f"is_stored({argument.expression}, {AFTER}, {place.path})", 50)
+
+
+def _function(loosely: bool) -> str:
+    return "is_equivalent" if loosely else "is_stored"
 
 
 def _is_added_to(argument: Argument, action: Action) -> bool:

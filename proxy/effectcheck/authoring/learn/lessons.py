@@ -171,8 +171,8 @@ def _try(tool: Tool, draft: Draft, sights: list[Sight]) -> _Tried | None:
     unsuspected = sum(statuses[s].is_failure and s.call.entry.verdict.reason is not Reason.SUSPECT for s in statuses)
     is_aimed, has_before = "{{" in repr(first.query), first.before is not None
     # A list may have a next page. Of two reads of the thing itself, the wider one shows more damage.
-    is_of_one = is_aimed and "[0]" not in repr(first.query) and all(isinstance(s, str) for s in first.look.thing or ())
-    breadth = sum(1 for _ in leaves({"": first.data("after")}))
+    is_of_one = is_aimed and "[0]" not in repr(first.query) and not draft.picks_an_item
+    breadth = sum(1 for _ in leaves({"before": first.data("before"), "after": first.data("after")}))
     shares = (-unsuspected / len(statuses), -draft.unplaced, bool(verified))
     merit = (*shares, is_of_one, is_aimed and has_before, is_aimed, len(verified), has_before, breadth)
     return _Tried(merit, draft, trial)
@@ -206,7 +206,7 @@ def config_of(taught: Sequence[Lesson]) -> str:
     lines = comments(
         [
             f"Learned by `effectcheck learn` from {calls(count)}. Tools with a rule: {ruled:,} of {len(taught):,}.",
-            "Read each comment that starts with REVIEW. A call that a rule's `when` leaves out gets an inferred verdict.",
+            "Read each comment that starts with REVIEW. A call that `when` leaves out gets an inferred verdict.",
         ]
     )
     lines += [as_yaml({"version": FORMAT_VERSION} | ({"sources": sources} if sources else {})).rstrip("\n")]

@@ -9,7 +9,7 @@ from effectcheck.authoring.learn.arguments import Argument
 from effectcheck.authoring.learn.recorded import Sight
 from effectcheck.authoring.quoting import cel, select
 from effectcheck.compare.answers import data_in, id_in
-from effectcheck.compare.how import MISSING
+from effectcheck.compare.how import MISSING, at
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.likeness import REFERENCES, letters
 from effectcheck.compare.paths import is_same_key
@@ -91,41 +91,56 @@ class Places:
         return items.step(part, "0") if is_alone and isinstance(part.value, dict) and not part.is_gone else None
 
     def _by_receipt(self, item: Part) -> str:
+        sent = [str(one.value) for one in self._plain if identifier_kind(one.name) in _IDS]
         for name, value in item.new.items() if item.old is MISSING else ():
             is_own = identifier_kind(name) in _IDS and (name == item.keyed_by or not identified_nouns(name))
-            if is_own and type(value) in (str, int) and str(value) in self._new_ids:
-                if not any(one.value == value and identifier_kind(one.name) in _IDS for one in self._plain):
-                    return f"{{{cel(name)}: {self._new_ids[str(value)]}}}"
+            if is_own and type(value) in (str, int) and str(value) in self._new_ids and str(value) not in sent:
+                return f"{{{cel(name)}: {self._new_ids[str(value)]}}}"
         return ""
 
 
 def _keys_of(item: Part, plain: list[Argument]) -> dict[str, Argument]:
     """The fields by which the call picks out this item: one identifier, or else all that it has sent."""
-    fields = item.old if isinstance(item.old, dict) else item.new
-    pairs = [(name, one) for one in plain for name in fields if is_same_key(fields[name], one.value)]
+    fields = dict(_fields_of(item.old if isinstance(item.old, dict) else item.new))
+    pairs = [(path, one) for one in plain for path in fields if is_same_key(fields[path], one.value)]
 
-    def is_named(name: str, argument: Argument) -> bool:
-        return letters(name) == letters(argument.name)
+    def closeness(pair: tuple[str, Argument]) -> tuple[bool, bool, bool]:
+        name, sent = pair[0].rpartition(".")[2], pair[1].name
+        return letters(name) == letters(sent), identifier_kind(name) == identifier_kind(sent), name == item.keyed_by
 
-    def is_key(name: str, argument: Argument) -> bool:
-        is_its_own = name == item.keyed_by or (name in (*REFERENCES, "_id") and not identified_nouns(name))
-        is_a_reference = argument.is_item and item.has_changed
-        return is_its_own and bool(is_named(name, argument) or identifier_kind(argument.name) or is_a_reference)
+    def is_key(path: str, argument: Argument) -> bool:
+        name = path.rpartition(".")[2]
+        is_its_own = path == item.keyed_by or (name in (*REFERENCES, "_id") and not identified_nouns(name))
+        is_meant = identifier_kind(argument.name) or (argument.is_item and item.has_changed)
+        return is_its_own and bool(closeness((path, argument))[0] or (is_meant and path == name))
 
-    siblings = [other.value for other in item.parent.children if other is not item] if item.parent else []
-    for name, argument in sorted(pairs, key=lambda pair: (pair[0] != item.keyed_by, not is_named(*pair))):
-        if is_key(name, argument) and all(
-            not isinstance(one, dict) or one.get(name) != fields[name] for one in siblings
-        ):
-            return {name: argument}
-    if not item.has_changed:
-        return {}
-    pairs = [pair for pair in pairs if is_named(*pair) or isinstance(pair[1].value, str)]
-    pairs.sort(key=lambda pair: is_named(*pair))
+    others = [other.value for other in item.parent.children if other is not item] if item.parent else []
+    for path, argument in sorted(pairs, key=lambda pair: ("." not in pair[0], closeness(pair)), reverse=True):
+        if is_key(path, argument) and all(at(other, path) != fields[path] for other in others):
+            return {path: argument}
+    is_whole = item.old is MISSING or item.new is MISSING
+    pairs = [pair for pair in pairs if closeness(pair)[0] or (is_whole and "." not in pair[0] and pair[1].value != 1)]
     groups = [
-        {name: one for name, one in pairs if one.indexes == lead.indexes[: len(one.indexes)]} for _, lead in pairs
+        {one: path for path, one in sorted(pairs, key=closeness) if one.indexes == lead.indexes[: len(one.indexes)]}
+        for _, lead in (pairs if item.has_changed else ())
     ]
-    return max(groups, key=lambda group: (sum(is_named(*pair) for pair in group.items()), len(group)), default={})
+    return {path: one for one, path in max(groups, key=len, default={}).items()}
+
+
+def _fields_of(item: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Its own, and those of its parts."""
+    for name, value in item.items():
+        inner = value.items() if isinstance(value, dict) else ()
+        yield from [(name, value), *((f"{name}.{key}", one) for key, one in inner)] if "." not in name else ()
+
+
+def twins_of(expression: str, result: dict[str, Any], value: Any) -> list[str]:
+    """The receipt's other identifiers that have this value. A look may really need one of those."""
+    way, _, own = expression.rpartition(".")
+    way = way if way.startswith("result.") else "result.json"
+    holder = at(result, way.removeprefix("result."))
+    names = [name for name in (*_IDS, "slug", "key") if name != own and isinstance(holder, dict) and name in holder]
+    return [f"{way}.{name}" for name in names if is_same_key(holder[name], value)]
 
 
 def _ids_in(sight: Sight) -> Iterator[tuple[str, str]]:

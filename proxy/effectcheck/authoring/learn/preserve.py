@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from effectcheck.authoring.learn.arguments import Frame, Key, for_each, list_of
-from effectcheck.authoring.learn.draft import Check, calls, named
+from effectcheck.authoring.learn.draft import Check, named
 from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings
 from effectcheck.authoring.learn.lines import label_of
@@ -20,7 +20,7 @@ from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.side_effects import is_clock
 from effectcheck.compare.inferred.terms import is_empty
 from effectcheck.compare.likeness import as_time
-from effectcheck.compare.stored import is_loss, name_of, other_changes
+from effectcheck.compare.stored import is_loss, name_of, other_changes, shown_at
 from effectcheck.core.actions import Action, stem
 from effectcheck.core.observation import Found
 from effectcheck.core.tool_names import words_in
@@ -45,7 +45,9 @@ class Others:
         self._effects = effects
         self._given = given
         self._sights = [sight for sight in effects.sights if sight.before and isinstance(sight.after, Found)]
-        self._allowed = list(dict.fromkeys(_entry(landing, effects, given) for landing in effects.chosen))
+        made = [one.steps for one in effects.chosen if one.kind == "added" and not one.is_field]
+        outer = [one for one in effects.chosen if not any(one.steps[: len(own)] == own != one.steps for own in made)]
+        self._allowed = list(dict.fromkeys(_entry(landing, effects, given) for landing in outer))
         self.changes: dict[tuple[str, tuple[Frame, ...]], list[Change]] = defaultdict(list)
         """By their path, and the loops that it stands in."""
         for one in effects.each:
@@ -130,11 +132,7 @@ class Others:
                 effects.reach(BEFORE), effects.reach(AFTER).replace("after", "before")
             )
         note = effects.record(text, self._sights).note()
-        moved = [
-            f"{changes[0].name} ({calls(len({c.sight for c in changes}))})"
-            for path in free
-            if (changes := self.changes[path]) and path[0] not in expected
-        ]
+        moved = [self.changes[path][0].name for path in free if self.changes[path] and path[0] not in expected]
         note += f" Not checked, since recorded calls changed them: {', '.join(moved)}." * bool(moved)
         names = [changes[0].name for changes in lost.values()]
         note = (
@@ -216,11 +214,9 @@ def _path_to(part: Part, one: Landings) -> tuple[tuple[str, tuple[Frame, ...]], 
     if isinstance(known.value, str) and known is not part:
         if not (labelled := label_of(part.old if part.new == "\n" else part.new)):
             return None
-        path, values = path_of((*place.steps, cel(labelled[0]))), [None, None]
-        for index, text in enumerate((known.old, known.new)):
-            lines = map(label_of, text.splitlines() if isinstance(text, str) else ())
-            values[index] = next((found[1] for found in lines if found and found[0] == labelled[0]), None)
-        return (path, frames), labelled[0].strip(" :={}"), values[0], values[1], False
+        pattern = labelled[0]
+        old, new = (shown_at(text if isinstance(text, str) else "", [pattern]) for text in (known.old, known.new))
+        return (path_of((*place.steps, cel(pattern))), frames), pattern.strip(" :={}"), old, new, False
     below = [step for step in reversed(list(part.upwards())) if known in step.upwards() and step is not known]
     if part.is_item and part.parent and below[-1:] == [part]:
         if is_empty(part.parent.new) and part.parent in one.places.of:

@@ -44,6 +44,9 @@ class Sight:
         """The same for each call at which this look was taken."""
         return json.dumps([self.look.kind, self.look.root, self.query], sort_keys=True)
 
+    def is_aimed_by(self, argument: str) -> bool:
+        return hole(select("args", [argument])) in repr(self.query)
+
     def data(self, moment: str) -> Any:
         seen = getattr(self, moment)
         if not isinstance(seen, Found):
@@ -191,7 +194,9 @@ def _recorded(entries: Sequence[Entry]) -> Iterator[Recorded]:
         if entry.inferred and entry.intent.wire == "http":
             by_upstream[repr(entry.inferred.source)].append(entry)
         elif entry.inferred and isinstance(entry.intent.args, dict):
-            yield Recorded(entry, entry.inferred, entry.intent.args)
+            # A protobuf request has each of its fields, and a secret one is redacted even if it is empty.
+            blank = {name: "" for name, value in entry.intent.args.items() if value == REDACTED}
+            yield Recorded(entry, entry.inferred, entry.intent.args | (blank if entry.intent.wire == "grpc" else {}))
     for requests in by_upstream.values():
         for entry, route in zip(requests, routes_of(requests), strict=True):
             if entry.inferred and (args := _with_parameters(entry, route)) is not None:

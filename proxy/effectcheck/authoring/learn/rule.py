@@ -1,5 +1,7 @@
 """A whole rule, from the calls at which one read was made."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
 
 from effectcheck.authoring.learn import scope
@@ -8,11 +10,11 @@ from effectcheck.authoring.learn.draft import Check, Draft, as_written, slug
 from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.files import source_of_files
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing
-from effectcheck.authoring.learn.places import path_of
+from effectcheck.authoring.learn.places import path_of, twins_of
 from effectcheck.authoring.learn.preserve import Others
 from effectcheck.authoring.learn.recorded import Sight, Tool
-from effectcheck.authoring.learn.trial import LOOK
-from effectcheck.authoring.quoting import cel, has, literal
+from effectcheck.authoring.learn.trial import LOOK, value_of
+from effectcheck.authoring.quoting import cel, has, hole, literal, select
 from effectcheck.compare.field_names import holds_a_secret, is_servers_own
 from effectcheck.compare.how import MISSING
 from effectcheck.compare.inferred.terms import is_empty
@@ -29,12 +31,14 @@ _MAX_SPARE = 12
 def rule_for(tool: Tool, sights: Sequence[Sight]) -> Draft | None:
     """None if the look shows no effect of these calls."""
     action = sights[0].call.action
-    # A new name takes a thing out of its look. Calls that may give one are left to inference.
+    # A new name takes a thing out of its look. Beside other calls, those that may give one are left to inference.
     moved = [s for s in sights if isinstance(s.before, Found) and isinstance(s.after, Absent) and action is Action.SET]
-    renaming = {name for sight in moved for name in sight.call.sent if f"args.{name} " not in repr(sight.query)}
+    renaming = {name for sight in moved for name in sight.call.sent if not sight.is_aimed_by(name)}
     renaming = set(filter(identifier_kind, renaming)) or renaming
-    sights = [sight for sight in sights if sight not in moved and renaming.isdisjoint(sight.call.sent)]
-    return _Rule(tool, Effects(sights)).draft() if sights else None
+    others = [sight for sight in sights if sight not in moved and renaming.isdisjoint(sight.call.sent)]
+    if others:
+        return _Rule(tool, Effects(others)).draft()
+    return _Rule(tool, Effects(moved)).renaming(*renaming) if len(renaming) == 1 and len(moved) == len(sights) else None
 
 
 class _Rule:
@@ -46,13 +50,15 @@ class _Rule:
         self._is_late = self._sights[0].before is None
         keys = {key for landing in effects.chosen for key in landing.also} | effects.address
         values = {landing.key[:1] for landing in effects.chosen} - keys
-        keys |= {(name,) for name in scope.steering(self._call)} | (values if len(values) == 1 else set())
+        has_fields = any(landing.is_own_name and len(landing.frames) == 1 for landing in effects.chosen)
+        keys |= {(name,) for name in scope.steering(self._call)}
+        keys |= values if len(values) == 1 and not has_fields else set()
         self._given = sorted({key[:1] for key in keys if all(key[0] in one.call.sent for one in self._sights)})
         """The arguments without which the rule does not apply."""
         self._spare: dict[Key, list[str]] = {}
 
     def draft(self) -> Draft | None:
-        effects, first = self._effects, self._sights[0]
+        effects = self._effects
         others = Others(effects, self._given)
         expect = [self._check(landing) for landing in effects.chosen]
         is_fresh = any(not landing.rank[0] for landing in effects.chosen)
@@ -60,27 +66,65 @@ class _Rule:
             expect = [gone]
         elif not is_fresh or self._call.action in (Action.MARK, Action.REMOVE):
             expect += [*others.states(), *self._made()]
-        is_suspect = any(record.broken for record in effects.chosen.values())
-        if not any(check.is_active for check in expect[0 if gone or is_fresh or is_suspect else len(effects.chosen) :]):
+        is_fresh |= any(record.broken for record in effects.chosen.values())
+        is_fresh |= self._call.action is Action.SET and any(one.look.shows == "holds" for one in self._sights)
+        if not any(check.is_active for check in expect[0 if gone or is_fresh else len(effects.chosen) :]):
             return None
         if not gone:
             expect += [*self._cleared(), *self._spares(), *self._freshness()]
         expect += [
             Check(self._text(one), record.note(is_active=False), False) for one, record in effects.switched_off.items()
         ]
-        name, source = _source(self._tool, first)
-        keys = {"settle": "1s", "observe": {LOOK: {"from": name, **as_written(first.query)}}, "target": self._target()}
+        preserve = [] if gone else list(others.checks(" ".join(c.text for c in expect), is_firm=self._merges()))
+        return self._draft([*expect, *self._unshown()], preserve, list(self._when()))
+
+    def renaming(self, name: str) -> Draft | None:
+        """No look was taken at the new name. So the rule can only fail a thing that has kept its old one."""
+        effects, root = self._effects, root_of(self._call)
+        is_a_name = identifier_kind(name) or self._call.inferred.verb in ("rename", "move")
+        is_text = all(isinstance(argument.value, str) for _, argument in effects.arguments[name,])
+        if effects.unplaced != [(name,)] or not is_a_name or not is_text:
+            return None
+        # A call may send the name that the thing has already.
+        new, gone = select(root, [name]), f"!after.{LOOK}.exists"
+        olds = sorted(select(root, map(str, key)) for key in effects.address if None not in key)
+        differs = [f'!("/" + {new}).endsWith("/" + string({old}))' for old in olds]
+        if isinstance(self._sights[0].data("before"), dict):
+            gone += effects.reach(f" || values_at({BEFORE}, [{cel(name)}]) == [{new}]")
+        unseen = Check('undecidable("no look was taken at the new name")', "To verify it, observe the new name too.")
+        return self._draft([self._checked(gone), unseen], [], [has(root, name), *self._when(pinning=False), *differs])
+
+    def _draft(self, expect: list[Check], preserve: list[Check], when: list[str]) -> Draft:
+        effects = self._effects
+        name, source = _source(self._tool, self._sights[0])
+        keys = {
+            "settle": "1s",
+            "observe": {LOOK: {"from": name, **as_written(self._query())}},
+            "target": self._target(),
+        }
         return Draft(
             name=slug(self._tool.name),
             match=self._tool.match,
             source_name=name,
             source=source,
-            when=list(self._when()),
+            when=when,
             keys={key: value for key, value in keys.items() if value},
-            expect=[*expect, *self._unshown()],
-            preserve=[] if gone else list(others.checks(" ".join(c.text for c in expect), is_firm=self._merges())),
+            expect=expect,
+            preserve=preserve,
+            picks_an_item=any(step.startswith("{") for one in effects.chosen for step in one.steps),
             unplaced=len(effects.unplaced),
         )
+
+    def _query(self) -> dict[str, object]:
+        """On a young server a thing's `id` may equal its `number`, and then no call has shown which the read takes."""
+        query = json.dumps(self._sights[0].query)
+        for expression in re.findall(r"\{\{ ((?:args|result\.json)[\w.]+) \}\}", query) if self._is_late else ():
+            each = [twins_of(expression, one.call.result, value_of(expression, one)) for one in self._sights]
+            if twins := [twin for twin in each[0] if all(twin in found for found in each)]:
+                same = " && ".join(f"string({twin}) == string({expression})" for twin in twins)
+                guarded = f"{same} ? {expression} : undecidable('it is not known which identifier the read takes')"
+                query = query.replace(hole(expression), json.dumps(hole(guarded))[1:-1])
+        return dict(json.loads(query))
 
     def _text(self, landing: Landing, condition: str = "") -> str:
         return for_each(self._effects.reach(condition or landing.check), landing.frames, self._given)
@@ -122,7 +166,8 @@ class _Rule:
                 if one == landing and one.argument and one.part and is_empty(one.argument.value) and one.part.is_gone
             ]
             if cleared and landing.argument:
-                condition = f"{landing.argument.expression} != {cel(cleared[0])} || values_at({AFTER}, {path_of(landing.steps)}) == []"
+                is_gone = f"values_at({AFTER}, {path_of(landing.steps)}) == []"
+                condition = f"{landing.argument.expression} != {cel(cleared[0])} || {is_gone}"
                 yield Check(self._text(landing, condition), "A recorded call cleared it so.")
 
     def _spares(self) -> Iterator[Check]:
@@ -145,7 +190,7 @@ class _Rule:
                 for other in part.parent.children
                 if (*holder.key, other.key) not in self._effects.arguments and _may_be_sent(str(other.key), other.new)
             ]
-            self._spare[holder.key] = names = names if len(names) <= _MAX_SPARE else []
+            self._spare[holder.key] = names = names[:_MAX_SPARE]
             path = f"[{', '.join((*landing.steps[:-1], 'name'))}]"
             sent = holder.expression
             condition = f"{cel(names)}.all(name, !(name in {sent}) || is_stored({sent}[name], {AFTER}, {path}))"
@@ -158,6 +203,7 @@ class _Rule:
         effects = self._effects
         added = [one for one in effects.chosen if one.kind == "added" and "result" not in one.steps[-1]]
         if self._is_late:
+            yield from [Check(f"after.{LOOK}.exists")] * bool(effects.chosen)  # even if it sent none of the values
             return
         for landing in added if self._call.action is not Action.SET else ():
             now, then = (f"size(values_at({answer}, {path_of(landing.steps)}))" for answer in (AFTER, BEFORE))
@@ -200,9 +246,7 @@ class _Rule:
             arguments = [argument for _, argument in self._effects.arguments[key]]
             if not all(self._is_no_value(argument) for argument in arguments):
                 cause = f"undecidable({cel(f'the look does not show {dotted(key)}')})"
-                text = for_each(
-                    f"{arguments[0].expression} in [null, [], {{}}] || {cause}", arguments[0].frames, self._given
-                )
+                text = for_each(f"{arguments[0].expression} == null || {cause}", arguments[0].frames, self._given)
                 yield Check(
                     text, f"No look has shown {dotted(key)}. If it is not meant to be stored, remove this check."
                 )
@@ -215,7 +259,7 @@ class _Rule:
         )
         return scope.is_no_value(argument, self._call.action) and bool(is_pinned)
 
-    def _when(self) -> Iterator[str]:
+    def _when(self, *, pinning: bool = True) -> Iterator[str]:
         effects, steering = self._effects, scope.steering(self._call)
         parameters = str(self._call.route or "")
         for (name,) in self._given:
@@ -228,7 +272,7 @@ class _Rule:
             names = [other[-1] for other in effects.arguments if other[:-1] == key and other[-1] is not None]
             if isinstance(holder.value, dict):
                 yield scope.only(holder, [*names, *self._spare.get(key, ())], self._given)
-        for key in effects.unplaced:
+        for key in effects.unplaced if pinning else ():
             if key[0] not in steering and (pinned := scope.as_recorded([one for _, one in effects.arguments[key]])):
                 yield pinned
 

@@ -96,10 +96,11 @@ def _status(rule: Rule, sight: Sight, after: Found | Absent) -> Status:
 
 def _spoiled(sight: Sight) -> Iterator[tuple[str, Found | Absent]]:
     before, after = sight.data("before"), sight.data("after")
-    if before != after:
+    if before != after and sight.look.changed is not False:
         yield DROPPED, sight.before or Absent()
     if isinstance(after, dict | list):
-        faults = [*islice(faults_in(after, before, sight.call.sent), _MAX_FAULTS), *_extras(after)]
+        values = {name: value for name, value in sight.call.sent.items() if not sight.is_aimed_by(name)}
+        faults = [*islice(faults_in(after, before, values), _MAX_FAULTS), *_extras(after)]
     else:
         faults = [Fault((), f"{after}\n\nOne more: x", "added to")] if after else []
     for fault in faults:
