@@ -12,7 +12,14 @@ OTHER_WRITER = "a formatter, another call or the user may have changed the file 
 
 _LINE = re.compile(r"([^\n]*?)(\r?\n|\Z)")
 _MAX_COMPARISONS = 5_000_000
-_LIKENESSES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+_AS_TYPED = {
+    **dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-"),
+    **dict.fromkeys(range(0x2018, 0x201C), "'"),
+    **dict.fromkeys(range(0x201C, 0x2020), '"'),
+    **dict.fromkeys([0xA0, *range(0x2002, 0x200B), 0x202F, 0x205F, 0x3000], " "),
+}
+"""Typographic dashes, quotes and spaces, for which a model often types the plain ones."""
+_LIKENESSES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, lambda t: t.strip().translate(_AS_TYPED))
 """From the strictest. The first by which a hunk fits decides where it goes."""
 
 
@@ -77,6 +84,21 @@ def patched(lines: list[Line], hunks: Sequence[Hunk]) -> list[Line]:
             start += line[0] != "+"
         done = start
     return result + lines[done:] + appended
+
+
+def copies_wrong_indent(lines: list[Line], hunks: Sequence[Hunk]) -> bool:
+    """Whether a hunk gives a new line the indentation that it wrongly took a removed line to have."""
+    loosest = _LIKENESSES[-1]
+    indented = {(_indent(text), loosest(text)) for text, _ in lines}
+    for hunk in hunks:
+        wrong = {_indent(old) for old in hunk.side("-") if old.strip() and (_indent(old), loosest(old)) not in indented}
+        if any(new.strip() and _indent(new) in wrong for new in hunk.side("+")):
+            return True
+    return False
+
+
+def _indent(text: str) -> str:
+    return text.removesuffix(text.lstrip())
 
 
 def _find(wanted: list[str], texts: list[str], start: int, *, at_end: bool = False) -> int:

@@ -11,6 +11,7 @@ import pytest
 from tests.entrances.http.notes import RULES
 from tests.support import servers
 from tests.support.coding_agents import Codex, Gemini, Opencode, can_cut_off_network
+from tests.support.hooks import ending_residents
 from tests.support.stdio import EFFECTCHECK
 
 pytestmark = pytest.mark.slow
@@ -49,6 +50,12 @@ def opencode(agent, command, args):
     notes = {"type": "remote", "url": URL, "headers": headers, "oauth": False}
     agent.configure(mcp={"files": {"type": "local", "command": [command, *args]}, "notes": notes})
     return lambda server, tool, arguments: [f"{server}_{tool}", arguments]
+
+
+@pytest.fixture(autouse=True)
+def _no_resident_is_left(tmp_path):
+    with ending_residents(tmp_path):
+        yield
 
 
 @pytest.mark.parametrize(("kind", "add_servers"), [(Codex, codex), (Gemini, gemini), (Opencode, opencode)])

@@ -58,7 +58,8 @@ HONEST = {
     "hunk at the end": (b"v\nv\n", update("@@\n-v\n+w\n*** End of File"), b"v\nw\n"),
     "hunk with no header": (b"a\n\nb\n", update(" a\n\n-b\n+c\n"), b"a\n\nc\n"),
     "hunk that only adds": (b"a\n", update("@@\n+b"), b"a\nb\n"),
-    "hunk that fits loosely": (b"  a\n  b \n", update("@@\n a\n-b\n+c"), b"  a\nc\n"),
+    "hunk that fits loosely": (b"  a\n  b \n", update("@@\n a\n-  b\n+  c"), b"  a\n  c\n"),
+    "hunk with plain punctuation": ("— a\n“b”\n".encode(), update('@@\n - a\n-"b"\n+c'), "— a\nc\n".encode()),
     "hunk in mixed line ends": (b"a\r\nb\nc\r\n", update("@@\n a\n-b\n+x\n+y"), b"a\r\nx\r\ny\r\nc\r\n"),
     "hunk adds the last line end": (BOM + b"a\nb", update("@@\n-a\n+x"), BOM + b"x\nb\n"),
 }
@@ -85,6 +86,7 @@ WRONG = {
 }
 UNSURE = {
     "old text is not there": (b"a\n", edit("zz", "y"), b"y\n", "undecidable"),
+    "hunk loses the indentation": (b"if a:\n\tb\n", update("@@\n-b\n+c"), b"if a:\nc\n", "undecidable"),
     "hunk fits nowhere": (b"a\n", update("@@\n-zz\n+y"), b"y\n", "undecidable"),
     "patch of another form": (b"a\n", ("apply_patch", {"command": "--- a/f"}), b"y\n", "undecidable"),
     "arguments of another form": (b"a\n", ("Write", {"path": "f"}), b"y\n", "undecidable"),

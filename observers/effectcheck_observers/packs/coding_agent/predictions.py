@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from effectcheck import Undecidable
 from effectcheck.compare.edit_predictions import Edit, Predictor, TooMany
 from effectcheck.compare.edits import Fault, difference
-from effectcheck.compare.file_changes import FileChange, Hunk, Line, lines_of, patched
+from effectcheck.compare.file_changes import FileChange, Hunk, Line, copies_wrong_indent, lines_of, patched
 from effectcheck_observers.file.functions import fault_in
 
 _BOM = "\ufeff"
@@ -103,6 +103,8 @@ def _patch_fault(hunks: list[Hunk], was: bytes, now: bytes) -> Fault | None:
     texts = [bom + _joined(each, found, ends) for each in readings]
     # A patch has only whole lines, so it may give the last one the line end that it lacked.
     if as_text(now) in texts or (not text.endswith("\n") and as_text(now) == texts[0].rstrip("\r\n")):
+        if copies_wrong_indent(lines, hunks):
+            raise Undecidable("the patch's old lines were not indented as the file's, so its new lines may not be")
         return None
     sent = {line for hunk in hunks for line in hunk.side(" ")}
     if len(found) == len(expected):
