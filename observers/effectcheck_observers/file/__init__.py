@@ -102,7 +102,11 @@ class FileObserver(Observer):
             seen = await look_at(Place(self._root, f"{self._root}/{query.path}", follow=True), look, layout)
             if not isinstance(seen, Unavailable):
                 return seen
-        seen = await look_at(place := self.place(query), look, layout)
+        return await self._observe_at(self.place(query), look, layout)
+
+    async def _observe_at(self, place: Place, look: Look, layout: Layout = USUAL_LAYOUT) -> Observation:
+        """Every field of a place, also the one that needs a look at a second place."""
+        seen = await look_at(place, look, layout)
         if "pointee" not in look.fields or isinstance(seen, Unavailable):
             return seen
         return replace(seen, fields={**seen.fields, "pointee": await self._pointee(place, look)})

@@ -45,11 +45,12 @@ class ServerDisk(FileObserver):
 
     def __init__(self, source: Folders, folder: Path) -> None:
         Observer.__init__(self, source, folder)
+        self._roots = tuple(source.roots)
         self._since = time.time()
         self._shared_roots: set[str] = set()
 
     def place(self, query: FileQuery) -> Place:
-        return resolve(self._absolute(query.path), self.source.roots, follow=query.follow)
+        return resolve(self._absolute(query.path), self._roots, follow=query.follow)
 
     def subject(self, query: FileQuery) -> Subject:
         try:
@@ -60,10 +61,10 @@ class ServerDisk(FileObserver):
     async def observe(self, query: FileQuery, look: Look) -> Observation:
         server = look.caller.server if look.caller else None
         if server is None:
-            return await look_at(self.place(query), look)
+            return await self._observe_at(self.place(query), look)
         with suppress(Outside):
             if (place := self.place(query)).root in self._shared_roots:
-                return await look_at(place, look)
+                return await self._observe_at(place, look)
         await _unless_slow(self._refresh(server), look)
         try:
             place = self.place(query)
@@ -78,13 +79,14 @@ class ServerDisk(FileObserver):
             return seen if isinstance(seen, Unavailable) else Unavailable(_ANOTHER_DISK)
         if same and _changed_since(place.path, self._since):
             self._shared_roots.add(place.root)
-        return await look_at(place, look)
+        return await self._observe_at(place, look)
 
     async def _refresh(self, server: ToolServer) -> None:
         # The server takes up a client's roots some time after it gets them, and does not say when.
         allowed = await server_view.allowed_folders(server)
         if allowed and allowed != self.source.roots and "get_file_info" in server.tools:
             self.source = await _folders(server, allowed, self.source.home, None)
+            self._roots = tuple(self.source.roots)
 
     def _absolute(self, path: str) -> str:
         if path.startswith("/"):
