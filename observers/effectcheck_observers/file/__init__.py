@@ -19,12 +19,11 @@ from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable,
 from effectcheck.core.observer import Blocks, Subject
 from effectcheck.core.watcher import Watcher
 from effectcheck_observers.file.content import name_as_text
-from effectcheck_observers.file.fields import FIELDS, USUAL_LAYOUT, Layout, read
+from effectcheck_observers.file.fields import BLOCK_FIELDS, FIELDS, USUAL_LAYOUT, Layout, read
 from effectcheck_observers.file.places import Place, resolve
 
 _QUICK_BYTES = 64 * 1024
-_SLOW_FIELDS = ("yaml", "toml", "csv", "xlsx", "docx")
-_BLOCK_FIELDS = frozenset({"traits", "attributes", "pointee"})
+_SLOW_FIELDS = ("yaml", "toml", "csv", "xlsx", "docx", "document", "workbook")
 _PLAIN_NAMES = re.compile(r"\w[^/\0]*(/\w[^/\0]*)*")
 _SERVER_RESOLVES = re.compile(r"~([\w.-]*/|\Z)|[A-Za-z]+://")
 
@@ -64,7 +63,7 @@ class FileObserver(Observer):
     Source = FileSource
     Query = FileQuery
     fields = FIELDS
-    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, _BLOCK_FIELDS)
+    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, BLOCK_FIELDS)
 
     def __init__(self, source: FileSource, folder: Path) -> None:
         super().__init__(source, folder)

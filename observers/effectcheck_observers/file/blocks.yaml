@@ -152,3 +152,66 @@ folder_created:
       else_if_hidden: "{{ $path }} is there, but did not keep its mode or owner."
     - that: '!has(before.folder.entries) || lost_entries(before.folder.entries, after.folder.entries) == 0'
       else: "{{ $path }} was already there, and lost some of its entries."
+
+file_copied:
+  describe: The file at `to` holds what the one at the path held, and replaced nothing else.
+  required: [path, to]
+  observe:
+    old: {path: $path}
+    new: {path: $to}
+  target: before.old.exists
+  expect:
+    - that: after.new.sha256 == before.old.sha256
+      else: '{{ $to }} {{ after.new.exists ? "is not a copy of " + $path : "does not exist" }}.'
+      else_if_hidden: "{{ $to }} is not a copy of {{ $path }}."
+  preserve:
+    - that: '!before.new.exists || after.new.sha256 == before.new.sha256'
+      else: "{{ $to }} was already there, and the copy destroyed it."
+    - that: after.old.sha256 == before.old.sha256
+      else: "{{ $path }} did not stay as it was."
+
+docx_edited:
+  describe: The Word document is what the edit should leave, with all else in it as it was.
+  required: [path, edit]
+  let:
+    edited: ['"docx", before.file.exists ? before.file.document : "", $edit']
+  observe:
+    file: {path: $path}
+  target: edit_applies($edited)
+  expect:
+    - that: after.file.exists && edit_missing($edited, after.file.document) == ""
+      else: >-
+        {{ name($path) }} {{
+          !after.file.exists ? "does not exist"
+          : !has(after.file.document) ? "is not a Word document"
+          : "is not as you asked: " + edit_missing($edited, after.file.document)
+        }}.
+      else_if_hidden: "{{ name($path) }} is not what your edit should leave."
+  preserve:
+    - that: '!has(after.file.document) || edit_damage($edited, after.file.document) == ""'
+      else: "{{ name($path) }} was written, but {{ edit_damage($edited, after.file.document) }}."
+      else_if_hidden: "{{ name($path) }} has your edit, but something else in it was lost or altered."
+    - *keeps-traits
+
+xlsx_edited:
+  describe: The workbook is what the edit should leave, with all else in it as it was.
+  required: [path, edit]
+  let:
+    edited: ['"xlsx", before.file.exists ? before.file.workbook : "", $edit']
+  observe:
+    file: {path: $path}
+  target: edit_applies($edited)
+  expect:
+    - that: after.file.exists && edit_missing($edited, after.file.workbook) == ""
+      else: >-
+        {{ name($path) }} {{
+          !after.file.exists ? "does not exist"
+          : !has(after.file.workbook) ? "is not a workbook"
+          : "is not as you asked: " + edit_missing($edited, after.file.workbook)
+        }}.
+      else_if_hidden: "{{ name($path) }} is not what your edit should leave."
+  preserve:
+    - that: '!has(after.file.workbook) || edit_damage($edited, after.file.workbook) == ""'
+      else: "{{ name($path) }} was written, but {{ edit_damage($edited, after.file.workbook) }}."
+      else_if_hidden: "{{ name($path) }} has your edit, but something else in it was lost or altered."
+    - *keeps-traits

@@ -100,6 +100,18 @@ def _docx(entry: _Entry) -> Any:
     return _parsed("DOCX", lambda data: read_docx(data, entry.deadline), entry.data())
 
 
+def _document(entry: _Entry) -> Any:
+    from effectcheck_observers.file.office.document import read_document
+
+    return _parsed("DOCX", lambda data: read_document(data, entry.deadline), entry.data())
+
+
+def _workbook(entry: _Entry) -> Any:
+    from effectcheck_observers.file.office.workbook import read_workbook
+
+    return _parsed("XLSX", lambda data: read_workbook(data, entry.deadline), entry.data())
+
+
 # Of each field, the types that have it (None for all) and how it is read.
 # Those that read the whole file come first, so that the hash is of the same bytes.
 _CONTENT: dict[str, tuple[tuple[str, ...] | None, Callable[[_Entry], Any]]] = {
@@ -111,12 +123,15 @@ _CONTENT: dict[str, tuple[tuple[str, ...] | None, Callable[[_Entry], Any]]] = {
     "csv": (("file",), _csv),
     "xlsx": (("file",), _xlsx),
     "docx": (("file",), _docx),
+    "document": (("file",), _document),
+    "workbook": (("file",), _workbook),
     "entries": (("directory",), _Entry.entries),
     "sha256": (("file", "directory"), _Entry.sha256),
     "fingerprint": (None, _Entry.fingerprint),
 }
 
-FIELDS = frozenset({*_CONTENT, "size", "type", "mode", "owner", "links", "path", "link"})
+BLOCK_FIELDS = frozenset({"traits", "attributes", "pointee", "document", "workbook"})
+FIELDS = frozenset({*_CONTENT, "size", "type", "mode", "owner", "links", "path", "link"}) - BLOCK_FIELDS
 
 
 def read(place: Place, wanted: frozenset[str], deadline: float, layout: Layout = USUAL_LAYOUT) -> Observation:

@@ -8,6 +8,7 @@ from typing import Any
 from effectcheck import Undecidable
 from effectcheck.compare.edits import Fault, fault, fits_several_places
 from effectcheck_observers.file.content import BY_INODE
+from effectcheck_observers.file.office import edit_applies, edit_damage, edit_missing
 from effectcheck_observers.file.traits import lost_traits
 
 _OLDER_ENCODINGS = ("latin-1", "cp1252", "cp1250", "cp1251", "cp932", "gbk", "big5", "cp949")
@@ -76,6 +77,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
         fits_several_places,
         has_edits,
         edit_fault,
+        edit_applies,
+        edit_missing,
+        edit_damage,
         lost_traits,
         lost_entries,
         name,

@@ -9,6 +9,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from effectcheck import Unavailable
@@ -21,7 +22,7 @@ MAX_CELLS = 500_000
 MAX_CHARS = 32_000_000
 """In all cells. A text or a formula that is stored once can be used in any number of them."""
 
-_MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _STREAMED = re.compile(r"xl/(worksheets/[^/]+|sharedStrings|calcChain)\.xml")
 _STALE = re.compile(rb"""fullCalcOnLoad=["'](1|true)|calcMode=["']manual""")
 _LIKE_A_FORMULA = re.compile("'*=")
@@ -32,34 +33,40 @@ _Grid = dict[int, dict[int, Any]]
 
 
 def read_xlsx(data: bytes, deadline: float = math.inf, header_line: int = 1) -> dict[str, Any]:
+    with opened(data, deadline) as book:
+        return book.read(header_line)
+
+
+@contextmanager
+def opened(data: bytes, deadline: float) -> Iterator["Workbook"]:
     streamed = archive.opened(data, "xlsx", deadline, lambda name: bool(_STREAMED.fullmatch(name)))
     with streamed as file, warnings.catch_warnings(action="ignore"):  # the library's warnings quote the document
-        return _Workbook(file, deadline).read(header_line)
+        yield Workbook(file, deadline)
 
 
-class _Workbook:
+class Workbook:
     def __init__(self, file: Any, deadline: float) -> None:
         from openpyxl.reader.excel import ExcelReader
         from openpyxl.styles.stylesheet import apply_stylesheet
 
-        self._deadline = deadline
+        self.deadline = deadline
         self._cells = self._chars = 0
-        self._reader = reader = ExcelReader(file, read_only=True, keep_links=False)
+        self.reader = reader = ExcelReader(file, read_only=True, keep_links=False)
         reader.read_manifest()
         reader.read_workbook()
         apply_stylesheet(reader.archive, reader.wb)
-        self._texts = list(self._shared_texts())
+        self.texts = list(self._shared_texts())
         # Libraries that cannot calculate store 0 or nothing for a formula, and ask Excel to calculate on opening.
         self._stale = bool(_STALE.search(reader.archive.read(reader.parser.workbook_part_name)))
 
     def read(self, header_line: int) -> dict[str, Any]:
         book: dict[str, Any] = {"sheets": [], "cells": {}, "values": {}, "merged": {}, "rows": {}}
-        for sheet, link in self._reader.parser.find_sheets():
-            check_time(self._deadline)
+        for sheet, link in self.reader.parser.find_sheets():
+            check_time(self.deadline)
             book["sheets"].append(sheet.name)
             for name, part in self._sheet(link.target, header_line).items():
                 book[name][sheet.name] = part
-        if not book["sheets"] or len(book["cells"]) != len(self._reader.parser.sheets):
+        if not book["sheets"] or len(book["cells"]) != len(self.reader.parser.sheets):
             raise Unreadable("its list of sheets is damaged, or it was saved as Strict Open XML")
         return book
 
@@ -68,11 +75,11 @@ class _Workbook:
         from openpyxl.xml.constants import SHARED_STRINGS
         from openpyxl.xml.functions import iterparse
 
-        if part := self._reader.package.find(SHARED_STRINGS):
-            for _, node in iterparse(self._reader.archive.open(part.PartName[1:])):
-                if node.tag == _MAIN + "si":
-                    check_time(self._deadline)
-                    runs = (*node.findall(_MAIN + "t"), *node.findall(f"{_MAIN}r/{_MAIN}t"))
+        if part := self.reader.package.find(SHARED_STRINGS):
+            for _, node in iterparse(self.reader.archive.open(part.PartName[1:])):
+                if node.tag == MAIN + "si":
+                    check_time(self.deadline)
+                    runs = (*node.findall(MAIN + "t"), *node.findall(f"{MAIN}r/{MAIN}t"))
                     yield "".join(run.text or "" for run in runs)
                     node.clear()
 
@@ -80,9 +87,9 @@ class _Workbook:
         from openpyxl.utils import get_column_letter
         from openpyxl.worksheet._reader import WorkSheetParser
 
-        book = self._reader.wb
+        book = self.reader.wb
         parser = WorkSheetParser(
-            self._reader.archive.open(part), self._texts, True, book.epoch, book._date_formats, book._timedelta_formats
+            self.reader.archive.open(part), self.texts, True, book.epoch, book._date_formats, book._timedelta_formats
         )
         parse_cell = parser.parse_cell
         cells: dict[str, Any] = {}
@@ -93,32 +100,32 @@ class _Workbook:
         def keep(element: Any) -> None:
             nonlocal unfilled
             cell = parse_cell(element)
-            entered = value = _plain(cell["value"])
-            if element.find(_MAIN + "f") is not None:
-                entered = _formula(formula := parser.parse_formula(element))
+            entered = value = plain(cell["value"])
+            if element.find(MAIN + "f") is not None:
+                entered = as_entered(formula := parser.parse_formula(element))
                 value = "" if value is None and element.get("t") == "str" else value
                 value = _NOT_CALCULATED if self._stale or value is None else value
                 unfilled |= value is _NOT_CALCULATED and ":" in (getattr(formula, "ref", None) or "")
             elif value is None or value == "":
                 return  # it has only a format
             elif cell["data_type"] == "e" and element.get("t") != "e":  # the library's mark for an impossible date
-                entered = value = float(element.findtext(_MAIN + "v"))
+                entered = value = float(element.findtext(MAIN + "v"))
             elif isinstance(value, str) and _LIKE_A_FORMULA.match(value):
                 entered = "'" + value
-            self._count(entered, value)
+            self.count(entered, value)
             address = f"{get_column_letter(cell['column'])}{cell['row']}"
             cells[address], values[address] = entered, value
             grid.setdefault(cell["row"], {})[cell["column"]] = value
 
         parser.parse_cell = keep
         for _ in parser.parse():
-            check_time(self._deadline)
+            check_time(self.deadline)
         merged = sorted(area.ref for area in parser.merged_cells.mergeCell) if parser.merged_cells else []
         if unfilled:
             return {"cells": cells, "values": _NOT_CALCULATED, "merged": merged, "rows": _NOT_CALCULATED}
         return {"cells": cells, "values": values, "merged": merged, "rows": _rows(grid, merged, header_line)}
 
-    def _count(self, entered: Any, value: Any) -> None:
+    def count(self, entered: Any, value: Any) -> None:
         self._cells += 1
         self._chars += len(entered) if isinstance(entered, str) else 0
         self._chars += len(value) if isinstance(value, str) and value is not entered else 0
@@ -126,7 +133,7 @@ class _Workbook:
             raise OverLimit(f"the workbook has over {MAX_CELLS:,} cells or {MAX_CHARS:,} characters")
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if isinstance(value, str) and "_x" in value:
         from openpyxl.utils.escape import unescape
 
@@ -138,7 +145,7 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _formula(formula: Any) -> str:
+def as_entered(formula: Any) -> str:
     """An array formula and a data table are in braces, as Excel shows them."""
     if isinstance(formula, str):
         return formula
