@@ -18,6 +18,7 @@ a budget is built and rearranged:
   - [create_sheet, {sheet: OMITTED, new_name: Sum up, position: 1}]
   - [write_range, {sheet: Sum up, at: B2, rows: [["=Data!D5", '=IFS(Data!B3>1,"a b",TRUE,"c")', Site]],
                    links: [{cell: D2, target: "https://example.com/"}]}]
+  - [set_note, {cell: A2, text: blue}]
   - [sort_range, {range: "A1:E4", sort_by: [{column: Price, order: descending}]}]
   - [insert_rows_or_columns, {axis: rows, start: 3, count: 2}]
   - [insert_rows_or_columns, {axis: columns, start: 2}]
@@ -52,6 +53,7 @@ a dashboard is laid out:
   - [set_sheet_layout, {layout: {view: {zoom: 120, right_to_left: true}}}, "lost, then UNKNOWN undecidable: not checked"]
   - [set_table, {range: "A1:D4", name: Sales, options: {style: TableStyleMedium2}}]
   - [set_table, {name: Sales, options: {striped_columns: true}}]
+  - [write_range, {at: D4, rows: [["=[@Q1]+[@Q2]"]]}]
   - [add_conditional_format, {range: "B2:C4", rule: {type: cell_value, operator: greaterThan, values: ["3"], fill_color: FFC7CE}}]
   - [add_conditional_format, {range: "B2:C4", rule: {type: color_scale, colors: ["#FFFFFF", "#00FF00"]}}]
   - [add_conditional_format, {range: "D2:D4", rule: {type: data_bar, colors: ["638EC6"]}}]

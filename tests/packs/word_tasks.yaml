@@ -32,7 +32,7 @@ a proposal is written and revised:
 a table is formatted:
   - [create_document, {}]
   - [add_table, {rows: 4, cols: 3, data: [[A, B, C], [d, e, f], [g, h, i], [j, "", ""]]}]
-  - [format_table, {table_index: 0, has_header_row: true, border_style: double, shading: [[D9E2F3, D9E2F3]]}]
+  - [format_table, {table_index: 0, has_header_row: true, border_style: double}]
   - [set_table_cell_shading, {table_index: 0, row_index: 1, col_index: 1, fill_color: "#ffff00"}]
   - [format_table_cell_text, {table_index: 0, row_index: 1, col_index: 0, text_content: new, italic: true}]
   - [format_table_cell_text, {table_index: 0, row_index: 0, col_index: 0, color: blue, font_size: 9}]
@@ -49,7 +49,8 @@ a table is formatted:
   - [highlight_table_header, {table_index: 0}]
   - [add_table, {rows: 3, cols: 1}]
   - [apply_table_alternating_rows, {table_index: 1}]
-  - [search_and_replace, {find_text: new, replace_text: newer}]
+  - [search_and_replace, {find_text: new, replace_text: newer}, 'FAILED mismatch: "newerer"']  # once for each merged row
+  - [format_table, {table_index: 1, shading: [D9E2F3]}, 'FAILED mismatch: "D", not "D9E2F3"']
 
 the server's faults are caught:
   - [create_document, {}]

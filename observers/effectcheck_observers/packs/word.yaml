@@ -236,8 +236,7 @@ rules:
             (args.?has_header_row.orValue(null) == true ? [dyn({"row": 0, "format": {"bold": true}})] : [])
             + (args.?border_style.orValue(null) in [null, ""]
               ? [] : [dyn({"format": {"border": args.border_style.lowerAscii()}})])
-            + lists.range(size(fills)).map(r, lists.range(size(fills[r])).filter(c, fills[r][c] != "").map(c,
-              dyn({"row": r, "column": c, "format": {"fill": fills[r][c]}}))).flatten()) }}
+            + lists.range(size(fills)).filter(r, fills[r] != "").map(r, dyn({"row": r, "format": {"fill": fills[r]}}))) }}
 
   - <<: *rule
     name: cell-text

@@ -33,6 +33,14 @@ class Edit(Struct, tag_field="do", forbid_unknown_fields=True, kw_only=True):
             raise NoMatch
         return book.sheets[name or self.sheet]
 
+    @staticmethod
+    def leave_notes_open(book: Book, after: Book, sheet: str, cells: Area) -> None:
+        """Tools differ in whether notes and links go along with their cells."""
+        things = book.sheets[sheet].things
+        for name in things | after.sheets.get(sheet, Sheet()).things:
+            if name.startswith(("note ", "link ")) and _overlap(cells, area(name.split()[1])):
+                things[name] = {"kind": Open.ANY, OTHERS: Open.ANY}
+
 
 class Link(Struct, forbid_unknown_fields=True):
     cell: str
@@ -95,7 +103,11 @@ class Format(Edit, tag="format"):
         places = area(self.range).addresses()
         for place in set(places) - hidden:
             cell = sheet.cells.setdefault(place, {})
-            cell |= {name: None if value == book.usual[name] else value for name, value in asked.items() if name in book.usual}
+            cell |= {
+                name: None if value == book.usual[name] else value
+                for name, value in asked.items()
+                if name in book.usual
+            }
         if unread := asked.keys() - book.usual.keys():
             return f"the format {min(unread)} is not checked"
         is_unread = hidden.issuperset(places) or any(_overlap(area(self.range), area(part)) for part in sheet.filled)
@@ -137,7 +149,12 @@ class Copy(Edit, tag="copy"):
     skip_blanks: bool = False
 
     def apply(self, book: Book, after: Book) -> str:
-        source, target, cells, start = self.own_sheet(book), self.own_sheet(book, self.to_sheet), area(self.range), area(self.at)
+        source, target, cells, start = (
+            self.own_sheet(book),
+            self.own_sheet(book, self.to_sheet),
+            area(self.range),
+            area(self.at),
+        )
         old, doubt = {place: dict(source.cells.get(place, {})) for place in cells.addresses()}, ""
         _refuse_filled(source, cells)
         for row, column in cells.positions():
@@ -154,6 +171,8 @@ class Copy(Edit, tag="copy"):
                 content, doubt = {"formula": Open.SOME}, "a transposed formula is not checked"
             format = new if self.paste in ("all", "formats") else kept
             target.cells[place] = {name: value for name, value in format.items() if name not in CONTENT} | content
+        if self.paste == "all":
+            self.leave_notes_open(book, after, self.to_sheet or self.sheet, Area(*start[:2], *area(place)[2:]))
         return doubt
 
 
@@ -177,8 +196,11 @@ class Sort(Edit, tag="sort"):
             if any(isinstance(value, str) and re.search(r"[^ 0-9A-Za-z]", value[:1]) for value in values.values()):
                 raise Undecidable("a text to sort by starts with a sign, whose place depends on the language")
             ranks = {row: _rank(value) for row, value in values.items() if value is not None}
-            rows = sorted(ranks, key=ranks.__getitem__, reverse=key.order == "descending") + [r for r in rows if r not in ranks]
+            rows = sorted(ranks, key=ranks.__getitem__, reverse=key.order == "descending") + [
+                r for r in rows if r not in ranks
+            ]
         _rearrange(sheet, cells, rows, self.has_header)
+        self.leave_notes_open(book, after, self.sheet, cells)
 
 
 class RemoveDuplicates(Edit, tag="remove_duplicates"):
@@ -194,6 +216,7 @@ class RemoveDuplicates(Edit, tag="remove_duplicates"):
             values = (_value(sheet, row, column) for column in columns or range(cells.left, cells.right + 1))
             firsts.setdefault(tuple(map(_rank, values)), row)
         _rearrange(sheet, cells, list(firsts.values()), self.has_header)
+        self.leave_notes_open(book, after, self.sheet, cells)
 
 
 class Fill(Edit, tag="fill"):
@@ -207,6 +230,7 @@ class Fill(Edit, tag="fill"):
             origin = address(cells.top, column) if self.direction == "down" else address(row, cells.left)
             if origin != (place := address(row, column)):
                 sheet.cells[place] = _moved(sheet.cells.get(origin, {}), origin, place)
+        self.leave_notes_open(book, after, self.sheet, cells)
 
 
 class Replace(Edit, tag="replace"):
@@ -223,9 +247,15 @@ class Replace(Edit, tag="replace"):
             for cell in sheet.cells.values():
                 for name, old in _content(cell).items():
                     is_date = not isinstance(old, str) and re.search("[ymdhs]", str(cell.get("number_format", "")))
-                    if isinstance(old, bool) or (name == "formula" and not self.in_formulas) or (is_date and name == "value"):
+                    if (
+                        isinstance(old, bool)
+                        or (name == "formula" and not self.in_formulas)
+                        or (is_date and name == "value")
+                    ):
                         continue
-                    text, count = re.subn(pattern, lambda _: self.new, str(old), flags=0 if self.case_sensitive else re.I)
+                    text, count = re.subn(
+                        pattern, lambda _: self.new, str(old), flags=0 if self.case_sensitive else re.I
+                    )
                     if count:
                         matched = True
                         cell |= {name: Likely(spelt(text))} if name == "formula" else _retyped(text)

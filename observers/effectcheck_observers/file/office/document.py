@@ -154,7 +154,9 @@ class _Reader:
         level = int(_value(numbering.find(W + "ilvl")) or 0)
         parts = (link.target_part for link in self._document.part.rels.values() if link.reltype.endswith("/numbering"))
         definition = f"w:abstractNum[@w:abstractNumId = ../w:num[@w:numId={number}]/w:abstractNumId/@w:val]"
-        marks = [mark for p in parts for mark in p.element.xpath(f"{definition}/w:lvl[@w:ilvl={level}]/w:numFmt/@w:val")]
+        marks = [
+            mark for p in parts for mark in p.element.xpath(f"{definition}/w:lvl[@w:ilvl={level}]/w:numFmt/@w:val")
+        ]
         return "undefined" if not marks else "bullet" if marks[0] == "bullet" else "number"
 
     def _table(self, element: Any) -> Node:

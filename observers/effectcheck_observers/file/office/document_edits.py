@@ -1,6 +1,7 @@
 """The edits of the block `docx_edited`. Each changes the tree of the look before into what it must leave."""
 
 import re
+from contextlib import suppress
 from typing import Any, Literal
 
 import msgspec
@@ -8,7 +9,17 @@ from msgspec import Struct
 
 from effectcheck import Undecidable
 from effectcheck_observers.file.office.document import Document, Node, Run, facts_of
-from effectcheck_observers.file.office.facts import OTHERS, About, Expected, Facts, Likely, NoMatch, Open, color, is_color
+from effectcheck_observers.file.office.facts import (
+    OTHERS,
+    About,
+    Expected,
+    Facts,
+    Likely,
+    NoMatch,
+    Open,
+    color,
+    is_color,
+)
 
 _OF_TEXT = ("bold", "italic", "underline", "strikethrough", "color", "font_size", "font_name")
 _POINTS = {"points": 1, "inches": 72, "cm": 72 / 2.54}
@@ -137,7 +148,9 @@ class Cells(Struct, forbid_unknown_fields=True):
 
     def includes(self, row: int, column: int) -> bool:
         below = row - (row if self.row is None else self.row)
-        return self.column in (None, column) and (below == 0 or bool(self.every and below > 0 and not below % self.every))
+        return self.column in (None, column) and (
+            below == 0 or bool(self.every and below > 0 and not below % self.every)
+        )
 
 
 class FormatTable(Edit, tag="format_table"):
@@ -185,8 +198,11 @@ class Merge(Edit, tag="merge"):
             raise NoMatch
         if any("merged_into" in cell.format for cell in cells):
             raise Undecidable("some of the cells were merged already")
-        filled = [cell for cell in cells if len(cell.children) > 1 or any(p.runs for p in cell.paragraphs())]
-        cells[0].children = [child for cell in filled or cells[:1] for child in cell.children]
+        cells[0].children = [child for cell in cells for child in cell.children if not _is_blank(child)]
+        with suppress(IndexError, NoMatch):  # a tool may keep or drop the blank paragraphs
+            made = _table(after, self.table).children[top].children[left].children
+            if [child for child in made if not _is_blank(child)] == cells[0].children:
+                cells[0].children = made
         cells[0].format["width"] = Open.ANY
         for cell in cells[1:]:
             cell.format, cell.children = {"merged_into": [top, left]}, []
@@ -258,6 +274,10 @@ def _end(document: Document) -> int:
 def _is_contents(paragraph: Node) -> bool:
     """Word writes a table of contents anew, so tools leave it alone."""
     return str(paragraph.format["style"]).lower().startswith("toc")
+
+
+def _is_blank(node: Node) -> bool:
+    return node.kind == "paragraph" and not node.runs and node.format.keys() <= {"style", "alignment"}
 
 
 def _has_fill(document: Document, fill: str) -> bool:

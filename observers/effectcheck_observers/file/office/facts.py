@@ -18,8 +18,16 @@ OTHERS = "*"
 
 _SHOWN_CHARS = 60
 _COLORS = {
-    **{"black": "000000", "white": "FFFFFF", "gray": "808080", "grey": "808080", "red": "FF0000", "green": "008000"},
-    **{"blue": "0000FF", "yellow": "FFFF00", "purple": "800080", "orange": "FFA500"},
+    "black": "000000",
+    "white": "FFFFFF",
+    "gray": "808080",
+    "grey": "808080",
+    "red": "FF0000",
+    "green": "008000",
+    "blue": "0000FF",
+    "yellow": "FFFF00",
+    "purple": "800080",
+    "orange": "FFA500",
 }
 
 

@@ -17,7 +17,10 @@ _REFERENCE = re.compile(
     rf"{_TEXT}|\[[^\]]*\]|(?<![\w.$])(?:(?P<sheet>{_SHEET})!)?"
     rf"(?P<area>{_CELL}(?::{_CELL})?|\$?[A-Z]{{1,3}}:\$?[A-Z]{{1,3}}|\$?\d+:\$?\d+)(?![\w.(])"
 )
-_SPELLING = re.compile(rf"({_TEXT})|'([\w.]+)'(?=!)|_xl(?:fn|ws|pm)\.|^\{{|(?<=[,(+*/&=<>-]) +| +(?=[,)+*/&=<>-])|(\w+)")
+_THIS_ROW = re.compile(r"\b[\w.]*\[\[#This Row\], ?\[([^\]]*)\]\]|(?:\b[\w.]+)?\[@\[?([^\[\]]*)\]?\]")
+_SPELLING = re.compile(
+    rf"({_TEXT})|'([\w.]+)'(?=!)|_xl(?:fn|ws|pm)\.|^\{{|(?<=[,(+*/&=<>-]) +| +(?=[,)+*/&=<>-])|(\w+)"
+)
 
 
 class Area(NamedTuple):
@@ -64,6 +67,7 @@ def qualified(written: str, sheet: str) -> str:
 def spelt(formula: str) -> str:
     """Without what differs between a formula as it is typed and as it is stored: case, spaces and prefixes."""
     formula = formula.removesuffix("}") if formula.startswith("{=") else formula
+    formula = _THIS_ROW.sub(lambda found: f"[@{found[1] or found[2]}]", formula)
     return _SPELLING.sub(lambda found: found[1] or (found[2] or found[3] or "").upper(), formula)
 
 

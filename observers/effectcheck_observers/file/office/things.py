@@ -15,11 +15,24 @@ _LEGENDS = {"r": "right", "l": "left", "t": "top", "b": "bottom"}
 _GROUPINGS = {"clustered": "standard", "percentStacked": "percent_stacked"}
 _LABELS = {"value": "showVal", "percent": "showPercent", "category": "showCatName", "series": "showSerName"}
 _RULES = {
-    **{"cellIs": "cell_value", "expression": "formula", "colorScale": "color_scale", "dataBar": "data_bar"},
-    **{"iconSet": "icon_set", "duplicateValues": "duplicate", "uniqueValues": "unique", "timePeriod": "date"},
-    **{"containsText": "contains_text", "notContainsText": "not_contains_text", "beginsWith": "begins_with"},
-    **{"endsWith": "ends_with", "containsBlanks": "blanks", "notContainsBlanks": "no_blanks", "top10": "top"},
-    **{"containsErrors": "errors", "notContainsErrors": "no_errors", "aboveAverage": "above_average"},
+    "cellIs": "cell_value",
+    "expression": "formula",
+    "colorScale": "color_scale",
+    "dataBar": "data_bar",
+    "iconSet": "icon_set",
+    "duplicateValues": "duplicate",
+    "uniqueValues": "unique",
+    "timePeriod": "date",
+    "containsText": "contains_text",
+    "notContainsText": "not_contains_text",
+    "beginsWith": "begins_with",
+    "endsWith": "ends_with",
+    "containsBlanks": "blanks",
+    "notContainsBlanks": "no_blanks",
+    "top10": "top",
+    "containsErrors": "errors",
+    "notContainsErrors": "no_errors",
+    "aboveAverage": "above_average",
 }
 
 
@@ -74,7 +87,10 @@ def notes(root: Any) -> Iterator[Thing]:
 
 
 def pivot_table(root: Any, cache: Any) -> Thing:
-    fields, cells = [field.get("name") for field in _all(cache, "cacheFields/cacheField")], attribute(root, "location", "ref")
+    fields, cells = (
+        [field.get("name") for field in _all(cache, "cacheFields/cacheField")],
+        attribute(root, "location", "ref"),
+    )
     source = "cacheSource/worksheetSource"
 
     def named(path: str, key: str) -> list[str]:
@@ -118,19 +134,32 @@ def _chart(root: Any) -> dict[str, Any]:
     facts = {
         "type": "column" if attribute(plot, "barDir") == "col" else kind,
         "title": _title(root, "chart"),
-        "legend": _LEGENDS.get(attribute(root, "chart/legend/legendPos", default="r")) if _all(root, "chart/legend") else "none",
+        "legend": _LEGENDS.get(attribute(root, "chart/legend/legendPos", default="r"))
+        if _all(root, "chart/legend")
+        else "none",
         "grouping": _GROUPINGS.get(grouping, grouping),
         "source": _block([reference.text for item in series for reference in _all(item, "/f")]),
         "series_in": "rows" if values and _is_a_row(values[0]) else "columns",
-        "colors": [color.get("val") for item in series for color in _all(item, "dPt/spPr//srgbClr") or _all(item, "spPr//srgbClr")[:1]],
+        "colors": [
+            color.get("val")
+            for item in series
+            for color in _all(item, "dPt/spPr//srgbClr") or _all(item, "spPr//srgbClr")[:1]
+        ],
         "markers": attribute(plot, "ser/marker/symbol") != "none",
         "smooth": is_on(plot, "ser/smooth"),
         "data_labels.show": [] if labels is None else sorted(k for k, tag in _LABELS.items() if is_on(labels, tag)),
     }
     for name, link in zip(("x_axis", "y_axis"), _all(plot, "axId"), strict=False):
         if (axis := axes.get(link.get("val"))) is not None:
-            facts |= {f"{name}.title": _title(axis, "."), f"{name}.number_format": attribute(axis, "numFmt", "formatCode")}
-            facts |= {f"{name}.{end}": float(limit.get("val")) for end in ("min", "max") for limit in _all(axis, f"scaling/{end}")}
+            facts |= {
+                f"{name}.title": _title(axis, "."),
+                f"{name}.number_format": attribute(axis, "numFmt", "formatCode"),
+            }
+            facts |= {
+                f"{name}.{end}": float(limit.get("val"))
+                for end in ("min", "max")
+                for limit in _all(axis, f"scaling/{end}")
+            }
     for index, item in enumerate(series):
         labelled = qualified(_text(item, "cat//f") or _text(item, "xVal//f"), "")
         facts.setdefault("categories", labelled)
@@ -167,7 +196,11 @@ def _is_a_row(reference: str) -> bool:
 def _rule(rule: Any) -> dict[str, Any]:
     kind, formulas = _RULES.get(rule.get("type")), [spelt(formula.text or "") for formula in _all(rule, "formula")]
     return {
-        "type": "bottom" if is_on(rule, ".", "bottom") else "below_average" if rule.get("aboveAverage") == "0" else kind,
+        "type": "bottom"
+        if is_on(rule, ".", "bottom")
+        else "below_average"
+        if rule.get("aboveAverage") == "0"
+        else kind,
         "operator": rule.get("operator"),
         "values": formulas,
         "formula": next(iter(formulas), None),
@@ -187,15 +220,23 @@ def _validation(rule: Any) -> dict[str, Any]:
         "type": rule.get("type", "").replace("textLength", "text_length"),
         "operator": rule.get("operator", "between"),
         "options": first[1:-1].split(",") if first and first.startswith('"') else None,
-        **{"source": first, "formula": first, "minimum": first, "maximum": second},
+        "source": first,
+        "formula": first,
+        "minimum": first,
+        "maximum": second,
         "allow_blank": is_on(rule, ".", "allowBlank"),
-        **{"prompt_title": rule.get("promptTitle"), "prompt": rule.get("prompt"), "error_title": rule.get("errorTitle")},
-        **{"error_message": rule.get("error"), "error_style": rule.get("errorStyle", "stop")},
+        "prompt_title": rule.get("promptTitle"),
+        "prompt": rule.get("prompt"),
+        "error_title": rule.get("errorTitle"),
+        "error_message": rule.get("error"),
+        "error_style": rule.get("errorStyle", "stop"),
     }
 
 
 def _title(element: Any, path: str) -> str | None:
-    return "\n".join("".join(t.text or "" for t in _all(line, "/t")) for line in _all(element, f"{path}/title//p")) or None
+    return (
+        "\n".join("".join(t.text or "" for t in _all(line, "/t")) for line in _all(element, f"{path}/title//p")) or None
+    )
 
 
 def _text(element: Any, path: str) -> str:
@@ -204,4 +245,6 @@ def _text(element: Any, path: str) -> str:
 
 def _all(element: Any, path: str) -> list[Any]:
     """The path's names may be in any namespace, and an empty step goes down any number of levels."""
-    return list(element.findall("./" + "/".join(step if step in ("", ".", "*") else f"{{*}}{step}" for step in path.split("/"))))
+    return list(
+        element.findall("./" + "/".join(step if step in ("", ".", "*") else f"{{*}}{step}" for step in path.split("/")))
+    )

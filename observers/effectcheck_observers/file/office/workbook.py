@@ -90,7 +90,9 @@ class _Reader:
         for name in filter(lambda name: name.startswith("merge "), sheet.things):
             for covered in area(name.split()[1]).addresses()[1:]:  # their formats do not show, and tools drop them
                 check_time(self._book.deadline)
-                sheet.cells[covered] = {k: v for k, v in sheet.cells.get(covered, {}).items() if k in ("value", "formula")}
+                sheet.cells[covered] = {
+                    k: v for k, v in sheet.cells.get(covered, {}).items() if k in ("value", "formula")
+                }
         for filled in sheet.filled:
             for address in area(filled).addresses():
                 check_time(self._book.deadline)
@@ -206,7 +208,9 @@ def _layout(sheet: Sheet, root: Any) -> None:
 
 
 def _line(sheet: Sheet, element: Any, kind: str, names: list[str]) -> None:
-    size, key = (element.get("ht"), "row_heights_pt") if kind == "row" else (element.get("width"), "column_widths_chars")
+    size, key = (
+        (element.get("ht"), "row_heights_pt") if kind == "row" else (element.get("width"), "column_widths_chars")
+    )
     for name in names:
         if size:
             sheet.layout[f"{key}.{name}"] = float(size)
@@ -215,7 +219,13 @@ def _line(sheet: Sheet, element: Any, kind: str, names: list[str]) -> None:
 
 
 def _color(color: Any) -> str:
-    return "automatic" if color is None else color.rgb[-6:].upper() if color.type == "rgb" else f"{color.type} {color.value}"
+    return (
+        "automatic"
+        if color is None
+        else color.rgb[-6:].upper()
+        if color.type == "rgb"
+        else f"{color.type} {color.value}"
+    )
 
 
 def _one(values: list[str]) -> str:
