@@ -88,10 +88,9 @@ def test_a_server_that_cannot_be_inspected_says_why(argv, message):
 def test_every_built_in_pack_loads_and_is_listed():
     done = effectcheck("packs")
     names = [line for line in done.stdout.splitlines() if not line.startswith(" ")]
-    assert (names, done.stderr) == (
-        ["coding-agent", "filesystem", "git", "kubernetes", "memory", "postgres", "sqlite"],
-        "",
-    )
+    files = (Path(__file__).parents[2] / "observers/effectcheck_observers/packs").glob("*.yaml")
+    assert (names, done.stderr) == (sorted(file.stem for file in files), "")
+    assert "filesystem" in names
 
 
 def test_a_plain_api_shows_its_routes_in_line_and_asks_for_a_credential_that_a_source_borrows():
