@@ -1,13 +1,15 @@
-"""Reads a resource with GET. The config names the server, and call data can only fill a segment or a query value."""
+"""Reads a resource with GET, or with a POST that the config calls a read. Call data can only fill single values."""
 
+import json
 import re
 import ssl
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import aiohttp
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from multidict import CIMultiDict
 from yarl import URL
 
@@ -41,6 +43,8 @@ _PAGE_PARAMETERS = {
 }
 """The parameter that takes each token. Any other would be a guess, and might filter the list instead."""
 _URL_PUNCTUATION = "%/?:@!$&'()*+,;="
+_NOT_GRAPHQL_SYNTAX = re.compile(r'"""(?:\\"""|.)*?"""|"(?:\\.|[^"\\])*"|#[^\r\n]*', re.DOTALL)
+_GRAPHQL_WRITE = re.compile(r"(?:\A|\})[\s,\ufeff]*mutation\b[^{}]*\{")
 
 Scalar = str | int | float | bool
 
@@ -50,6 +54,8 @@ class HttpSource(Struct):
     headers: dict[str, str] = {}
     caller_headers: list[str] = []
     """Headers to borrow from the call, such as Authorization. `*` is all that are not about the write itself."""
+    post_paths: list[str] = []
+    """The paths at which a POST only reads, such as /graphql. `*` stands for one segment."""
     ca: Path | None = None
     cert: Path | None = None
     key: Path | None = None
@@ -60,6 +66,8 @@ class HttpQuery(Struct):
     segments: list[str] = []
     """Added to the path one by one, for a name that has slashes of its own."""
     query: dict[str, Scalar | list[Scalar]] = {}
+    body: dict[str, Any] | list[Any] | UnsetType = UNSET
+    """Sent as JSON, which makes the look a POST."""
 
 
 def _as_text(value: Scalar) -> str:
@@ -72,6 +80,7 @@ class HttpObserver(Observer):
     Source = HttpSource
     Query = HttpQuery
     fields = frozenset({"status", "headers", "text", "json"})
+    whole = frozenset({"body"})
     escapes = {"path": as_segment}
     source: HttpSource
 
@@ -98,11 +107,13 @@ class HttpObserver(Observer):
 
     def subject(self, query: HttpQuery) -> Subject:
         url = self._url(query)
-        asked = (f"?{url.raw_query_string}",) if url.raw_query_string != self._base.raw_query_string else ()
+        asked = [f"?{url.raw_query_string}"] if url.raw_query_string != self._base.raw_query_string else []
+        asked += filter(None, [self._body(url, query)])
         return ("http", str(url.origin()), *filter(None, url.raw_path.split("/")), *asked)
 
     async def observe(self, query: HttpQuery, look: Look) -> Observation:
         url = first = self._url(query)
+        body = self._body(url, query)
 
         async def next_page(sign: Sign) -> Observation | None:
             nonlocal url
@@ -113,17 +124,19 @@ class HttpObserver(Observer):
                 url = first.update_query({_PAGE_PARAMETERS[sign.at[-1]]: str(sign.value)})
             else:
                 return None
-            return await self._get(url, look)
+            return await self._ask(url, look)
 
         named = first.path.rstrip("/").rpartition("/")[2]
-        seen = await read_on(await self._get(url, look), look, next_page, first.query, named)
+        seen = await read_on(await self._ask(url, look, body), look, None if body else next_page, first.query, named)
         if isinstance(seen, Found):  # the body may have been read only to find an error or more pages
             unread = {"json"} - look.fields if look.fields & _BODY else _BODY
             return Found({name: value for name, value in seen.fields.items() if name not in unread})
         return seen
 
-    async def _get(self, url: URL, look: Look) -> Observation:
-        headers = self._headers(look)
+    async def _ask(self, url: URL, look: Look, body: str | None = None) -> Observation:
+        method, headers = "POST" if body else "GET", self._headers(look)
+        if body:
+            headers["Content-Type"] = "application/json"
         if self._session is None:
             self._session = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0, ssl=self._tls or True),
@@ -132,8 +145,12 @@ class HttpObserver(Observer):
             )
         try:
             for _ in range(_MAX_REDIRECTS + 1):
-                async with self._session.get(url, headers=headers, allow_redirects=False) as response:
-                    if (moved := self._moved_to(url, response)) is None:
+                async with self._session.request(
+                    method, url, headers=headers, data=body, allow_redirects=False
+                ) as response:
+                    if body and response.status in (404, 410):  # that is of the endpoint, not of what was asked for
+                        return Unavailable(f"the server answered {response.status}")
+                    if body or (moved := self._moved_to(url, response)) is None:
                         return await _observation(response, look)
                     url = moved
         except aiohttp.ClientSSLError:
@@ -184,6 +201,23 @@ class HttpObserver(Observer):
             query_string="&".join(filter(None, (self._base.raw_query_string, written, asked))),
             encoded=True,
         )
+
+    def _body(self, url: URL, query: HttpQuery) -> str | None:
+        """None for a GET."""
+        if query.body is UNSET:
+            return None
+        segments = url.raw_path.removeprefix(self._base.raw_path.rstrip("/")).strip("/").split("/")
+        allowed = (path.strip("/").split("/") for path in self.source.post_paths)
+        if not any(len(path) == len(segments) and all(map(fnmatchcase, segments, path)) for path in allowed):
+            raise Undecidable("a look with a body is a POST, and the source's post_paths does not list its path")
+        for request in query.body if isinstance(query.body, list) else [query.body]:
+            document = request.get("query") if isinstance(request, dict) else None
+            if isinstance(document, str) and _GRAPHQL_WRITE.search(_NOT_GRAPHQL_SYNTAX.sub(" ", document)):
+                raise Undecidable("the body is a GraphQL mutation, which a look never sends")
+        try:
+            return json.dumps(query.body, allow_nan=False)
+        except (TypeError, ValueError):
+            raise Undecidable("a value in the body cannot be written as JSON") from None
 
     def _headers(self, look: Look) -> CIMultiDict[str]:
         headers = CIMultiDict({"Accept": "application/json, */*;q=0.8", "User-Agent": "effectcheck"})

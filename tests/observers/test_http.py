@@ -298,3 +298,55 @@ async def test_a_link_given_as_the_whole_path_is_undecidable_rather_than_absent(
         await look(site.url, HttpQuery(HttpObserver.escapes["path"](link)))
 
     assert site.requests == []
+
+
+TICKET = "query($id: ID!) { ticket(id: $id) { title mutation { id } } }"
+
+
+async def test_a_look_with_a_body_is_a_post_of_json():
+    async def echo(request):
+        return web.json_response({"sent": await request.json(), "as": request.content_type})
+
+    app, body = web.Application(), {"query": TICKET, "variables": {"id": '7") { mutation {'}}
+    app.router.add_post("/v1/{index}/search", echo)
+    with serving(app) as url:
+        seen = await look(f"{url}/v1", HttpQuery("/a/search", body=body), post_paths=["/*/search"])
+    assert seen.fields["json"] == {"sent": body, "as": "application/json"}
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/tickets", {}),
+        ("/graphql/tickets", {}),
+        ("/a/b/search", {}),
+        ("/graphql", {"query": "mutation{close(id: 7)}"}),
+        ("/graphql", {"query": '# a read\n, mutation Close($by: In = {a: "}"}) { close(id: 7) }'}),
+        ("/graphql", [{"query": TICKET}, {"query": f"{TICKET} mutation Close {{ close(id: 7) }}"}]),
+        ("/graphql", {"query": TICKET, "variables": {"id": b"7"}}),
+    ],
+)
+async def test_a_post_that_is_not_known_to_read_is_not_sent(site, path, body):
+    with pytest.raises(Undecidable):
+        await look(site.url, HttpQuery(path, body=body), post_paths=["/graphql", "*/search"])
+    assert site.requests == []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"status": 404},
+        {"status": 308, "headers": {"Location": "/tickets"}},
+        {"text": '{"data": null, "errors": [{"message": "rate limited"}]}'},
+        {"text": '{"data": {"tickets": null}, "errors": [{"message": "timed out", "path": ["tickets"]}]}'},
+        {"text": '{"data": {"tickets": {"nodes": [{"id": 1}], "pageInfo": {"hasNextPage": true}}}}'},
+        {"text": '{"data": {"tickets": {"nodes": [{"id": 1}]}}}', "headers": {"Link": '</graphql?p=2>; rel="next"'}},
+    ],
+)
+async def test_a_post_that_is_not_answered_in_full_shows_nothing(site, answer):
+    site.answers["/graphql"], query = answer, HttpQuery("/graphql", body={"query": "{ tickets { nodes { id } } }"})
+    seen = await look(
+        site.url, query, post_paths=["/graphql"], paths=[("json", "data", "tickets", "nodes", None, "id")]
+    )
+    assert isinstance(seen.fields["json"] if isinstance(seen, Found) else seen, Unavailable)
+    assert [request.method for request in site.requests] == ["POST"]
