@@ -9,7 +9,6 @@ import pytest
 
 from effectcheck.config.load import load
 from effectcheck.config.packs import installed
-from effectcheck.config.packs import load as pack_loading
 from effectcheck.config.packs.locate import setting, settings
 from effectcheck.config.reader import ConfigError
 from effectcheck.core.call import Caller, Receipt, Reply
@@ -223,14 +222,12 @@ def test_a_packs_secrets_are_redacted_as_a_configs_are(tmp_path):
     assert "4711" not in config.redactor.text("as blue-4711-team")
 
 
-def test_without_its_extra_a_pack_keeps_only_what_needs_no_look(tmp_path, monkeypatch, caplog):
-    monkeypatch.setitem(pack_loading._extras(), "xlsx", ["no-such-package"])
-    config = load(config_with(tmp_path, NOTES + "extra: xlsx\n"))
-    for _ in range(2):
-        [fit] = fits_of(config, listing(save_note="name text", remove_note="name", titles=""))
-    assert not any(rule.postcondition for rule in fit.pack.rules)
-    assert any(rule.reads for rule in fit.pack.rules) and any(rule.error_when for rule in fit.pack.rules)
-    assert caplog.text.count('pip install ".[xlsx]"') == 1
+def test_a_pack_that_cannot_look_gives_the_cause_where_inference_cannot_look_either(tmp_path):
+    config = config_with(tmp_path, NOTES.replace("process: notes-mcp", "process: another-mcp"))
+    with notes(config) as proxy:
+        reply = proxy.call("save_note", name="a", text="Buy milk.")
+        assert proxy.call("remove_note", name="b").reason == "tool_error"
+    assert reply.reason == "unavailable" and "own process was not found" in reply.verdict["summary"]
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,8 @@ class CallRecord:
         self._memory = memory
         self._launch = memory.launch
         self.inference: Inference | None = None
-        """It stands in where no rule has a postcondition for the call, and no obligation matches it."""
+        """It stands in where no rule can look at the call's effect, and no obligation matches the call."""
+        self._why_inferred = ""
         self.brief = False
         """As of the latest entry, whether the agent is told only the status."""
         self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=False, decided=False)
@@ -147,14 +148,24 @@ class CallRecord:
             evaluation.doubt = evaluation.doubt or call.doubt
         subjects = {subject for evaluation in self.evaluations for subject in evaluation.subjects()}
         self._is_aimed = bool(subjects)
-        if not self.evaluations and self._plan.config.settings.infer:
-            self.inference = Inference(self._plan, self._memory, self._context, self._footprint)
-            await self.inference.choose()
-            subjects.update(self.inference.subjects())
+        if self._plan.config.settings.infer and all(each.out_of_reach for each in self.evaluations):
+            await self._infer()
+        if self.inference:
+            subjects = set(self.inference.subjects())
         if self._footprint:
             subjects.update(self._footprint.subjects(self.id, alone=any(each.footprint for each in self._own)))
         self.subjects = tuple(sorted(subjects))
         self.recorded_subjects = self._filter.subjects(self.subjects)
+
+    async def _infer(self) -> None:
+        """A pack that cannot look gives way, unless there is nowhere else to look either."""
+        inference = Inference(self._plan, self._memory, self._context, self._footprint)
+        await inference.choose()
+        if self._matched or (self._own and not (inference.pairs or self._footprint)):
+            return
+        if self._own and self._memory.explained.is_first((self.run, cause := self._own[0].out_of_reach)):
+            self._why_inferred = one_line(self._context.redactor.text(f"The pack could not look: {cause}."))
+        self.inference, self.evaluations, self._own, self.guarded = inference, [], [], []
 
     async def look_before(self, deadline: float) -> None:
         self._started = self._clock.now()
@@ -253,7 +264,7 @@ class CallRecord:
             scope=decision.scope,
             reason=decision.reason,
             changed=decision.changed,
-            summary=f"{summarise(facts, decision)} {note}".rstrip(),
+            summary=" ".join(filter(None, [summarise(facts, decision), note, self._why_inferred])),
             layers=decision.layers,
             evidence=tuple([witness for finding in facts.findings for witness in finding.evidence]),
             changes=changes,

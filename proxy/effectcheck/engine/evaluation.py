@@ -54,6 +54,12 @@ class Evaluation:
         for pair in self.early_pairs:
             pair.aim({"args": args})
 
+    @property
+    def out_of_reach(self) -> str:
+        """Why one of its sources cannot be looked at at all, if that is so."""
+        causes = (pair.observer.cause for pair in self.pairs if isinstance(pair.observer, Unavailable))
+        return "" if self.doubt else next(causes, "")
+
     def subjects(self) -> list[Subject]:
         if self.doubt:
             return []

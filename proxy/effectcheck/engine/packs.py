@@ -77,6 +77,8 @@ class MatchedPack:
         return Unavailable(f"the {self.name} pack did not find its sources in time")
 
     async def _locate(self, caller: Caller, launch: Launch | None) -> Mapping[str, Observer] | Unavailable:
+        if self.pack.missing_extra:
+            return Unavailable(self.pack.missing_extra)
         try:
             async with asyncio.timeout(_LOCATE_SECONDS):
                 return await self.pack.locate(caller, launch)

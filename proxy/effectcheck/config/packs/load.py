@@ -32,7 +32,7 @@ class Pack(Struct, frozen=True, kw_only=True, eq=False):
     checks_arguments: bool
     """Whether its rules themselves see to an argument that the tool does not have."""
     missing_extra: str
-    """What to install, if the extra that it needs is not there. Its rules then have no postconditions."""
+    """What to install, if the extra that it needs is not there. Its sources are then out of reach."""
     secrets: Sequence[str]
 
 
@@ -57,7 +57,7 @@ def load_pack(name: str, path: Path, environ: Mapping[str, str] | None, code: Pa
         describe=keys.describe,
         signature=signature,
         sources=sources,
-        rules=tuple(replace(rule, postcondition=None, retry_guard=False) for rule in rules) if missing_extra else rules,
+        rules=rules,
         locate=code.locate or locator.locate,
         checks_arguments=code.locate is not None,
         missing_extra=missing_extra,
