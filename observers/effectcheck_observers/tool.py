@@ -46,14 +46,16 @@ class ToolObserver(Observer):
     async def observe(self, query: ToolQuery, look: Look) -> Observation:
         if look.caller is None or look.caller.server is None:
             return Unavailable("there is no MCP server to ask")
-        server = look.caller.server
+        return await read_through(look.caller.server, query, look)
 
-        async def next_page(sign: Sign) -> Observation | None:
-            name = sign.parameter(declared_arguments(server.tools.get(query.tool, {})) or ())
-            return await _ask(server, query, {**query.arguments, name: sign.value}, look) if name else None
 
-        seen = await _ask(server, query, query.arguments, look)
-        return await read_on(seen, look, next_page, query.arguments, query.tool)
+async def read_through(server: ToolServer, query: ToolQuery, look: Look) -> Observation:
+    async def next_page(sign: Sign) -> Observation | None:
+        name = sign.parameter(declared_arguments(server.tools.get(query.tool, {})) or ())
+        return await _ask(server, query, {**query.arguments, name: sign.value}, look) if name else None
+
+    seen = await _ask(server, query, query.arguments, look)
+    return await read_on(seen, look, next_page, query.arguments, query.tool)
 
 
 async def _ask(server: ToolServer, query: ToolQuery, arguments: dict[str, Any], look: Look) -> Observation:

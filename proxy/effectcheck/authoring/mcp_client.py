@@ -1,10 +1,12 @@
-"""A client of an MCP server, for the commands that look at one without a proxy. It calls no mutating tool."""
+"""A client of an MCP server, for the commands and the source that look at one. It calls no mutating tool."""
 
 import asyncio
 import itertools
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from pathlib import Path
 from ssl import SSLContext
 from typing import Any
 
@@ -78,10 +80,15 @@ class Server:
 
 @asynccontextmanager
 async def connect(
-    argv: Sequence[str] = (), url: str = "", headers: Sequence[tuple[str, str]] = (), tls: SSLContext | None = None
+    argv: Sequence[str] = (),
+    url: str = "",
+    headers: Sequence[tuple[str, str]] = (),
+    tls: SSLContext | None = None,
+    environ: Mapping[str, str] = os.environ,
+    cwd: Path | None = None,
 ) -> AsyncIterator[Server]:
     """Start the server's command, or reach it over Streamable HTTP. Raises `CannotConnect`."""
-    async with _over_stdio(argv) if argv else _over_http(url, headers, tls) as server:
+    async with _over_stdio(argv, environ, cwd) if argv else _over_http(url, headers, tls) as server:
         try:
             await asyncio.wait_for(server.open(), _OPENING_SECONDS)
         except TimeoutError:
@@ -90,9 +97,9 @@ async def connect(
 
 
 @asynccontextmanager
-async def _over_stdio(argv: Sequence[str]) -> AsyncIterator[Server]:
+async def _over_stdio(argv: Sequence[str], environ: Mapping[str, str], cwd: Path | None) -> AsyncIterator[Server]:
     try:
-        child = Child(argv)
+        child = Child(argv, environ=environ, cwd=cwd)
     except CannotStart as error:
         raise CannotConnect(str(error)) from None
     waiting: dict[int, asyncio.Future[Message]] = {}

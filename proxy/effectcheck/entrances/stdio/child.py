@@ -38,13 +38,15 @@ class CannotStart(Exception):
 
 
 class Child:
-    def __init__(self, argv: Sequence[str], secret: str = "") -> None:
+    def __init__(
+        self, argv: Sequence[str], secret: str = "", *, environ: Mapping[str, str] = os.environ, cwd: Path | None = None
+    ) -> None:
         """It gets the whole environment, but for the control API's token under any name."""
         environ = {
-            name: value for name, value in os.environ.items() if name != WITHHELD and (value != secret or not secret)
+            name: value for name, value in environ.items() if name != WITHHELD and (value != secret or not secret)
         }
         try:
-            self._process = _start(argv, environ)
+            self._process = _start(argv, environ, cwd)
         except FileNotFoundError:
             if shutil.which(argv[0]):
                 raise CannotStart(f"the interpreter that the script {argv[0]} names was not found", 127) from None
@@ -63,7 +65,7 @@ class Child:
         assert self._process.stdin and self._process.stdout
         self.stdin = self._process.stdin
         self.stdout = self._process.stdout
-        self.launch = Launch(tuple(argv), environ, Path.cwd(), self._process.pid)
+        self.launch = Launch(tuple(argv), environ, cwd or Path.cwd(), self._process.pid)
 
     @cached_property
     def exited(self) -> "asyncio.Task[int]":
@@ -117,12 +119,18 @@ class Child:
         return False
 
 
-def _start(argv: Sequence[str], environ: Mapping[str, str]) -> "subprocess.Popen[Any]":
+def _start(argv: Sequence[str], environ: Mapping[str, str], cwd: Path | None) -> "subprocess.Popen[Any]":
     if signal.getsignal(signal.SIGCHLD) is signal.SIG_IGN:  # the exit code would be lost
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     # Descriptors that the client left open are for the server. Python marks the proxy's own as close-on-exec.
     start = partial(
-        subprocess.Popen, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environ, process_group=0, close_fds=False
+        subprocess.Popen,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=environ,
+        cwd=cwd,
+        process_group=0,
+        close_fds=False,
     )
     try:
         return start(argv)
