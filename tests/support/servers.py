@@ -25,3 +25,13 @@ def kinto(folder: Path) -> Iterator[str]:
     install.run(program, "init", *memory, "--ini", "kinto.ini", cwd=folder)
     with background([program, "start", "--ini", "kinto.ini", "--port", str(port)], port=port, cwd=folder):
         yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def redis(folder: Path, *options: str) -> Iterator[int]:
+    """Gives its port. It saves nothing."""
+    program, port = install.conda("redis-server=8.8.0", provides="redis-server") / "bin" / "redis-server", free_port()
+    with background(
+        [program, "--bind", "127.0.0.1", "--port", str(port), "--save", "", *options], port=port, cwd=folder
+    ):
+        yield port

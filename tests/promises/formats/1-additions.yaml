@@ -8,6 +8,10 @@ watch: [work]
 sources:
   work: {kind: file, root: ., ignore: ["node_modules/", "*.log", "!.env"]}
   shared: {kind: file, root: ., more_roots: [/srv/shared], cwd: src, home: /home/agent}
+  api: {kind: http, url: "http://127.0.0.1:9000", post_paths: [/graphql]}
+  cache: {kind: redis, url: "redis://127.0.0.1:6379/0", username: reader, password: example}
+  notes: {kind: mcp, argv: [notes-mcp], cwd: ., env: {NOTES_DIR: notes}, reads: [titles]}
+  remote-notes: {kind: mcp, url: "http://127.0.0.1:9000/mcp", headers: {X-Team: blue}}
 packs: {tickets: 1-pack.yaml}
 rules:
   - name: save
@@ -18,6 +22,13 @@ rules:
   - name: edit
     match: {tool: edit}
     effect: {is: file_edited, from: work, path: "{{ args.file }}", old: "{{ args.find }}", new: "{{ args.replace }}"}
+  - name: publish
+    match: {tool: publish}
+    observe:
+      found: {from: api, path: /graphql, body: {query: "{ count }"}}
+      job: {from: cache, key: jobs, item: "{{ args.id }}", group: workers}
+      note: {from: notes, tool: get_note, arguments: {name: "{{ args.id }}"}, absent: No such note}
+    expect: [after.found.json.data.count > 0, after.job.item != null, after.note.exists]
   - name: export
     match: {tool: export}
     observe: {report: {from: work, path: report.csv, delimiter: ";", header_line: 2}}
