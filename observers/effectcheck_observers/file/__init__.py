@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core.observer import Blocks, Subject
 from effectcheck.core.watcher import Watcher
+from effectcheck_observers.file.commands import file_command
 from effectcheck_observers.file.content import name_as_text
 from effectcheck_observers.file.fields import BLOCK_FIELDS, FIELDS, USUAL_LAYOUT, Layout, read
 from effectcheck_observers.file.places import Place, resolve
@@ -53,17 +54,24 @@ class FileQuery(Struct):
     """The line of a CSV file or a sheet that names the columns. What is above it is left out of the rows."""
 
 
-def _block_functions() -> Mapping[str, Callable[..., Any]]:
-    from effectcheck_observers.file.functions import FUNCTIONS
+class BlockQuery(FileQuery):
+    path: str = "."
+    command: str | list[str] | UnsetType = UNSET
+    """With it, the look is at each path that the command names, and `path` is the folder that it runs in."""
 
-    return FUNCTIONS
+
+def _block_functions() -> Mapping[str, Callable[..., Any]]:
+    from effectcheck_observers.file import command_effects, functions
+
+    return functions.FUNCTIONS | command_effects.FUNCTIONS
 
 
 class FileObserver(Observer):
     Source = FileSource
     Query = FileQuery
     fields = FIELDS
-    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, BLOCK_FIELDS)
+    blocks = Blocks(Path(__file__).with_name("blocks.yaml"), _block_functions, BLOCK_FIELDS | {"named"}, BlockQuery)
+    functions = {"file_command": file_command}
 
     def __init__(self, source: FileSource, folder: Path) -> None:
         super().__init__(source, folder)
@@ -85,6 +93,8 @@ class FileObserver(Observer):
         return resolve(os.path.join(self._cwd, path), self._roots, follow=query.follow)
 
     def subject(self, query: FileQuery) -> Subject:
+        if places := self._named_by_command(query):
+            return subject_of(os.path.commonpath([place.path for place in places.values()]))
         place = self.place(query)
         # A look at a link itself may also be of what it points to, so calls on the two take turns.
         pointee = self._pointee_of(place)
@@ -94,6 +104,11 @@ class FileObserver(Observer):
         return subject_of(os.path.realpath(self._root))
 
     async def observe(self, query: FileQuery, look: Look) -> Observation:
+        if isinstance(query, BlockQuery) and (places := self._named_by_command(query)):
+            from effectcheck_observers.file.command_effects import read_named
+
+            before = look.before.fields["named"] if isinstance(look.before, Found) else None
+            return await asyncio.to_thread(read_named, query.command, places, look.deadline, before)
         layout = Layout(query.delimiter or None, query.header_line or 1)
         # To resolve a path costs as much as the look. A look follows no link, so one that succeeds did not need it.
         is_plain = self._cwd == self._root and _PLAIN_NAMES.fullmatch(query.path)
@@ -109,6 +124,14 @@ class FileObserver(Observer):
         if "pointee" not in look.fields or isinstance(seen, Unavailable):
             return seen
         return replace(seen, fields={**seen.fields, "pointee": await self._pointee(place, look)})
+
+    def _named_by_command(self, query: FileQuery) -> dict[str, Place]:
+        if not isinstance(query, BlockQuery) or query.command is UNSET:
+            return {}
+        from effectcheck_observers.file.command_effects import paths_in
+
+        whole = {path: path if path[:2] == "~/" else os.path.join(query.path, path) for path in paths_in(query.command)}
+        return {path: self.place(FileQuery(whole[path], follow=False)) for path in whole}
 
     def _pointee_of(self, place: Place) -> Place | None:
         """Where a link that is not followed leads, if that is inside a root."""

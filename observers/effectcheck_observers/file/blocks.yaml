@@ -153,6 +153,28 @@ folder_created:
     - that: '!has(before.folder.entries) || lost_entries(before.folder.entries, after.folder.entries) == 0'
       else: "{{ $path }} was already there, and lost some of its entries."
 
+command_ran:
+  describe: Each path that a plain shell command names is as the command should leave it.
+  required: [command]
+  optional: [folder, ended]
+  from_result: [ended]
+  let:
+    has_ended: [$ended, 'true']
+    fault: ['command_fault($command, before.files.named, after.files.named)']
+  observe:
+    files: {command: $command, path: $folder}
+  target: has_target($command, before.files.named)
+  expect:
+    - that: >-
+        $fault == "" || !$has_ended && undecidable("the command had not ended when the tool answered")
+      else: "{{ $fault }}"
+      else_if_hidden: A path that the command names is not as the command should leave it.
+  # Unlike a tool that moves, mv is known to replace what is there, and is often used for that.
+  warn:
+    - when: replaced_by($command, before.files.named) != "" && $fault == ""
+      say: "It replaced {{ replaced_by($command, before.files.named) }}."
+      say_if_hidden: It replaced a file that was there.
+
 file_copied:
   describe: The file at `to` holds what the one at the path held, and replaced nothing else.
   required: [path, to]

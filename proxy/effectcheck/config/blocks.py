@@ -43,6 +43,8 @@ class Block(Keys, kw_only=True):
     optional: list[str] = []
     choices: dict[str, list[str]] = {}
     """The values that an input may have, where there are only a few."""
+    from_result: list[str] = []
+    """The inputs that may read `result` too."""
     let: dict[str, list[str]] = {}
     """Further names. Each stands for the first of its expressions whose inputs were all given."""
     observe: dict[str, dict[str, Any]]
@@ -79,7 +81,10 @@ def expand(reader: Reader, compiler: ExpressionCompiler, source: Source, rule: R
     if block is INVALID:
         return INVALID
     reader.check_keys(inputs, block.required, block.optional, place)
-    compiled = compiler.templates(inputs, place, ("args",))
+    compiled = {
+        name: compiler.templates(value, (*place, name), ("args", "result") if name in block.from_result else ("args",))
+        for name, value in inputs.items()
+    }
     for name, allowed in block.choices.items():
         if name in inputs and not isinstance(compiled[name], Template) and inputs[name] not in allowed:
             reader.report((*place, name), f"{inputs[name]!r} is not allowed", choose(inputs[name], allowed))
