@@ -20,12 +20,15 @@ class Api:
         path = request.path
         if request.method == "GET":
             self.gets.append((path, request.headers))
+            path = f"/notes/{request.query['id']}" if "id" in request.query else path
             if path.endswith("s"):
                 return web.json_response([note for at, note in self.notes.items() if at.startswith(path)])
             missing = 403 if path.startswith("/private") else 404
             return web.json_response(self.notes.get(path), status=200 if path in self.notes else missing)
         sent, is_new = await request.json(), path not in self.notes
-        if request.method == "POST":
+        if path == "/notes/update":
+            path = f"/notes/{sent['id']}"
+        elif request.method == "POST":
             sent["id"] = len(self.notes) + 1
             path += f"/{sent['id']}"
         if "Lose" not in request.headers:
@@ -108,3 +111,16 @@ def test_writes_at_the_same_time_do_not_blame_each_other(api, proxy):
 
     with ThreadPoolExecutor(8) as pool:
         assert set(pool.map(write, range(32))) == {("VERIFIED", "observed")}
+
+
+def test_a_reading_route_that_the_caller_has_used_is_asked_for_this_calls_id(api, proxy):
+    api.notes |= {"/notes/81": {"id": 81, "text": "other"}, "/notes/82": {"id": 82, "text": "old"}}
+    for route in ("get", "delete", "get-next", "unsubscribe"):
+        proxy.request("GET", f"/notes/{route}?id=81")
+    api.gets.clear()
+
+    lost = proxy.request("POST", "/notes/update", json={"id": 82, "text": "new"}, headers={"Lose": "1"})
+    honest = proxy.request("POST", "/notes/update", json={"id": 82, "text": "new"})
+
+    assert (lost.verdict, honest.verdict) == (("UNKNOWN", "suspect"), ("VERIFIED", "observed"))
+    assert {path for path, _ in api.gets} <= {"/notes/get", "/notes"}

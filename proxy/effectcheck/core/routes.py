@@ -1,8 +1,9 @@
 """What the method and the path of an HTTP request say, where nothing describes the API."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from effectcheck.core.actions import Action, Wording, nouns_in, singular, wording_of
@@ -45,9 +46,20 @@ def is_a_verb(segment: str) -> bool:
     return wording.action is not Action.OTHER and wording.words[0] == wording.verb
 
 
-def route_of(tool: str) -> str:
+def ends_in_an_action(path: str, args: Mapping[str, Any]) -> bool:
+    """As `/tickets/7/close` does. So does `/tickets/escalate`, if the arguments give another `ticket_id`."""
+    last = (segments_of(path) or (Segment(""),))[-1]
+    if last.parameter:
+        return str(args.get(last.parameter, last.value)) != last.value and not any(map(str.isdigit, last.text))
+    return is_a_verb(last.text)
+
+
+def route_of(tool: str, args: Mapping[str, Any]) -> str:
     """`PATCH /tickets/{ticket_id}` for `PATCH /tickets/7`."""
     method, _, path = tool.partition(" ")
+    start, _, action = path.rpartition("/")
+    if ends_in_an_action(path, args) and action and ":" not in action:
+        return f"{method} {template_of(start)}/{action}"
     return f"{method} {template_of(path)}"
 
 
@@ -67,8 +79,8 @@ def nouns_of(path: str) -> frozenset[str]:
 def wording_of_request(tool: str) -> Wording:
     method, _, path = tool.partition(" ")
     last = (segments_of(path) or (Segment(""),))[-1]
-    if not last.parameter and last.text and is_a_verb(last.text) and method != "DELETE":
-        own = wording_of(last.text)
+    own = wording_of(last.text)
+    if not last.parameter and is_a_verb(last.text) and (method != "DELETE" or own.action is Action.REMOVE):
         return Wording(own.action, own.verb, own.nouns or nouns_of(path.rpartition(last.text)[0]), own.words)
     words = () if last.parameter else tuple(words_in(last.text))
     action = _BY_METHOD.get(method, Action.OTHER)

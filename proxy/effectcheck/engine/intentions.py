@@ -52,7 +52,9 @@ def intention_of(call: Call) -> Intention:
     own_name = _own_name(call)
     wording = wording_of_request(call.tool) if call.wire == "http" else wording_of(own_name)
     writes = call.writes or plainly_writes(own_name) or wording.action is not Action.OTHER
-    found = Intention(name=route_of(call.tool) if call.wire == "http" else call.tool, wording=wording, writes=writes)
+    found = Intention(
+        name=route_of(call.tool, args) if call.wire == "http" else call.tool, wording=wording, writes=writes
+    )
     verbs = [verb for _, verb in _statements(args)]
     if any(value is True and _REHEARSES.fullmatch(" ".join(words_in(name))) for name, value in args.items()):
         return replace(found, writes=False, is_opaque=True)
@@ -63,6 +65,10 @@ def intention_of(call: Call) -> Intention:
         is_a_search = call.tool.startswith("POST ") and wording.action is Action.OTHER
         return replace(found, writes=not is_a_search, is_opaque=is_a_search)
     if wording.action is not Action.OTHER:
+        for chooser in ("operation", "mode") if wording.action is Action.SET else ():
+            if (how := args.get(chooser)) in ("append", "prepend", "replace"):
+                wording = replace(wording, verb=how, action=wording_of(how).action)
+                return replace(found, name=f"{found.name} {how}", wording=wording, chooser=chooser)
         return found
     if runs_a_program(args) and (program := _program(args)) is not None:
         # The tool's own name and annotation only say that some programs write.

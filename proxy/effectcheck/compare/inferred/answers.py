@@ -8,6 +8,7 @@ from effectcheck.compare.answers import data_in, says_nothing_is_there
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.prose import compare_prose
 from effectcheck.compare.inferred.records import compare_records
+from effectcheck.compare.inferred.renames import compare_rename
 from effectcheck.compare.inferred.terms import Aim, Comparison, Sent
 from effectcheck.compare.patching import as_merge_patch
 from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
@@ -40,7 +41,7 @@ def compare_answers(sent: Sent, aim: Aim, before: Found | Absent | None, after: 
         old, new = (side if isinstance(side, list) else [side] for side in (old, new))
     if isinstance(patch := sent.args.get("body"), list) and sent.wording.verb == "patch" and _is_json_patch(patch):
         sent = replace(sent, args=as_merge_patch(patch, old))
-    return compare_records(sent, aim, old, new)
+    return compare_rename(sent, aim, old, new) or compare_records(sent, aim, old, new)
 
 
 def _data(seen: Found | Absent) -> Any:

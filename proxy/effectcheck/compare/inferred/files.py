@@ -93,7 +93,8 @@ def _content(sent: Sent, file: File, values: list[Field], result: Comparison, *,
     if len(texts) != 1 or any(field not in appends + overwrites + texts for field in values):
         return
     is_whole = not appends and action is not Action.ADD
-    wanted = (b"" if is_whole else earlier) + texts[0].value.encode(errors="surrogatepass")
+    kept, text = b"" if is_whole else earlier, texts[0].value.encode(errors="surrogatepass")
+    wanted = text + kept if verb == "prepend" else kept + text
     result.places[texts[0].path] = "content" if is_whole else "end"
     if file.after == wanted and (result.changed or (action is Action.SET and is_whole)):
         should_have_kept = earlier and is_whole and verb in ("edit", "patch", "modify", "insert", "create")

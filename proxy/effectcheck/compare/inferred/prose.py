@@ -6,8 +6,8 @@ from typing import Any
 from effectcheck.compare.answers import data_in
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.files import edits_in
+from effectcheck.compare.inferred.sameness import is_appended
 from effectcheck.compare.inferred.terms import Aim, Comparison, Field, Grade, Remark, Sent, fields_of, is_empty, shown
-from effectcheck.compare.inferred.values import is_appended
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, identifier_kind
 from effectcheck.core.claims import leaves
@@ -46,6 +46,8 @@ def compare_prose(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison:
         result.remarks = [Remark(f"In {aim.label}, {_diff(before, after)}.")]
         left = [edit["old"] for edit in edits_in(values) if edit["old"] not in edit["new"]]
         result.remarks += [Remark(f"It still holds {shown(old)}.") for old in left if old in str(after)]
+        if aim.at_one_thing and action is not Action.REMOVE and not left:
+            result.remarks += _unseen(values, after)
     elif agrees and not aim.may_lag and _should_differ(sent, aim, values, before, after):
         result.grade = Grade.UNCHANGED
         words = f"{aim.label} does not find it." if after is MISSING else f"{aim.label} shows no change."
@@ -54,6 +56,7 @@ def compare_prose(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison:
         result.grade, result.thing = Grade.NOTHING, None
     else:
         result.remarks = [Remark(f"{aim.label} shows {'no change' if changed is False else shown(after)}.")]
+        result.remarks += _unseen(values, after) if changed is None else []
     return result
 
 
@@ -69,7 +72,7 @@ def _is_the_value(value: Any, before: Any, after: Any, sent: Sent) -> bool:
     action = sent.wording.action
     if before is NOT_SEEN:
         return after == str(value) and sent.new_id is not None and action in (Action.CREATE, Action.ADD)
-    if action is Action.ADD and is_appended(before, value, after):
+    if action is Action.ADD and is_appended(before, value, after, sent.wording.verb):
         return True
     return after == str(value) and (action is Action.SET or (is_empty(before) and action is not Action.REMOVE))
 
@@ -106,6 +109,13 @@ def _differs(field: Field, aim: Aim, after: str, *, still: bool) -> Remark:
     sent = f"You sent {field.name} {shown(field.value, field.name)}."
     words = f"{sent} {aim.label} {'still ' * still}shows {shown(after, field.name)}."
     return Remark(words, f"{sent} {aim.label} does not hold that.", field.value, after)
+
+
+def _unseen(values: list[Field], after: Any) -> list[Remark]:
+    text = letters(str(after))
+    texts = leaves({one.path: one.value for one in values})
+    unseen = [shown(value, str(path)) for path, value in texts if isinstance(value, str) and letters(value) not in text]
+    return [Remark(f"It does not show {', '.join(unseen[:_MAX_LINES])}.")] if unseen else []
 
 
 def _diff(before: Any, after: Any) -> str:

@@ -17,6 +17,7 @@ from effectcheck.compare.inferred.terms import (
     fields_of,
     is_empty,
     is_key,
+    mentions,
     shown,
 )
 from effectcheck.compare.inferred.things import Certainty, Finder, Thing, way_to
@@ -68,12 +69,14 @@ class _Records:
         for part in self._differences if self._things else ():
             others.consider(part)
         if self._action is Action.OTHER and not self._is_whole:  # to take something away may be its job
-            others.losses.clear()
+            others.losses, others.possible_losses = [], []
         if (faults := self._faults + others.losses) and not self._aim.may_lag:
             return self._graded(Grade.WRONG, faults)
         stands_still = not self._differences and self._stale and not self._aim.may_lag
-        if (self._doubts and not stands_still) or (others.alterations and self._is_whole):
-            return self._graded(Grade.DOUBTFUL, self._doubts + others.alterations)
+        # Where some of what was sent is not found, it may be what altered the rest.
+        unexplained = others.losses + others.possible_losses + others.alterations * self._is_whole
+        if (self._doubts and not stands_still) or unexplained:
+            return self._graded(Grade.DOUBTFUL, self._doubts + unexplained)
         if self._is_whole and not faults and not self._doubts and (self._is_fresh or self._may_be_already_so()):
             self._result.changed = None if self._result.changed is None else self._is_fresh
             return self._graded(Grade.HOLDS, [])
@@ -146,7 +149,8 @@ class _Records:
             return any(field.value is not None for field in values.gaps) and not values.proofs
         # To add what is there already does nothing to a set, or to a thing that goes by the name which was sent.
         is_a_look_alike = thing.certainty is Certainty.NAME and identifier_kind(thing.part.keyed_by) == "id"
-        return is_a_look_alike or bool(values.gaps) or not self._sent.wording.verb.endswith(_IDEMPOTENT)
+        lacks_some = not mentions(thing.part.new, [gap for gap in values.gaps if not self._sent.is_a_choice(gap)])
+        return is_a_look_alike or lacks_some or not self._sent.wording.verb.endswith(_IDEMPOTENT)
 
     def _can_prove(self, thing: Thing) -> bool:
         if thing.part.old is NOT_SEEN:  # only of a new thing is it known that it has lost nothing

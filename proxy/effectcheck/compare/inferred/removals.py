@@ -3,12 +3,16 @@
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.states import state_of
-from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, is_empty, is_key, plain_values, shown
+from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, is_empty, is_key, mentions, plain_values, shown
 from effectcheck.compare.inferred.things import Finder
 from effectcheck.core.actions import identifier_kind, nouns_in
 from effectcheck.core.claims import leaves
 
-_INSTRUCTIONS = frozenset({"reason", "message", "comment", "note", "confirm", "confirmation", "rev", "version", "sha"})
+_INSTRUCTIONS = frozenset({"reason", "message", "comment", "note", "mode", "rev", "version", "sha"})
+
+
+def _is_an_instruction(field: Field) -> bool:
+    return field.name.lower() in _INSTRUCTIONS or field.name.lower().startswith("confirm")
 
 
 class Removal:
@@ -31,7 +35,7 @@ class Removal:
         spread = [
             field._replace(value=item) for field in fields if isinstance(field.value, list) for item in field.value
         ]
-        self._targets = [field for field in plain_values(fields + spread) if field.name.lower() not in _INSTRUCTIONS]
+        self._targets = [field for field in plain_values(fields + spread) if not _is_an_instruction(field)]
         self._gone = [part for part in differences if part.is_gone]
         if finder.root.old is not NOT_SEEN:
             self._compare()
@@ -51,7 +55,7 @@ class Removal:
         elif left or has_such_a_part:
             self._of_parts(holder, left, inner_nouns)
         was_there = any(not is_empty(value) for _, value in leaves({"": holder.old})) and holder.old is not MISSING
-        self.should_show = bool(thing) and was_there and self._aim.has_moved and not left
+        self.should_show = bool(thing) and was_there and self._aim.has_moved and mentions(holder.old, left)
 
     def _emptied(self, holder: Part) -> list[Part]:
         """The lists that lost items, if the call names nothing in them: it may then mean any or all."""

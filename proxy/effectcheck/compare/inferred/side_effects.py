@@ -9,12 +9,16 @@ from effectcheck.compare.field_names import is_servers_own, moves_with_each_writ
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.states import is_state_field, stems_of
 from effectcheck.compare.inferred.terms import Aim, Remark, Sent, is_empty, shown
+from effectcheck.compare.inferred.things import is_a_thing
 from effectcheck.compare.likeness import as_time, letters
 from effectcheck.core.actions import Action, identifier_kind, nouns_in, stem
 from effectcheck.core.claims import leaves
-from effectcheck.core.tool_names import words_in
+from effectcheck.core.tool_names import word_set, words_in
 
-_COUNTER = re.compile(r"count|num|size|length|len|bytes|version|revision|seq|sequence|took|elapsed|delta|age|uptime")
+_COUNTERS = word_set(
+    "count num size length len bytes characters chars version revision seq sequence took elapsed delta age uptime"
+)
+_FIGURE = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _REPLACING = ("put", "replace")
 """What these leave out may lawfully go."""
 _CLOCK_SECONDS = 120
@@ -57,6 +61,8 @@ class SideEffects:
 
     def __init__(self, sent: Sent, aim: Aim, things: Collection[Part], written: Collection[Part]) -> None:
         self.losses: list[Remark] = []
+        self.possible_losses: list[Remark] = []
+        """Gone, but perhaps for a good reason."""
         self.alterations: list[Remark] = []
         self._sent = sent
         self._aim = aim
@@ -66,6 +72,7 @@ class SideEffects:
         whole = [part for part in written if not any(holder.is_item for holder in part.upwards())]
         self._envelopes = {holder for part in whole if part.is_gone for holder in part.upwards()}
         """They went along with their one thing."""
+        self._is_in_a_list = all(any(one.is_item for one in thing.upwards()) for thing in things)
         self._lists = {part.parent for part in written if part.is_item and part.is_new}
         texts = [value for _, value in leaves(sent.args) if isinstance(value, str) and len(value) < 2**16]
         self._texts = [text for text in map(letters, texts) if len(text) > 2]
@@ -76,7 +83,9 @@ class SideEffects:
 
     def consider(self, part: Part) -> None:
         holders = list(part.upwards())
-        if any(holder in self._written for holder in holders) or self._is_counter(part):
+        if any(holder in self._written for holder in holders) or self._is_counter(part) or self._sums_up(part):
+            return
+        if identifier_kind(part.name) and str(part.old) == str(part.new):
             return
         if part in self._envelopes or (part in self._holders and part.is_new) or (part.is_new and not part.new):
             return
@@ -89,7 +98,7 @@ class SideEffects:
                 # A page with the newest first drops its last item. Any other may as well be lost.
                 is_last = part.old is part.parent.old[-1] and len(part.parent.old) > 2
                 is_plain = is_last and (part.parent.children[0].is_new or self._aim.has_more)
-                self.alterations += [] if is_plain else [remark]
+                self.possible_losses += [] if is_plain else [remark]
                 return
             is_sure = (
                 (is_inside or not self._sent.crowded)
@@ -97,7 +106,10 @@ class SideEffects:
                 and (part.is_item or not is_servers_own(part.name))
             )
             is_sure &= not (is_inside and self._sent.wording.verb in _REPLACING)
-            (self.losses if is_sure and not self._is_named(part) else self.alterations).append(remark)
+            if self._is_named(part):
+                self.alterations.append(remark)
+            else:
+                (self.losses if is_sure and not self._may_be_meant(part) else self.possible_losses).append(remark)
         elif part.is_item and is_empty(part.old):
             # An entry in a history is no harm. One more item beside the call's own may be.
             is_beside = part.parent in self._lists or (is_inside and not isinstance(part.new, dict))
@@ -115,13 +127,28 @@ class SideEffects:
         """By the tool's name, as `clear_tags` names the tags."""
         return not part.is_item and bool(nouns_in(part.name) & (self._sent.wording.nouns - self._aim.nouns))
 
+    def _may_be_meant(self, part: Part) -> bool:
+        """All that belongs to a thing goes or moves with it. And a delete may name an item in a way of its own."""
+        wording = self._sent.wording
+        if part.parent is None:
+            is_all_named = all(path in self._aim.address for path in self._sent.args)
+            return wording.verb in ("move", "rename") or (wording.action is Action.REMOVE and is_all_named)
+        is_the_only_one = part.is_item and sum(one.is_gone for one in part.parent.children) == 1 and not self._written
+        return wording.action is Action.REMOVE and is_the_only_one and bool(nouns_in(part.name) & wording.nouns)
+
     def _is_counter(self, part: Part) -> bool:
         words = words_in(part.name)
         if part.is_item or not words or not {type(part.old), type(part.new)} <= {int, float}:
             return False
         is_of_a_list = words[0] == "total" and not any(holder in self._things for holder in part.upwards())
         counts_things = words[-1].endswith("s") and abs(part.new - part.old) == 1 and not identifier_kind(part.name)
-        return is_of_a_list or counts_things or any(map(_COUNTER.fullmatch, words))
+        return is_of_a_list or counts_things or not _COUNTERS.isdisjoint(words)
+
+    def _sums_up(self, part: Part) -> bool:
+        """A figure beside a list that the call changed, as in `"open": 3` or `"Found 3 tickets"`."""
+        if not self._is_in_a_list or part.is_gone or any(map(is_a_thing, part.upwards())):
+            return False
+        return _FIGURE.sub("0", str(part.old)) == _FIGURE.sub("0", str(part.new))
 
     def _follows(self, part: Part) -> bool:
         """From the new state, as `closed_by` does, or from a text that was sent, as a slug or a URL does."""

@@ -10,6 +10,7 @@ from msgspec import UNSET, Struct
 from effectcheck.compare.field_names import holds_a_secret
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.core.actions import Action, Wording
+from effectcheck.core.claims import leaves
 from effectcheck.core.redact import REDACTED
 
 _SHOWN_CHARS = 60
@@ -42,6 +43,11 @@ class Sent(Struct, frozen=True, kw_only=True):
     has_twin: bool = False
     """One of those sent the same."""
     now: float = 0
+
+    def is_a_choice(self, field: Field) -> bool:
+        """Whether the tool offers only a few values for it."""
+        schema = self.parameters.get(field.path)
+        return isinstance(schema, dict) and "enum" in schema
 
 
 class Aim(Struct, frozen=True, kw_only=True):
@@ -126,6 +132,13 @@ def plain_values(fields: list[Field]) -> Iterator[Field]:
             yield from plain_values(fields_of(field.value, field.path))
         elif is_key(field.value):
             yield field
+
+
+def mentions(data: Any, fields: list[Field]) -> bool:
+    """Whether each value is a text that stands somewhere in the data. That proves nothing, but may excuse a call."""
+    values = [value for _, value in leaves({field.path: field.value for field in fields})]
+    text = "\n".join(str(value) for _, value in leaves({"": data})) if values else ""
+    return all(isinstance(value, str) and value in text for value in values)
 
 
 def is_key(value: Any) -> bool:

@@ -61,7 +61,8 @@ class Finder:
         def rank(part: Part, certainty: Certainty) -> tuple[Any, ...]:
             holders = list(part.upwards())
             nested = sum(holder in parts for holder in holders) if self._has_own_key(part, found) else 0
-            return certainty, bool(nouns & self.nouns_of(part)), nested, -len(holders)
+            is_an_entry = any(one is part and self._is_an_entry(one, key) for one, key, _ in found)
+            return certainty, is_an_entry, bool(nouns & self.nouns_of(part)), nested, -len(holders)
 
         ranked = {part: rank(part, certainty) for part, _, certainty in sorted(found, key=lambda one: one[2])}
         best = [part for part in ranked if ranked[part] == max(ranked.values())]
@@ -79,7 +80,7 @@ class Finder:
         """What kind of thing it is, by its key or else by what the look asked for."""
         for holder in part.upwards():
             if holder.key is not None and holder.key.lower() not in _ENVELOPES:
-                is_top = self._aim.at_one_thing and not part.is_item and not any(map(_is_a_thing, _holders(holder)))
+                is_top = self._aim.at_one_thing and not part.is_item and not any(map(is_a_thing, _holders(holder)))
                 return nouns_in(holder.key) | (self._aim.nouns if is_top else frozenset())
         return self._aim.nouns
 
@@ -115,10 +116,14 @@ class Finder:
                     continue
                 if self._is_another(part):
                     continue
-                if is_address or kind in _IDS:
+                if is_address or kind in _IDS or self._is_an_entry(part, key):
                     yield part, key, Certainty.ID
                 elif not has_id and not self._aim.keys:  # beside an id, a name is a value
                     yield part, key, Certainty.NAME
+
+    def _is_an_entry(self, part: Part, key: Field) -> bool:
+        """Of a list in the thing that stands for a map, as `[{"key": "team", "value": "red"}]` does."""
+        return self._aim.at_one_thing and key.name == part.keyed_by == "key"
 
     def _is_own(self, key: Field) -> bool:
         nouns = identified_nouns(key.name)
@@ -169,6 +174,7 @@ class Finder:
         # A thing is an item of a list, or stands under its id. Any other new map is a field.
         new = [part for part in new if part.is_item or (new_id and part.key == str(new_id.value))]
         new = [part for part in new if not any(holder.is_item and holder.is_new for holder in _holders(part))]
+        new = [part for part in new if not self._is_only_a_home(part, fields)]
         if new_id:
             for part in new:
                 if str(new_id.value) in (part.key, str(part.new.get(new_id.name, part.new.get(part.keyed_by)))):
@@ -181,11 +187,17 @@ class Finder:
             return None
         return Thing(best, Certainty.NEW, self.keys_of(best, fields))
 
+    def _is_only_a_home(self, part: Part, fields: list[Field]) -> bool:
+        """As the collection is that comes to be with its first record."""
+        nouns = nouns_in(part.name) - self._sent.wording.nouns
+        names = [field.value for field in fields if field.path in self._sent.args and nouns_in(field.name) & nouns]
+        return bool(part.keyed_by) and part.new[part.keyed_by] in names and any("." in field.path for field in fields)
+
     def _is_the_only_candidate(self, part: Part, new: list[Part]) -> bool:
         return len(new) == 1 and not self._sent.crowded and bool(self.nouns_of(part) & self._sent.wording.nouns)
 
 
-def _is_a_thing(part: Part) -> bool:
+def is_a_thing(part: Part) -> bool:
     return part.is_item or (isinstance(part.value, dict) and "id" in part.value)
 
 

@@ -14,20 +14,22 @@ from effectcheck.compare.field_names import (
     moves_with_each_write,
 )
 from effectcheck.compare.how import MISSING, NOT_SEEN
+from effectcheck.compare.inferred.operators import values_after
 from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.sameness import ADDING, holds, is_appended, is_other_form, more_strictly
 from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, fields_of, is_empty, plain_values, shown
 from effectcheck.compare.inferred.things import Certainty, Thing
-from effectcheck.compare.likeness import Likeness, as_number, as_time, letters, may_follow
+from effectcheck.compare.likeness import Likeness, letters, may_follow
 from effectcheck.core.actions import Action, identifier_kind, nouns_in, singular
 from effectcheck.core.tool_names import words_in
 
 SAME, SIMILAR, OTHER = Likeness
 
 _DEPTH = 2
-_ADDING = (Action.CREATE, Action.ADD, Action.ADJUST)
 _OF_MANY_THINGS = re.compile("body|text|content|message|title|name|description|amount|quantity|date|type|value|url")
 """A call may send these for something else than the thing that it names, such as a reply to it."""
 _INSTRUCTION = re.compile(r"reason|message|comment|note|mode|format|encoding|timeout|ttl|.*(request|idempotency).*")
+_PERMITS = re.compile("upsert|force|overwrite|confirm|yes|(create)?parents")
 _ONLY_A_START = re.compile(r"(.+?)\s*(?:\.\.\.|…)", re.DOTALL)
 
 
@@ -78,7 +80,9 @@ class Values:
             place = holder.field(letters(field.name)) if in_own_map else self._namesake(field)
             if place is not None and _is_sent_back(field, place):
                 continue
-            if is_operator(field.name):
+            if is_operator(field.name) and (members := values_after(field.name, field.value, holder)):
+                self._members(fields_of(members, field.path), holder, in_own_map=in_own_map)
+            elif is_operator(field.name):
                 self.gaps.append(field._replace(value=None))
             elif isinstance(field.value, dict) and field.value and self._is_wrapper(field, place):
                 self._members(fields_of(field.value, field.path), holder, in_own_map=in_own_map)
@@ -90,6 +94,7 @@ class Values:
                 not is_empty(field.value)
                 and field.value != self._default(field)
                 and not moves_with_each_write(field.name)
+                and not (field.value is True and _PERMITS.fullmatch(letters(field.name)))
             ):
                 self._homeless.append(field)
 
@@ -150,11 +155,11 @@ class Values:
             return self._members(fields_of(sent, field.path), place, in_own_map=True)
         if isinstance(new, list) and not isinstance(sent, list) and not is_empty(sent):
             sent = [sent]
-        if self._action in _ADDING and not self._is_new and not is_empty(old):
+        if self._action in ADDING and not self._is_new and not is_empty(old):
             return self._addition(field, sent, place)
         is_set = is_unordered(field.name)
         found = compare_values(field.name, sent, new, in_any_order=is_set, zero_is_unset=self._sent.zero_is_unset)
-        found = _more_strictly(found, sent, old, new, zero_is_unset=self._sent.zero_is_unset)
+        found = more_strictly(found, sent, old, new, zero_is_unset=self._sent.zero_is_unset)
         if found is SAME or (is_empty(sent) and is_empty(new)):
             return self._found(field, place)
         if self._action is not Action.SET and not self._is_new and self._elsewhere(field, []):
@@ -167,12 +172,12 @@ class Values:
             self.gaps.append(field._replace(value=None))
         elif is_untouched and (found is OTHER or type(sent) is not type(new) or isinstance(sent, list)):
             clears = is_empty(sent) and self._sent.wording.verb == "patch" and not self._sent.parameters
-            is_sure = self._is_sure and (found is OTHER or clears) and not _is_other_form(sent, new)
+            is_sure = self._is_sure and (found is OTHER or clears) and not is_other_form(sent, new)
             if self._is_sure or not _OF_MANY_THINGS.fullmatch(letters(field.name)):
                 self._differs(field, place, self.faults if is_sure else self.stale)
             self.gaps += [] if is_sure else [field._replace(value=None)]
         else:
-            is_sure = self._is_sure and found is OTHER and not _is_other_form(sent, new)
+            is_sure = self._is_sure and found is OTHER and not is_other_form(sent, new)
             is_sure = is_sure and (self._is_new or not may_follow(sent, old, new))
             self._differs(field, place, self.faults if is_sure else self.doubts)
         return None
@@ -196,13 +201,14 @@ class Values:
             is_of_the_thing = self._action is Action.CREATE or identifier_kind(field.name)
             if not self._elsewhere(field, []) and not (old == sent and is_of_the_thing):
                 self.gaps.append(field._replace(value=None))
-        elif is_appended(old, sent, new) and self._action is Action.ADD:
+        elif is_appended(old, sent, new, self._sent.wording.verb) and self._action is Action.ADD:
             self._found(field, place)
         else:
             self.written.add(place)
             replaces = new == sent and self._sent.wording.verb in ("create", "insert", "append", "prepend")
             words = f"{field.name} was {shown(old, field.name)}, and is now {shown(new, field.name)}."
-            (self.faults if replaces else self.doubts).append(Remark(words, f"An earlier {field.name} has changed."))
+            is_sure = replaces or (self._aim.has_held and self._sent.wording.verb in ("append", "prepend"))
+            (self.faults if is_sure else self.doubts).append(Remark(words, f"An earlier {field.name} has changed."))
 
     def _elsewhere(self, field: Field, fields: list[Field]) -> bool:
         """Whether it is there exactly, under another name: in a part that is new, or that the call names."""
@@ -214,7 +220,7 @@ class Values:
         for value in values:
             # In a new thing, a plain value may be a default.
             is_telling = not self._is_new or (not isinstance(value, bool) and value not in (0, 1))
-            part = next((one for one in parts if is_telling and _holds(one, value, self._action)), None)
+            part = next((one for one in parts if is_telling and holds(one, value, self._sent.wording)), None)
             if part is None and self._action is Action.ADD and self._has_had(value):
                 continue
             if part is None:
@@ -334,41 +340,3 @@ def _is_sent_back(field: Field, place: Part) -> bool:
     """A revision or a clock that is sent as it was only says which state of the thing the caller saw."""
     moves = moves_with_each_write(field.name) or letters(field.name) == "version"
     return moves and field.value == place.old and not is_empty(place.new)
-
-
-def is_appended(old: Any, sent: Any, new: Any) -> bool:
-    """With at most a break between the two texts."""
-    if not (isinstance(old, str) and isinstance(sent, str) and isinstance(new, str) and sent):
-        return False
-    return any(new == old + gap + sent for gap in ("", " ", "\n", "\n\n"))
-
-
-def _holds(part: Part, value: Any, action: Action) -> bool:
-    if action in _ADDING and not is_empty(part.old):
-        return is_appended(part.old, value, part.new)
-    return type(part.new) is type(value) and part.new == value
-
-
-def _more_strictly(found: Likeness, sent: Any, old: Any, new: Any, *, zero_is_unset: bool) -> Likeness:
-    if found is SAME and type(sent) is not type(new) and not {type(sent), type(new)} <= {int, float}:
-        # A store may keep every value as a text, but one that had the sent type there does not.
-        return SIMILAR if type(old) is type(sent) or (isinstance(sent, bool) and isinstance(new, str)) else SAME
-    is_nulled = new is None and sent in (0, False) and not zero_is_unset
-    return OTHER if found is SIMILAR and (is_nulled or _is_reworded(sent, new)) else found
-
-
-def _is_reworded(sent: Any, seen: Any) -> bool:
-    """A server may change the case of a tag or an address, and any spacing, but not the words of a phrase."""
-    if not (isinstance(sent, str) and isinstance(seen, str)) or re.search(r"[<&{\[\d*•]", sent + seen):
-        return False
-    return len(seen.split()) > 1 and sent.split() != seen.split()
-
-
-def _is_other_form(sent: Any, seen: Any) -> bool:
-    """A server may turn `tomorrow` into a date, a name into an id, or a level into its word."""
-    if is_empty(seen) or is_empty(sent) or isinstance(sent, dict | list):
-        return False
-    if as_number(sent) is not None and as_number(seen) is not None:
-        return False
-    is_in_words = as_time(seen) is not None and as_time(sent) is None
-    return is_in_words or (isinstance(sent, str) != isinstance(seen, str) and not isinstance(seen, dict | list))

@@ -5,13 +5,15 @@ from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit
 
 from effectcheck.compare.field_names import moves_with_each_write
 from effectcheck.compare.inferred.terms import Aim, Field, Sent
-from effectcheck.core.actions import Action
+from effectcheck.core.actions import Action, nouns_in
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.claims import leaves
 from effectcheck.core.redact import is_secret_name
-from effectcheck.core.routes import is_a_verb, nouns_of, segments_of, template_of
+from effectcheck.core.routes import ends_in_an_action, is_a_verb, nouns_of, segments_of, template_of
+from effectcheck.core.tool_names import plainly_reads, words_in
 from effectcheck.engine.inference.candidates import Candidate, Value
-from effectcheck.engine.inference.tool_reads import values_in
+from effectcheck.engine.inference.filling import NEVER_PASSED_ON, values_in
+from effectcheck.engine.inference.safety import safety_of
 
 _LEVELS_UP = 2
 _LABEL_CHARS = 60
@@ -24,7 +26,9 @@ class HttpReads:
         self._sent = sent
         self._upstream = upstream
         self._method, _, self._path = call.tool.partition(" ")
-        self._keys = tuple(Field("", one.parameter, one.value) for one in segments_of(self._path) if one.parameter)
+        self._is_an_action = ends_in_an_action(self._path, sent.args)
+        segments = segments_of(self._path)[: -1 if self._is_an_action else None]
+        self._keys = tuple(Field("", one.parameter, one.value) for one in segments if one.parameter)
         self._earlier: dict[str, str] = {}
         """By its path, the latest URL that this caller has read nearby."""
         near, credentials = self._path[: len(self._path) // 3], _credentials(call.caller.headers)
@@ -36,8 +40,8 @@ class HttpReads:
     def before(self) -> Iterator[Candidate]:
         """The call's own URL and its parents. A GET of one that the caller has not read may run something."""
         path, segments = self._path.rstrip("/"), segments_of(self._path)
-        is_an_action = bool(segments) and not segments[-1].parameter and is_a_verb(segments[-1].text)
-        if self._method in ("PUT", "PATCH", "DELETE") and not is_an_action:
+        yield from self._beside(values_in(self._sent.args))
+        if self._method in ("PUT", "PATCH", "DELETE") and not self._is_an_action:
             pairs = parse_qsl(self._call.query, keep_blank_values=True, errors="surrogateescape")
             kept = [pair for pair in pairs if not moves_with_each_write(pair[0])]  # it would ask for the old revision
             query = self._call.query if kept == pairs else urlencode(kept, errors="surrogateescape")
@@ -53,10 +57,11 @@ class HttpReads:
         """Where the receipt says that a new thing is."""
         if self._method != "POST" or receipt.status == 202:  # then `Location` is that of a job
             return
+        yield from self._beside([*keys, *values_in(sent.args)]) if keys else ()
         if path := self._location(receipt):
             if path.rstrip("/") != self._path.rstrip("/"):
                 yield self._new(path, "Location", {"segments": "{{ location }}"}, is_sure=True)
-        elif sent.wording.action is Action.CREATE and (receipt.status == 201 or self._echoes(receipt)):
+        elif sent.wording.action is Action.CREATE and not self._is_an_action and self._is_the_new_thing(receipt):
             slash = "/" * self._path.endswith("/")
             is_known = any(path.rpartition("/")[0] == self._path.rstrip("/") for path in self._earlier)
             for value in [*keys, *self._names()]:
@@ -65,14 +70,47 @@ class HttpReads:
                 if str(value.field.value).strip(".") and not is_a_verb(str(value.field.value)):
                     yield self._new(path, value.field.name, template, is_sure=is_known and value in keys[:1])
 
+    def _beside(self, values: Sequence[Value]) -> Iterator[Candidate]:
+        """For `/tickets/update`, a route such as `/tickets/get?id=` that the caller has used, with this call's id."""
+        family, by_receipt = _family(self._path), any(one.from_receipt for one in values)
+        own = {one.field.path or one.field.name: one for one in reversed(values) if _is_plain(one.field.value)}
+        for path, url in self._earlier.items():
+            name = path[len(family) + 1 :]
+            if _family(path) != family or not plainly_reads(name) or not safety_of(name, {}, reads_by_rule=False):
+                continue
+            asked = [key for key, _ in parse_qsl(url.partition("?")[2], keep_blank_values=True)]
+            used = {key: own[key] for key in asked if key in own and not NEVER_PASSED_ON.fullmatch(key)}
+            if not used or len(used) < len(asked) or by_receipt != any(one.from_receipt for one in used.values()):
+                continue
+            aim = Aim(
+                label=_label(path),
+                nouns=nouns_of(family) | nouns_in(name),
+                at_one_thing={"list", "search", "find"}.isdisjoint(words_in(name)),
+                address=frozenset(one.field.path for one in used.values()),
+                may_lag="search" in name,
+                is_beside=not nouns_in(name) <= nouns_of(family) | self._sent.wording.nouns,
+            )
+            query = urlencode({key: one.field.value for key, one in used.items()}, errors="surrogateescape")
+            template = "&".join(f"{key}={{{{ {one.expression} }}}}" for key, one in used.items())
+            yield Candidate(
+                name=f"GET {template_of(path)}" + " (by the receipt)" * by_receipt,
+                kind="http",
+                query={"path": f"{path}?{query}"},
+                template={"path": f"{_in_a_rule(path)}?{template}"},
+                aim=aim,
+                rank=(3 * aim.at_one_thing,),
+            )
+
     def _names(self) -> list[Value]:
         """Some things go by the name or the id that their creator chose."""
         values = [one for one in values_in(self._sent.args) if _is_plain(one.field.value)]
         paths = [f"{holder}{name}" for name in ("id", "key", "slug", "name") for holder in ("", "data.")]
         return [one for path in paths for one in values if one.field.path == path][:1]
 
-    def _echoes(self, receipt: Receipt) -> bool:
-        """Whether the reply is the new thing, and not the outcome of an action."""
+    def _is_the_new_thing(self, receipt: Receipt) -> bool:
+        """Whether the reply is that, and not the outcome of an action."""
+        if receipt.status == 201:
+            return True
         texts = [value for _, value in leaves(self._sent.args) if isinstance(value, str) and value.isascii()]
         return isinstance(receipt.text, str) and any(f'"{text}"' in receipt.text for text in texts)
 
@@ -124,6 +162,11 @@ class HttpReads:
             rank=(rank,),
             is_repeat=not is_own,
         )
+
+
+def _family(path: str) -> str:
+    """What `/tickets/get` and `/tickets/update` share, or `/tickets.get` and `/tickets.update`."""
+    return path[: max(path.rfind("/"), path.rfind("."))]
 
 
 def _label(path: str) -> str:

@@ -17,11 +17,12 @@ from effectcheck.core.records import Inferred
 from effectcheck.engine.footprint import Footprint
 from effectcheck.engine.inference.candidates import Candidate, new_keys
 from effectcheck.engine.inference.choice import most_promising
+from effectcheck.engine.inference.filling import values_in
 from effectcheck.engine.inference.http_reads import HttpReads
 from effectcheck.engine.inference.memory import Memory, ToolHistory, source_keys
 from effectcheck.engine.inference.named_files import files_named, names_a_file
 from effectcheck.engine.inference.sent import sent_by
-from effectcheck.engine.inference.tool_reads import ToolReads, values_in
+from effectcheck.engine.inference.tool_reads import ToolReads
 from effectcheck.engine.inference.weighing import finding_of
 from effectcheck.engine.inference.witnesses import FilesWitness, ReadWitness, WatchWitness, Witness
 from effectcheck.engine.looks import LookContext, LookPair, look_at
@@ -115,7 +116,7 @@ class Inference:
             if also:
                 await also
             finding = self._weigh(sent)
-            if receipt.reply is Reply.OK and await self._look_again(deadline):
+            if receipt.reply is not Reply.ERROR and await self._look_again(deadline):
                 finding = self._weigh(sent)
             if receipt.reply is Reply.OK and finding:
                 self._learn(replace(sent, crowded=self._crowded))

@@ -28,7 +28,7 @@ def is_local(launch: Launch | None) -> bool:
 
 
 def roots_in(launch: Launch) -> list[str]:
-    words = (word.partition("=")[2] if word.startswith("-") else word for word in launch.argv[1:])
+    words = (part for word in launch.argv[1:] for part in (word, word.partition("=")[2]))  # as in --root=FOLDER
     paths = (launch.cwd / os.path.expanduser(word) for word in words if word and "\0" not in word)
     return [os.path.normpath(path) for path in paths if os.path.isdir(path)]
 

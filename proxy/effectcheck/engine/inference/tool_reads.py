@@ -1,45 +1,30 @@
 """The server's own reads that may show a call's effect: MCP tools, gRPC methods, or functions."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import takewhile
 from typing import Any
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from effectcheck.compare.inferred.terms import Aim, Field, Sent, fields_of
+from effectcheck.compare.inferred.renames import old_and_new_name
+from effectcheck.compare.inferred.terms import Aim, Sent
 from effectcheck.compare.likeness import letters
-from effectcheck.core.actions import Action, identified_nouns, identifier_kind, nouns_in, singular, wording_of
+from effectcheck.core.actions import Action, identifier_kind, nouns_in, wording_of
 from effectcheck.core.recent_reads import RecentRead
-from effectcheck.core.tool_names import is_short_read, word_set, words_in
-from effectcheck.engine.inference.candidates import Candidate, Value, can_name_a_thing, member_in_cel
+from effectcheck.core.tool_names import is_short_read, words_in
+from effectcheck.engine.inference.candidates import Candidate, Value
+from effectcheck.engine.inference.filling import (
+    FILTERS,
+    NEVER_PASSED_ON,
+    OF_THE_WHOLE,
+    Filling,
+    Read,
+    closeness_of,
+    read_of,
+)
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, safety_of
 
 Tools = Mapping[str, Mapping[str, Any]]
-
-_IDS = frozenset({"id", "uuid", "uid", "guid", "pk", "identifier"})
-_FILES = frozenset({"path", "file", "filename", "filepath"})
-_SEARCHES = frozenset({"search", "find", "query"})
-_NEVER_PASSED_ON = re.compile(r".*(?:query|sql|statement|command|cmd|script|expression|prompt|url|uri|link)|q|code")
-"""A read may run or fetch what these hold."""
-_OF_THE_WHOLE = word_set("text content body metadata summary status state property raw")
-_PREPOSITIONS = word_set("for of in by from with at")
-_MAX_DEPTH = 2
-
-
-class Read(Struct, frozen=True, kw_only=True):
-    tool: str
-    label: str
-    nouns: frozenset[str]
-    head: str
-    """The noun for what it gives: `comment` for `get_ticket_comments`, and for `get_comments_of_ticket`."""
-    safety: Safety
-    schema: Mapping[str, Any]
-    is_of_many: bool
-    is_a_search: bool
-    shows: frozenset[str]
-    """The fields that its output schema names."""
 
 
 class ToolReads:
@@ -57,7 +42,7 @@ class ToolReads:
         for tool, name in names.items():
             by_rule = reads_by_rule(tool)
             if by_rule is not None and (safety := safety_of(name, tools[tool], reads_by_rule=by_rule)):
-                self._reads[tool] = _read(tool, name, tools[tool], safety)
+                self._reads[tool] = read_of(tool, name, tools[tool], safety)
         self._mentions = Counter(noun for name in names.values() for noun in nouns_in(name))
         """The more tools name a kind of thing, the likelier it is to hold what the others write."""
         self._written = {
@@ -69,41 +54,60 @@ class ToolReads:
         self, sent: Sent, values: Sequence[Value], only: Collection[str] | None, moving: Collection[str]
     ) -> Iterator[Candidate]:
         """The reads whose required parameters the values fill. `moving` has those that have changed with any call."""
+        unfiltered = [one for one in values if one.field.path.partition(".")[0] not in FILTERS]
+        by_receipt = any(value.from_receipt for value in values)
         for read in self._reads.values():
             if only is not None and read.tool not in only:
                 continue
-            filling = _Filling(read, sent, values)
-            is_foreign = not filling.is_specific and self._is_foreign(read, sent)
-            if not filling.is_complete or (is_foreign and not (filling.has_identifier and _may_write_a_field(sent))):
+            filling = Filling(read, sent, values)
+            if by_receipt != filling.uses_receipt or not (found := self._candidate(read, sent, filling, moving)):
                 continue
-            if any(value.from_receipt for value in values) != filling.uses_receipt:
-                continue
-            fits = bool((read.nouns & sent.wording.nouns) - self._prefix) or read.nouns == sent.wording.nouns
-            if not filling.has_identifier and (read.safety is not Safety.ALWAYS or not has_a_reading_verb(read.label)):
-                continue
-            aim = Aim(
-                label=read.label,
-                nouns=read.nouns,
-                at_one_thing=filling.has_identifier and not read.is_of_many,
-                address=frozenset(filling.address),
-                filters=frozenset(filling.filters),
-                may_lag=read.is_a_search,
-                known_fields=read.shows,
-                is_beside=self._is_beside(read, sent),
-                is_foreign=is_foreign,
-            )
-            extra = len(read.nouns - sent.wording.nouns - _OF_THE_WHOLE)
-            # In a short name, the first letter stands for the kind of data.
-            is_akin = is_short_read(read.label) and read.label[0] == sent.wording.verb[:1]
-            usual = read.label in moving, -extra, self._mentions[read.head], bool(_OF_THE_WHOLE & read.nouns)
-            rank = (not aim.may_lag, aim.at_one_thing, filling.score, not aim.is_beside, is_akin, usual)
-            name = f"{read.tool} (by the receipt)" if filling.uses_receipt else read.tool
-            query, template = (self._query(read, given) for given in (filling.arguments, filling.template))
-            yield Candidate(name=name, kind=self._kind, query=query, template=template, aim=aim, fits=fits, rank=rank)
+            yield found
+            # A write that ignores its filter harms just those things which the filter hides.
+            if not filling.filters.isdisjoint(FILTERS) and (
+                whole := self._candidate(read, sent, Filling(read, sent, unfiltered), moving)
+            ):
+                yield replace(whole, name=f"{read.tool} (with no filter)", rank=found.rank)
+
+    def _candidate(self, read: Read, sent: Sent, filling: Filling, moving: Collection[str]) -> Candidate | None:
+        is_foreign = not filling.is_specific and self._is_foreign(read, sent)
+        # A new comment's id 1 is not that of ticket 1.
+        may_hold_it = filling.has_identifier and not filling.uses_receipt and _may_write_a_field(sent)
+        if not filling.is_complete or (is_foreign and not may_hold_it):
+            return None
+        if not filling.has_identifier and (read.safety is not Safety.ALWAYS or not has_a_reading_verb(read.label)):
+            return None
+        aim = Aim(
+            label=read.label,
+            nouns=read.nouns,
+            at_one_thing=filling.has_identifier and not read.is_of_many,
+            address=frozenset(filling.address),
+            filters=frozenset(filling.filters),
+            may_lag=read.may_lag or filling.has_search_words,
+            known_fields=read.shows,
+            is_beside=self._is_beside(read, sent),
+            is_foreign=is_foreign,
+        )
+        extra = len(read.nouns - sent.wording.nouns - OF_THE_WHOLE)
+        # In a short name, the first letter stands for the kind of data.
+        is_akin = is_short_read(read.label) and read.label[0] == sent.wording.verb[:1]
+        # Only a list shows a thing under its old name and under its new one.
+        is_well_aimed = read.is_of_many if old_and_new_name(sent) else aim.at_one_thing
+        usual = read.label in moving, -extra, self._mentions[read.head], bool(OF_THE_WHOLE & read.nouns)
+        return Candidate(
+            name=f"{read.tool} (by the receipt)" if filling.uses_receipt else read.tool,
+            kind=self._kind,
+            query=self._query(read, filling.arguments),
+            template=self._query(read, filling.template),
+            aim=aim,
+            fits=bool((read.nouns & sent.wording.nouns) - self._prefix) or read.nouns == sent.wording.nouns,
+            rank=(not aim.may_lag, is_well_aimed, filling.score, not aim.is_beside, is_akin, usual),
+        )
 
     def repeated(self, sent: Sent, values: Sequence[Value], earlier: Sequence[RecentRead]) -> Iterator[Candidate]:
         """The agent's own reads whose arguments or answer held one of the call's identifiers."""
         keys = {str(one.field.value): one for one in values if identifier_kind(one.field.name)}
+        scopes = {one.field.path: one for one in values if not identifier_kind(one.field.name)}
         seen: set[str] = set()
         for recent in earlier if keys else ():
             read = self._reads.get(recent.tool)
@@ -113,14 +117,18 @@ class ToolReads:
             used = {
                 name: keys[str(value)]
                 for name, value in arguments.items()
-                if str(value) in keys and _closeness(name, keys[str(value)].field.name, read, sent)
+                if str(value) in keys and closeness_of(name, keys[str(value)].field.name, read, sent)
             }
             in_answer = read.safety is Safety.ALWAYS and any(
                 key.encode(errors="replace") in recent.answer for key in keys
             )
-            others = {name: value for name, value in arguments.items() if name not in used}
+            required = read.schema.get("required") or ()
+            shared = {name: scopes[name] for name in arguments if name in scopes and name in required}
+            if any(arguments[name] != one.field.value for name, one in shared.items()):
+                continue  # it read another project or collection
+            others = {name: value for name, value in arguments.items() if name not in used | shared}
             if not (used or in_answer) or any(
-                _NEVER_PASSED_ON.fullmatch(letters(name)) for name in others if not read.is_a_search
+                NEVER_PASSED_ON.fullmatch(letters(name)) for name in others if not read.is_a_search
             ):
                 continue
             seen.add(read.tool)
@@ -128,13 +136,13 @@ class ToolReads:
                 label=read.label,
                 nouns=read.nouns,
                 at_one_thing=bool(used) and not read.is_of_many and not any(map(identifier_kind, others)),
-                address=frozenset(value.field.path for value in used.values()),
+                address=frozenset(value.field.path for value in (used | shared).values()),
                 may_lag=read.is_a_search,
                 has_more=any(isinstance(one, str) or (type(one) is int and one > 0) for one in others.values()),
                 known_fields=read.shows,
                 is_beside=self._is_beside(read, sent),
             )
-            template = arguments | {name: f"{{{{ {value.expression} }}}}" for name, value in used.items()}
+            template = arguments | {name: f"{{{{ {value.expression} }}}}" for name, value in (used | shared).items()}
             yield Candidate(
                 name=f"{read.tool} (as the agent called it)",
                 kind=self._kind,
@@ -168,168 +176,3 @@ def _may_write_a_field(sent: Sent) -> bool:
     arguments = nouns_in(" ".join(name for name in sent.args if not identifier_kind(name)))
     wording = sent.wording
     return wording.action in (Action.ADD, Action.OTHER) or wording.verb == "set" or bool(wording.nouns & arguments)
-
-
-def values_in(args: Mapping[str, Any]) -> list[Value]:
-    """The arguments that could name a thing. Those of the items of a list are gathered into lists."""
-    found = []
-
-    def gather(fields: list[Field], holder: str, depth: int) -> None:
-        for field in fields:
-            expression, value = member_in_cel(holder, field.name), field.value
-            if can_name_a_thing(value) or (isinstance(value, list) and value and all(map(can_name_a_thing, value))):
-                found.append(Value(field, expression))
-            elif isinstance(value, dict) and depth:
-                found.extend([Value(field, expression)] if field.name in ("filter", "where") else [])
-                gather(fields_of(value, field.path), expression, depth - 1)
-            elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-                for inner in fields_of(value[0], field.path):
-                    column = [item.get(inner.name) for item in value]
-                    if identifier_kind(inner.name) and all(map(can_name_a_thing, column)):
-                        each = f"{expression}.map(item, {member_in_cel('item', inner.name)})"
-                        found.append(Value(inner._replace(value=column), each))
-
-    gather(fields_of(args), "args", _MAX_DEPTH)
-    return found
-
-
-class _Filling:
-    """One read's arguments, from a call's."""
-
-    def __init__(self, read: Read, sent: Sent, values: Sequence[Value]) -> None:
-        self.address: set[str] = set()
-        self.filters: set[str] = set()
-        self.score = 0
-        self.is_complete = True
-        self.has_identifier = False
-        self.is_specific = False
-        """It takes an identifier that says what it is of, as `ticket_id` and `path` do."""
-        self.uses_receipt = False
-        self._read = read
-        self._sent = sent
-        self._values = values
-        self._has_id = False
-        self.arguments, self.template = self._fill(read.schema, _MAX_DEPTH)
-
-    def _fill(self, schema: Mapping[str, Any], depth: int) -> tuple[dict[str, Any], dict[str, Any]]:
-        arguments: dict[str, Any] = {}
-        template: dict[str, Any] = {}
-        properties, required = _section(schema, "properties"), schema.get("required")
-        required = required if isinstance(required, list) else []
-        for name in sorted(properties, key=lambda one: (one not in required, identifier_kind(one) not in _IDS)):
-            wanted = _resolved(properties[name], self._read.schema)
-            if _section(wanted, "properties") and depth and name not in ("filter", "where"):
-                inner = self._fill(wanted, depth - 1) if name in required or not wanted.get("required") else ({}, {})
-                if inner[0] or name in required:
-                    arguments[name], template[name] = inner
-            elif found := self._value_for(name, wanted, is_required=name in required, is_alone=len(required) == 1):
-                arguments[name], template[name] = found[0], f"{{{{ {found[1]} }}}}"
-            elif name in required:
-                self.is_complete = False
-        return arguments, template
-
-    def _value_for(self, name: str, schema: Mapping[str, Any], *, is_required: bool, is_alone: bool) -> Any:
-        read, kind = self._read, identifier_kind(name)
-        if read.is_a_search and name in ("query", "q") and read.nouns & self._sent.wording.nouns:
-            ranked = [(1, one) for one in self._values if one.field.name in ("name", "title", "key")]
-        elif _NEVER_PASSED_ON.fullmatch(letters(name)):
-            return None
-        else:
-            ranked = [(_closeness(name, one.field.name, read, self._sent), one) for one in self._values]
-        is_address = is_required or (not read.is_of_many and bool(kind or nouns_in(name) & read.nouns))
-        if not is_required and (
-            (self._has_id and kind and not identified_nouns(name))
-            or (read.is_of_many and not kind and name not in ("filter", "where") and not _is_a_scope(name))
-        ):
-            return None  # beside an id, a name is a value; and most optional parameters of a list narrow it
-        for closeness, value in sorted(ranked, key=lambda one: (-one[0], one[1].field.path.count("."))):
-            is_close = closeness > 1 or (closeness and is_required and is_alone and not self.has_identifier)
-            if is_close and value.field.path not in self.address and (typed := _as_type(value, schema)):
-                (self.address if is_address else self.filters).add(value.field.path)
-                self.score += closeness if is_address else 0
-                self.has_identifier |= is_address or bool(kind)
-                self.is_specific |= bool(identified_nouns(name) or kind in _FILES) and closeness == 3 and is_address
-                self.uses_receipt |= value.from_receipt
-                self._has_id |= kind in _IDS and is_address and identified_nouns(name) <= read.nouns
-                return typed
-        return None
-
-
-def _is_a_scope(name: str) -> bool:
-    return letters(name) in ("namespace", "database", "schema", "collection", "table", "project", "workspace", "parent")
-
-
-def _closeness(parameter: str, argument: str, read: Read, sent: Sent) -> int:
-    """3 for one name, 2 for two names of one identifier, 1 for a guess, and 0 for none."""
-    if singular(letters(parameter)) == singular(letters(argument)):
-        return 3
-    kinds, nouns = (
-        [identifier_kind(parameter), identifier_kind(argument)],
-        [identified_nouns(parameter), identified_nouns(argument)],
-    )
-    if nouns[0] and nouns[0] == nouns[1] and not all(kinds):
-        return 2  # `collection` and `collection_name`
-    if not all(kinds) or words_in(argument)[0] in ("new", "dest", "destination", "target"):
-        return 0
-    is_one_kind = kinds[0] == kinds[1] or any(set(kinds) <= family for family in (_IDS, _FILES))
-    # An identifier with no noun is of the thing that its tool is about.
-    own = [nouns[0] or read.nouns, nouns[1] or sent.wording.nouns]
-    if not all(own) or own[0] & own[1] or (set(kinds) <= _FILES and not all(nouns)):
-        return 2 if is_one_kind else 1
-    return 1 if is_one_kind and not all(nouns) and kinds[0] not in _IDS else 0
-
-
-def _as_type(value: Value, schema: Mapping[str, Any]) -> tuple[Any, str] | None:
-    """The value as the parameter takes it, with its expression."""
-    given, expression, kind = value.field.value, value.expression, schema.get("type")
-    kinds = kind if isinstance(kind, list) else [kind]
-    if isinstance(given, dict):
-        return (given, expression) if "object" in kinds or kind is None else None
-    if "array" in kinds:
-        return (given, expression) if isinstance(given, list) else ([given], f"[{expression}]")
-    if isinstance(given, list):
-        if len(given) != 1:
-            return None
-        given, expression = given[0], f"{expression}[0]"
-    if isinstance(options := schema.get("enum"), list) and given not in options:
-        return None
-    if kind is None or ("string" if isinstance(given, str) else "integer") in kinds:
-        return given, expression
-    if "string" in kinds:
-        return str(given), f"string({expression})"
-    if {"integer", "number"}.isdisjoint(map(str, kinds)) or not re.fullmatch("[0-9]{1,18}", str(given)):
-        return None
-    return int(given), expression if isinstance(given, int) else f"int({expression})"
-
-
-def _read(tool: str, name: str, definition: Mapping[str, Any], safety: Safety) -> Read:
-    words, output = words_in(name), _section(definition, "outputSchema")
-    is_a_search = not _SEARCHES.isdisjoint(words) and "by" not in words
-    nouns = frozenset() if has_a_reading_verb(name) and len(words) == 1 else nouns_in(name)
-    main = [singular(word) for word in takewhile(lambda word: word not in _PREPOSITIONS, words)]
-    return Read(
-        tool=tool,
-        label=name,
-        nouns=nouns,
-        head=next((word for word in reversed(main) if word in nouns - _OF_THE_WHOLE), ""),
-        safety=safety,
-        schema=_section(definition, "inputSchema"),
-        is_of_many=is_a_search or ("list" in words[:2] and "get" not in words),
-        is_a_search=is_a_search,
-        shows=frozenset(map(letters, _section(output, "properties"))) - {"result"},
-    )
-
-
-def _resolved(schema: Any, root: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Without the wrapping that makes it optional, or that refers to a definition."""
-    schema = schema if isinstance(schema, dict) else {}
-    options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")
-    others = [one for one in options if one != {"type": "null"}] if isinstance(options, list) else []
-    schema = others[0] if len(others) == 1 and isinstance(others[0], dict) else schema
-    way = str(schema.get("$ref", "")).split("/")
-    return _section(_section(root, way[1]), way[2]) if len(way) == 3 and way[0] == "#" else schema
-
-
-def _section(schema: Mapping[str, Any], key: str) -> Mapping[str, Any]:
-    found = schema.get(key)
-    return found if isinstance(found, dict) else {}

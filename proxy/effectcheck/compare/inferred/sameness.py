@@ -1,0 +1,52 @@
+"""When a value that is seen counts as the one that was sent. With no rule to go by, this is strict."""
+
+import re
+from typing import Any
+
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.terms import is_empty
+from effectcheck.compare.likeness import Likeness, as_number, as_time
+from effectcheck.core.actions import Action, Wording
+
+SAME, SIMILAR, OTHER = Likeness
+ADDING = (Action.CREATE, Action.ADD, Action.ADJUST)
+
+
+def is_appended(old: Any, sent: Any, new: Any, verb: str) -> bool:
+    """With at most a break between the two texts."""
+    if not (isinstance(old, str) and isinstance(sent, str) and isinstance(new, str) and sent):
+        return False
+    first, last = (sent, old) if verb == "prepend" else (old, sent)
+    return any(new == first + gap + last for gap in ("", " ", "\n", "\n\n"))
+
+
+def holds(part: Part, value: Any, wording: Wording) -> bool:
+    if wording.action in ADDING and not is_empty(part.old):
+        return is_appended(part.old, value, part.new, wording.verb)
+    return type(part.new) is type(value) and part.new == value
+
+
+def more_strictly(found: Likeness, sent: Any, old: Any, new: Any, *, zero_is_unset: bool) -> Likeness:
+    if found is SAME and type(sent) is not type(new) and not {type(sent), type(new)} <= {int, float}:
+        # A store may keep every value as a text, but one that had the sent type there does not.
+        return SIMILAR if type(old) is type(sent) or (isinstance(sent, bool) and isinstance(new, str)) else SAME
+    lost_zeros = isinstance(sent, str) and sent.isdigit() and sent.lstrip("0") == new  # as a postcode may
+    is_nulled = new is None and sent in (0, False) and not zero_is_unset
+    return OTHER if found is SIMILAR and (is_nulled or lost_zeros or _is_reworded(sent, new)) else found
+
+
+def _is_reworded(sent: Any, seen: Any) -> bool:
+    """A server may change the case of a tag or an address, and any spacing, but not the words of a phrase."""
+    if not (isinstance(sent, str) and isinstance(seen, str)) or re.search(r"[<&{\[\d*•]", sent + seen):
+        return False
+    return len(seen.split()) > 1 and sent.split() != seen.split()
+
+
+def is_other_form(sent: Any, seen: Any) -> bool:
+    """A server may turn `tomorrow` into a date, a name into an id, or a level into its word."""
+    if is_empty(seen) or is_empty(sent) or isinstance(sent, dict | list):
+        return False
+    if as_number(sent) is not None and as_number(seen) is not None:
+        return False
+    is_in_words = as_time(seen) is not None and as_time(sent) is None
+    return is_in_words or (isinstance(sent, str) != isinstance(seen, str) and not isinstance(seen, dict | list))
