@@ -132,6 +132,14 @@ def test_an_after_with_no_before_is_unknown_however_right_the_file_looks(agent, 
     assert residents.verdicts() == ["UNKNOWN undecidable", "UNKNOWN no_rule"]
 
 
+def test_past_the_limit_the_oldest_open_call_is_forgotten(agent, residents, monkeypatch):
+    monkeypatch.setattr("effectcheck.entrances.hook.session.MAX_OPEN_CALLS", 2)
+    calls = [agent.begin("Write", {"file_path": name, "content": "x"}) for name in "abc"]
+    agent.put(dict.fromkeys("abc", b"x"))
+    assert [agent.end(calls[2]), agent.end(calls[1])] == [{}, {}] and "UNKNOWN" in told(agent.end(calls[0]))
+    assert sorted(residents.verdicts()) == ["UNKNOWN undecidable", *["VERIFIED observed"] * 2]
+
+
 def test_reads_and_mcp_calls_get_no_verdict_here(agent, residents):
     for tool in ("Read", "TodoWrite", "mcp__files__write_file"):
         assert agent.call(tool, WRITE[1]) == {}
