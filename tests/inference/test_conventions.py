@@ -120,3 +120,21 @@ def test_one_look_that_holds_does_not_outweigh_a_loss_in_another(desk_of):
     desk.offer("get_fields", lambda name: fields or None, "name")
 
     assert desk.call("delete_field", fields.clear, name="ana", key="plan").status == "UNKNOWN"
+
+
+@pytest.mark.parametrize(
+    ("sent", "size", "due"),
+    [
+        ({"title": "Longer"}, 6, VERIFIED),
+        ({"title": "New"}, 0, UNCONFIRMED),
+        ({"archived": True}, 9, UNCONFIRMED),
+    ],
+)
+def test_a_size_follows_only_what_it_can_measure(desk, sent, size, due):
+    desk.tickets[7]["size"] = 20
+
+    assert desk.call("update_ticket", lambda: desk.tickets[7].update(sent, size=size), id=7, **sent).reason == due
+
+
+def test_a_call_on_something_inside_a_thing_need_not_change_the_thing(desk):
+    assert desk.call("update_ticket", ticket_id=7, ids=["a1"], texts=["New"]).reason != SUSPECT

@@ -124,3 +124,10 @@ def test_a_reading_route_that_the_caller_has_used_is_asked_for_this_calls_id(api
 
     assert (lost.verdict, honest.verdict) == (("UNKNOWN", "suspect"), ("VERIFIED", "observed"))
     assert {path for path, _ in api.gets} <= {"/notes/get", "/notes"}
+
+
+@pytest.mark.parametrize(("more", "due"), [({}, "already_so"), ({"color": "red"}, "unconfirmed")])
+def test_a_put_is_already_so_only_if_the_thing_has_nothing_else(api, proxy, more, due):
+    api.notes["/notes/91"] = {"id": 91, "text": "old"} | more
+
+    assert proxy.request("PUT", "/notes/91", json={"text": "old"}, headers={"Lose": "1"}).verdict[1] == due

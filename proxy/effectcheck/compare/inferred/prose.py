@@ -11,8 +11,10 @@ from effectcheck.compare.inferred.terms import Aim, Comparison, Field, Grade, Re
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, identifier_kind
 from effectcheck.core.claims import leaves
+from effectcheck.core.tool_names import words_in
 
 _MAX_LINES = 2
+_NOT_TO_STORE = frozenset({"operation", "op", "mode", "action", "find", "search", "old"})
 
 
 def compare_prose(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison:
@@ -92,7 +94,9 @@ def _should_differ(sent: Sent, aim: Aim, values: list[Field], before: Any, after
     if before is NOT_SEEN or aim.has_more:
         return False
     text = letters(after)
-    words = [letters(str(value)) for _, value in leaves({one.path: one.value for one in values}) if value is not None]
+    words = [letters(str(value)) for _, value in _to_store(values) if value is not None]
+    if sent.wording.verb in ("move", "rename") and not aim.has_moved:
+        return False  # the old identifier may lead to it still
     if action is Action.REMOVE:
         keys = [letters(str(key.value)) for key in aim.keys]
         return all(word in text for word in words + keys) and bool(aim.at_one_thing or words)
@@ -111,10 +115,13 @@ def _differs(field: Field, aim: Aim, after: str, *, still: bool) -> Remark:
     return Remark(words, f"{sent} {aim.label} does not hold that.", field.value, after)
 
 
+def _to_store(values: list[Field]) -> list[tuple[str, Any]]:
+    return leaves({one.path: one.value for one in values if _NOT_TO_STORE.isdisjoint(words_in(one.name)[:1])})
+
+
 def _unseen(values: list[Field], after: Any) -> list[Remark]:
     text = letters(str(after))
-    texts = leaves({one.path: one.value for one in values})
-    unseen = [shown(value, str(path)) for path, value in texts if isinstance(value, str) and letters(value) not in text]
+    unseen = [shown(one, name) for name, one in _to_store(values) if isinstance(one, str) and letters(one) not in text]
     return [Remark(f"It does not show {', '.join(unseen[:_MAX_LINES])}.")] if unseen else []
 
 

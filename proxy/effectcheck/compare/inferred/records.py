@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from effectcheck.compare.field_names import is_servers_own
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.removals import Removal
@@ -138,6 +139,8 @@ class _Records:
         # A value that was there anyway proves nothing of a call that does more than set it.
         if not is_fresh and not (self._action in (Action.SET, Action.MARK) and is_about):
             self._is_whole = False
+        # An id that the thing does not show may be that of something inside it, which the look leaves out.
+        is_about &= not any(identifier_kind(gap.name) == "id" and not identified_nouns(gap.name) for gap in values.gaps)
         should_show = (is_about and self._action is not Action.OTHER) or self._aim.has_moved
         if should_show and part.old is not NOT_SEEN and self._has_something_to_show(thing, values, has_state):
             self._stale += [] if self._stale else [self._unchanged()]
@@ -206,7 +209,15 @@ class _Records:
         self._is_fresh |= bool(removal.written)
 
     def _may_be_already_so(self) -> bool:
-        return self._action in (Action.SET, Action.MARK) and self._sent.wording.verb != "post" and not self._aim.may_lag
+        verb = self._sent.wording.verb
+        if verb == "put" and any(map(self._has_more_than_was_sent, self._things)):
+            return False  # the call may have been meant to remove that
+        return self._action in (Action.SET, Action.MARK) and verb != "post" and not self._aim.may_lag
+
+    def _has_more_than_was_sent(self, thing: Part) -> bool:
+        holders = {holder for part in self._written for holder in part.upwards()}
+        others = (part for part in thing.children if part not in holders and not is_empty(part.new))
+        return any(not is_servers_own(part.name) and not identifier_kind(part.name) for part in others)
 
     def _unchanged(self) -> Remark:
         return Remark(*[f"{self._aim.label} shows no change."] * 2)

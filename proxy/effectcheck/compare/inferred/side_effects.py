@@ -15,9 +15,9 @@ from effectcheck.core.actions import Action, identifier_kind, nouns_in, stem
 from effectcheck.core.claims import leaves
 from effectcheck.core.tool_names import word_set, words_in
 
-_COUNTERS = word_set(
-    "count num size length len bytes characters chars version revision seq sequence took elapsed delta age uptime"
-)
+_OF_THE_READ = word_set("took elapsed delta age uptime")
+_COUNT_UP = word_set("version revision seq sequence")
+_MEASURES = word_set("count num size length len bytes characters chars")
 _FIGURE = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _REPLACING = ("put", "replace")
 """What these leave out may lawfully go."""
@@ -140,9 +140,15 @@ class SideEffects:
         words = words_in(part.name)
         if part.is_item or not words or not {type(part.old), type(part.new)} <= {int, float}:
             return False
-        is_of_a_list = words[0] == "total" and not any(holder in self._things for holder in part.upwards())
+        if not _OF_THE_READ.isdisjoint(words) or (not _COUNT_UP.isdisjoint(words) and part.new > part.old):
+            return True
         counts_things = words[-1].endswith("s") and abs(part.new - part.old) == 1 and not identifier_kind(part.name)
-        return is_of_a_list or counts_things or not _COUNTERS.isdisjoint(words)
+        is_a_measure = counts_things or not _MEASURES.isdisjoint(words)
+        if not any(holder in self._things for holder in part.upwards()):
+            return is_a_measure or words[0] == "total"
+        # In the thing itself, a `size` may as well be one of its values. It follows only a text or a list.
+        measured = [one for one in self._written if one.is_item or isinstance(one.value, str | list | dict)]
+        return is_a_measure and any(one.is_gone or (one.has_changed and part.new != 0) for one in measured)
 
     def _sums_up(self, part: Part) -> bool:
         """A figure beside a list that the call changed, as in `"open": 3` or `"Found 3 tickets"`."""

@@ -143,7 +143,8 @@ class Filling:
                 self.score += closeness if is_address else 0
                 self.has_identifier |= is_address or bool(kind)
                 if value.from_receipt or not self._values[0].from_receipt:
-                    self.is_specific |= bool(identified_nouns(name) or kind in _FILES) and closeness == 3 and is_address
+                    says_of_what = bool(identified_nouns(name) or kind in _FILES) and closeness == 3
+                    self.is_specific |= is_address and (says_of_what or closeness == 4)
                 self.uses_receipt |= value.from_receipt
                 self.has_search_words |= name in ("query", "q")
                 self._has_id |= kind in _IDS and is_address and identified_nouns(name) <= read.nouns
@@ -162,7 +163,12 @@ def _is_a_scope(name: str) -> bool:
 
 
 def closeness_of(parameter: str, argument: str, read: Read, sent: Sent) -> int:
-    """3 for one name, 2 for two names of one identifier, 1 for a guess, and 0 for none."""
+    """4 for `ticket_id` as the `id` of `get_ticket`, since the call's own `id` is then another thing's.
+
+    3 for one name, 2 for two names of one identifier, 1 for a guess, and 0 for none.
+    """
+    if parameter == identifier_kind(argument) == "id" and read.head and identified_nouns(argument) == {read.head}:
+        return 4
     if singular(letters(parameter)) == singular(letters(argument)):
         return 3
     kinds, nouns = (

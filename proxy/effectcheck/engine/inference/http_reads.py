@@ -58,12 +58,13 @@ class HttpReads:
         if self._method != "POST" or receipt.status == 202:  # then `Location` is that of a job
             return
         yield from self._beside([*keys, *values_in(sent.args)]) if keys else ()
+        is_known = any(path.rpartition("/")[0] == self._path.rstrip("/") for path in self._earlier)
+        is_a_create = sent.wording.action is Action.CREATE and (is_known or self._is_the_new_thing(receipt))
         if path := self._location(receipt):
             if path.rstrip("/") != self._path.rstrip("/"):
                 yield self._new(path, "Location", {"segments": "{{ location }}"}, is_sure=True)
-        elif sent.wording.action is Action.CREATE and not self._is_an_action and self._is_the_new_thing(receipt):
+        elif not self._is_an_action and (is_a_create or (is_known and keys and sent.wording.action is Action.OTHER)):
             slash = "/" * self._path.endswith("/")
-            is_known = any(path.rpartition("/")[0] == self._path.rstrip("/") for path in self._earlier)
             for value in [*keys, *self._names()]:
                 path = f"{self._path.rstrip('/')}/{quote(str(value.field.value), safe='')}{slash}"
                 template = {"path": f"{_in_a_rule(self._path).rstrip('/')}/{{{{ {value.expression} }}}}{slash}"}
