@@ -9,17 +9,17 @@ import json
 import os
 import random
 import shutil
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from tests.page.workshop import desk
 from tests.support import servers
 from tests.support.chromium import QUIET, chromium
 from tests.support.stdio import Proxy, effectcheck
-from tests.telemetry import debian, notes_server
+from tests.telemetry import debian
 
 CONFIG = """
 version: 1
@@ -46,7 +46,7 @@ REGIONS = ["austria", "belgium", "denmark", "france", "ireland", "norway", "pola
 
 
 def record(folder: Path) -> Path:
-    """Nine runs each close a region's books. In the last, an order is left out of the sum at first."""
+    """Nine runs each close a region's books. The last makes two mistakes, and repairs them."""
     work, ledger, chance = folder / "work", folder / "ledger.db", random.Random(4)
     work.mkdir()
     (folder / "effectcheck.yaml").write_text(CONFIG)
@@ -60,10 +60,9 @@ def record(folder: Path) -> Path:
     hand_over(REGIONS[0])
     with (
         Proxy(servers.filesystem(work), ledger=ledger, options=options, cwd=work) as files,
-        Proxy([sys.executable, notes_server.__file__], ledger=ledger, options=options, cwd=work) as others,
+        desk(folder, ledger, *options) as others,
     ):
         files.initialize()
-        others.initialize()
         for region, amounts in orders.items():
             if region != REGIONS[0]:
                 files.meta = others.meta = {"effectcheck/run": f"close-books-{region}"}
@@ -72,12 +71,17 @@ def record(folder: Path) -> Path:
             for number in range(chance.randrange(9, 22)):
                 files.call("write_file", path=f"{region}/invoice-{number + 1:03}.txt", content=f"Invoice {number}\n")
                 if chance.random() < 0.15:
-                    others.call(chance.choice(["send_email"] * 4 + ["post_message"] * 2 + ["create_event"]))
+                    others.call("send_email", to=f"{region}@example.com")
                 time.sleep(chance.uniform(0.02, 0.45))
             line_end = "\r\n" if region in ("belgium", "ireland", "sweden") else "\n"
-            (work / region / "books.ini").write_bytes(f"[books]{line_end}open=yes{line_end}".encode())
-            files.call("edit_file", path=f"{region}/books.ini", edits=[{"oldText": "yes", "newText": "no"}])
+            books = f"{region}/books.ini"
+            files.call("write_file", path=books, content=f"[books]{line_end}open=yes{line_end}")
+            files.call("edit_file", path=books, edits=[{"oldText": "yes", "newText": "no"}])
+            urgent = {"priority": "high"} if region in ("denmark", "norway", "spain") else {}
+            others.call("update_ticket", id=REGIONS.index(region) + 41, title=f"Closed {region}", **urgent)
             if region == REGIONS[-1]:
+                time.sleep(1)
+                files.call("write_file", path=books, content="[books]\r\nopen=no\r\n")
                 files.call("write_file", path="summary.json", content=json.dumps({"total": sum(amounts[:-1])}))
                 time.sleep(1)
             files.call("write_file", path="summary.json", content=json.dumps({"total": sum(amounts)}))
@@ -100,15 +104,17 @@ def photograph(folder: Path, ledger: Path) -> Path:
     with sync_playwright() as playwright:
         flags = [*QUIET, "--font-render-hinting=none"]
         browser = playwright.chromium.launch(executable_path=chromium(), args=flags, env=with_fonts(folder))
-        page = browser.new_page(viewport={"width": 1360, "height": 1104}, device_scale_factor=1.5)
-        page.goto(report.as_uri())
-        page.locator(".call > summary", has_text="obligation_unmet").click()
+        page = browser.new_page(viewport={"width": 1360, "height": 1420}, device_scale_factor=1.5)
+        page.goto(f"{report.as_uri()}#subject={folder}/work/sweden/books.ini")
+        page.locator(".call > summary", has_text="collateral").click()
         page.locator(".call .diff").first.wait_for()
+        page.mouse.move(0, 0)
+        page.evaluate("scrollTo(0, 0)")
         page.screenshot(path=picture)
     return picture
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(prefix="books-") as scratch:
         folder = Path(scratch).resolve()
         shutil.copy(photograph(folder, record(folder)), Path(__file__).with_name("report.png"))

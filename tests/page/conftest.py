@@ -3,6 +3,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.page import workshop
 from tests.page.ledgers import record
 from tests.support.chromium import QUIET, chromium
 from tests.support.processes import PATIENCE_SECONDS
@@ -13,12 +14,22 @@ def recorded(tmp_path_factory):
     return record(tmp_path_factory.mktemp("recorded"))
 
 
+@pytest.fixture(scope="session")
+def worked(tmp_path_factory):
+    return workshop.record(tmp_path_factory.mktemp("worked"))
+
+
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
     """For one module only: Playwright keeps an event loop running, which async tests would trip over."""
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium(), args=list(QUIET))
+        yield playwright
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
+    return playwright.chromium.launch(executable_path=chromium(), args=list(QUIET))
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def record(folder):
 
 
 def multiplied(source, path, calls):
-    """Copies of a ledger's calls, a second apart. Only the oldest is a failure."""
+    """Copies of a ledger's calls, a second apart, each on a file of its own. Only the oldest is a failure."""
 
     async def write():
         async with aclosing(open_ledger(Settings(ledger=str(source)), create=False)) as reader:
@@ -48,8 +48,10 @@ def multiplied(source, path, calls):
 
         def copy(number):
             entry, names = verified if number else failed, {"id": f"01K{number:023}", "run": "bulk"}
-            intent = replace(entry.intent, started=start + number, **names)
-            return replace(entry, intent=intent, verdict=replace(entry.verdict, **names), ended=start + number)
+            touched = {f"/work/notes/note-{number}.md": "changed"}
+            intent = replace(entry.intent, started=start + number, touched=touched, **names)
+            verdict = replace(entry.verdict, **names)
+            return replace(entry, intent=intent, verdict=verdict, ended=start + number, touched=touched)
 
         async with aclosing(open_ledger(Settings(ledger=str(path)))) as store:
             for first in range(0, calls, 1000):
@@ -67,7 +69,14 @@ def report(ledger, *options):
 
 
 @contextmanager
-def ui(ledger, *options):
+def ui_process(ledger, *options):
     port = free_port()
-    with background([EFFECTCHECK, "ui", "--ledger", ledger, "--listen", f"127.0.0.1:{port}", *options], port=port):
-        yield f"http://127.0.0.1:{port}/"
+    argv = [EFFECTCHECK, "ui", "--ledger", ledger, "--listen", f"127.0.0.1:{port}", *options]
+    with background(argv, port=port) as process:
+        yield f"http://127.0.0.1:{port}/", process
+
+
+@contextmanager
+def ui(ledger, *options):
+    with ui_process(ledger, *options) as (url, _):
+        yield url

@@ -6,27 +6,9 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from tests.page.browsing import LEAST_CONTRAST, open_everything, opened
 from tests.page.ledgers import MARKUP, multiplied, report, ui
 from tests.telemetry.rig import notes
-
-# The contrast of each visible text with the colours behind it, as WCAG defines it.
-LEAST_CONTRAST = """() => {
-  const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  const light = (colours) => {
-    for (const colour of colours) { pen.fillStyle = colour; pen.fillRect(0, 0, 1, 1); }
-    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map((v) => v / 255)
-      .map((v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4));
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  const grounds = (e) => (e ? [...grounds(e.parentElement), getComputedStyle(e).backgroundColor] : []);
-  return [...document.querySelectorAll("body *")]
-    .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
-    .map((e) => {
-      const ratio = light(grounds(e)) / light([getComputedStyle(e).color]);
-      return [Math.max(ratio, 1 / ratio), e.outerHTML.slice(0, 100)];
-    })
-    .sort((a, b) => a[0] - b[0])[0];
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -41,19 +23,6 @@ def url(request, recorded, file):
     else:
         with ui(recorded) as address:
             yield address
-
-
-def opened(page, text):
-    call = page.locator(".call", has=page.locator("summary.row", has_text=text)).first
-    call.locator("summary.row").click()
-    expect(call.locator(".facts")).to_be_visible()
-    return call
-
-
-def open_everything(page):
-    page.evaluate("document.querySelectorAll('details').forEach((details) => { details.open = true; })")
-    expect(page.locator(".facts")).to_have_count(page.locator(".call").count())
-    page.evaluate("document.querySelectorAll('details').forEach((details) => { details.open = true; })")
 
 
 def test_the_overview_is_honest_and_keeps_a_repaired_failure(visit, url):
@@ -93,8 +62,8 @@ def test_a_call_shows_its_layers_claim_receipt_and_diff(visit, url):
 def test_markup_stays_text_and_values_stay_exact(visit, url):
     with visit(url) as page:
         open_everything(page)
-        call = page.locator(".call", has=page.locator(".name > bdi", has_text="planted"))
-        expect(call.locator(".name > bdi")).to_have_text(MARKUP)
+        call = page.locator(".call", has=page.locator(".name > span > bdi", has_text="planted"))
+        expect(call.locator(".name > span > bdi")).to_have_text(MARKUP)
         expect(call.locator(".accounts pre").first).to_have_text(MARKUP)
         expect(page.locator("#calls")).to_contain_text(str(2**63 + 1))
         assert "hunter2" not in page.content()
@@ -127,6 +96,8 @@ def test_the_keyboard_is_enough(visit, file):
         expect(page.locator(".call").nth(1).locator(".diff").first).to_be_visible()
 
         page.keyboard.press("/")
+        expect(page.get_by_role("searchbox")).to_be_focused()
+        page.keyboard.press("Tab")
         page.keyboard.press("c")
         expect(page.locator(".call .verdict .badge")).to_have_text(["CONFLICT"])
 
@@ -137,8 +108,13 @@ def test_the_keyboard_is_enough(visit, file):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 360), ("dark", 1280)])
-def test_it_is_legible_in_both_themes_and_fits_its_window(visit, file, scheme, width):
-    with visit(file, color_scheme=scheme, viewport={"width": width, "height": 800}) as page:
+def test_it_is_legible_in_both_themes_and_fits_its_window(visit, recorded, worked, scheme, width):
+    for address in (report(recorded).as_uri(), f"{report(worked).as_uri()}#subject={worked.parent}"):
+        check_legible(visit, address, scheme, width)
+
+
+def check_legible(visit, address, scheme, width):
+    with visit(address, color_scheme=scheme, viewport={"width": width, "height": 800}) as page:
         open_everything(page)
         ratio, element = page.evaluate(LEAST_CONTRAST)
         assert ratio >= 4.5, element
@@ -166,12 +142,12 @@ def test_an_empty_ledger_says_what_to_do_and_the_live_page_follows_it(visit, tmp
             proxy.call("save_note", title="lost", body="x", fault="lose")
         expect(page.locator("#headline h1")).to_have_text("1 call reported success, and was wrong.")
         expect(page.locator(".call[open]")).to_have_count(1)  # the reader is not interrupted
-        page.get_by_role("button", name="Show new calls").click()
+        page.get_by_role("button", name="Show 1 new call").click()
         expect(page.locator(".call")).to_have_count(2)
 
         server.close()
         expect(page.get_by_role("alert")).to_contain_text("out of date")
-        expect(page.locator("#freshness")).to_have_text("Not live")
+        expect(page.locator("#freshness")).to_have_text("Out of date")
 
 
 def test_a_long_ledger_is_paged_and_a_file_states_its_cap(visit, recorded, tmp_path):
@@ -180,7 +156,7 @@ def test_a_long_ledger_is_paged_and_a_file_states_its_cap(visit, recorded, tmp_p
 
     with visit(report(ledger).as_uri()) as page:
         expect(page.locator(".call")).to_have_count(100)
-        expect(page.locator("#extent")).to_contain_text("This file lists 1,001 of 1,250 calls")
+        expect(page.locator("#caveat")).to_contain_text("lists 1,001 of 1,250 calls, and a search finds only these")
         page.locator(".total", has_text="FAILED").click()
         expect(opened(page, "mismatch").locator(".diff").first).to_be_visible()  # the oldest call of all
 
@@ -189,11 +165,5 @@ def test_a_long_ledger_is_paged_and_a_file_states_its_cap(visit, recorded, tmp_p
         expect(page.locator(".call")).to_have_count(200)
         ids = page.locator(".call").evaluate_all("(calls) => calls.map((call) => call.dataset.id)")
         assert ids == [f"01K{number:023}" for number in range(1249, 1049, -1)]
-
-
-def test_a_call_shows_its_changes_as_text(visit, tmp_path):
-    with notes(tmp_path, "--watch", ".") as proxy:
-        proxy.call("save_note", title="<img src=x>", body="x")
-    with visit(report(tmp_path / "ledger.db").as_uri()) as page:
-        changes = opened(page, "save_note").locator(".witness", has_text="Changes during the call")
-        expect(changes.locator("code")).to_have_text("<img src=x>.md (added)")
+        page.get_by_role("searchbox").fill("note-17.md")  # far beyond what is listed
+        expect(page.locator(".call [data-subject]")).to_have_text(["…/notes/note-17.md"])

@@ -37,6 +37,8 @@ class Intent(Struct, frozen=True, kw_only=True):
     """What is needed to judge the call again: under a retry guard, and while in flight in a run with obligations."""
     client: str = ""
     """The coding agent whose hooks reported the call."""
+    touched: dict[str, str] = {}
+    """As in `Entry`, as far as that is known before the call."""
 
 
 class InferredLook(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -97,6 +99,10 @@ class Entry(Struct, frozen=True, kw_only=True):
     reply_lost: bool = False
     """The caller never got the tool's reply."""
     inferred: Inferred | None = None
+    touched: dict[str, str] = {}
+    """The names of what its looks were aimed at, each with `added`, `changed`, `removed`, `unchanged` or nothing."""
+    roots: dict[str, str] = {}
+    """The name of each watched source that it changed, as a subject."""
 
 
 def interrupted(intent: Intent) -> Entry:

@@ -15,6 +15,7 @@ from effectcheck.core.judge import Facts, Finding, judge, may_still_land
 from effectcheck.core.observer import Subject
 from effectcheck.core.records import Entry, Intent, Standing, needs_recheck
 from effectcheck.core.redact import Redactor, secrets_in_headers
+from effectcheck.core.subject_names import of_place
 from effectcheck.core.summary import FIXED, NOT_SEEN, one_line, standing_summary, summarise
 from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict, Watched
 from effectcheck.core.watcher import Change
@@ -31,6 +32,7 @@ from effectcheck.engine.obligations import RunObligation
 from effectcheck.engine.plan import Plan, concerns
 from effectcheck.engine.repairs import Write
 from effectcheck.engine.snapshot import SnapshotWriter
+from effectcheck.engine.touched import touched
 from effectcheck.engine.watched_sources import WatchedSources
 
 log = logging.getLogger(__name__)
@@ -113,6 +115,7 @@ class CallRecord:
             fingerprint=fingerprint(call, self._server, self.recorded_subjects) if guarded else "",
             snapshot=self._snapshot(self.guarded) if guarded else None,
             client=call.client,
+            touched=self._touched(),
         )
 
     def intent_in_flight(self) -> Intent:
@@ -289,6 +292,8 @@ class CallRecord:
             inferred=self.inference.recorded(receipt, self._filter.value)
             if self.inference and self._filter.values
             else None,
+            touched=self._touched(),
+            roots=self._roots() if changes else {},
         )
         if needs_recheck(entry) or may_still_land(decision.reason, facts):
             return replace(entry, snapshot=self._snapshot(self._own))
@@ -310,6 +315,14 @@ class CallRecord:
                 evidence=tuple(witness for witness in verdict.evidence if witness.obligation == obligation.name),
             )
             yield self._filter.standing(standing)
+
+    def _touched(self) -> dict[str, str]:
+        pairs = self.inference.written if self.inference else [pair for each in self._own for pair in each.pairs]
+        return touched(pairs, self._context.redactor) if pairs and self._filter.values else {}
+
+    def _roots(self) -> dict[str, str]:
+        sources = self._footprint.sources if self._footprint and self._filter.values else ()
+        return {source.name: self._context.redactor.text(of_place(source.watch.subject)) for source in sources}
 
     def _needs_no_words(self, verdict: Verdict, *, writes: bool) -> bool:
         if verdict.layers.transport != "OK":

@@ -43,12 +43,14 @@ class LookContext(Struct):
 class LookPair:
     """The look before and the look after at one entry of `observe`."""
 
-    __slots__ = ("after", "before", "observer", "obstacle", "probe", "query", "timed_out")
+    __slots__ = ("after", "before", "named", "observer", "obstacle", "probe", "query", "timed_out")
 
     def __init__(self, probe: Probe, observer: Observer | Unavailable) -> None:
         self.probe = probe
         self.observer = observer
         self.query: Any = None
+        self.named: Subject | None = None
+        """Its subject, once that has been asked for."""
         self.obstacle: Undecidable | None = None
         self.before: Seen | None = None
         self.after: Seen | None = None
@@ -59,6 +61,7 @@ class LookPair:
         return self.probe.source.eventual or (not isinstance(self.observer, Unavailable) and self.observer.lags)
 
     def aim(self, data: Data) -> None:
+        self.named = None
         try:
             self.query, self.obstacle = self.probe.query(data), None
         except CANNOT_SAY as error:
@@ -68,7 +71,8 @@ class LookPair:
         if self.query is None or isinstance(self.observer, Unavailable):
             return None
         try:
-            return tuple(self.observer.subject(self.query))[:_MAX_SUBJECT_PARTS]
+            self.named = tuple(self.observer.subject(self.query))
+            return self.named[:_MAX_SUBJECT_PARTS]
         except Undecidable as error:
             self.obstacle = Undecidable(str(error))
         except Exception as error:

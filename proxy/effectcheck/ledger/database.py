@@ -15,6 +15,11 @@ class Session(Protocol):
     for_update: str
     """Ends a SELECT whose rows nobody else may change until this transaction is over."""
 
+    like: str
+    """The operator that matches a pattern in either case of ASCII."""
+    byte_length: str
+    """An expression for the number of bytes in the column `{}`."""
+
     async def run(self, sql: str, *values: Any) -> Sequence[Row]: ...
 
     async def is_alive(self, proxy: str, *, in_doubt: bool = True) -> bool:

@@ -4,7 +4,8 @@ Each has a row in `failures`. The first release wrote one for each subject of a 
 """
 
 from effectcheck.core.observer import Subject
-from effectcheck.core.records import Entry, Intent, interrupted, is_failed, needs_recheck
+from effectcheck.core.records import Entry, Intent, Standing, interrupted, is_failed, needs_recheck
+from effectcheck.core.verdict import Outcome, Status
 from effectcheck.ledger import codec, rows
 from effectcheck.ledger.database import Session
 
@@ -17,6 +18,8 @@ _OPEN = f"SELECT call FROM failures WHERE run = ? AND mended < {_REPAIRED}"
 # `+ 0` keeps the planner to the index of reasons, since these calls are rare and a run's are many.
 _WITHOUT_ROW = """SELECT id FROM calls WHERE reason IN ('pending', 'no_reply', 'overlapped', 'interrupted')
     AND run + 0 = ? AND NOT EXISTS (SELECT 1 FROM failures WHERE call = calls.id)"""
+_LATEST_STANDINGS = """SELECT standing FROM standings WHERE position IN (SELECT max(position) FROM standings
+    WHERE run = (SELECT run FROM calls WHERE id = ?) AND name = ? GROUP BY digest)"""
 
 
 async def add(session: Session, run: int, entry: Entry) -> None:
@@ -35,6 +38,22 @@ async def remove(session: Session, entry: Entry, *, is_new: bool) -> None:
 async def note_repair(session: Session, run: int, call: str) -> None:
     await session.run("DELETE FROM failures WHERE call = ?", call)
     await session.run("INSERT INTO failures VALUES (?, '', ?, 0, ?)", call, run, _REPAIRED)
+
+
+async def is_repaired(session: Session, entry: Entry) -> bool:
+    """Whether it left something wrong, and all of that has since been seen to be right."""
+    call = entry.intent.id
+    unmet = {each.obligation for each in entry.verdict.evidence if each.obligation and each.outcome is Outcome.VIOLATED}
+    sql = f"SELECT 1 FROM failures WHERE call = ? AND mended = {_REPAIRED}"
+    if not entry.verdict.status.is_failure or not (is_failed(entry) or unmet):
+        return False
+    if is_failed(entry) and not await session.run(sql, call):
+        return False
+    for name in unmet:
+        latest = [codec.load(text, Standing) for (text,) in await session.run(_LATEST_STANDINGS, call, codec.key(name))]
+        if not latest or any(each.status is not Status.VERIFIED or each.at < entry.ended for each in latest):
+            return False
+    return True
 
 
 async def entries(session: Session, run: int | None) -> list[Entry]:

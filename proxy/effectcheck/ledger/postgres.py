@@ -34,6 +34,8 @@ _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
 class _Session:
     for_update = " FOR UPDATE"
+    like = "ILIKE"
+    byte_length = "octet_length({})"
 
     def __init__(self, connection: "Connection[Any]", liveness: Liveness) -> None:
         self._connection = connection

@@ -2,13 +2,15 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
+from functools import partial
 from typing import Any
 
 from effectcheck.core.records import Entry, Gap, Intent, Run, Standing, interrupted
 from effectcheck.core.verdict import Reason, Status
-from effectcheck.ledger import codec, rows, search
+from effectcheck.ledger import codec, failures, rows, search, subjects
 from effectcheck.ledger.database import Database, Session
+from effectcheck.ledger.search import place_of
 from effectcheck.ledger.views import Bucket, Filter, Page, RunSummary
 
 HOUR = 3600
@@ -32,6 +34,7 @@ class Reader:
     ) -> Page:
         """Calls with their latest verdicts, in the order of their starts. `ValueError` if `after` is no page's."""
         last_seen = _parse_cursor(after) if after else None
+        sifts = bool(where.search or where.subject)
 
         async def work(session: Session) -> list[Entry]:
             unjudged = await _interrupted(session, where)
@@ -39,12 +42,18 @@ class Reader:
                 unjudged = [
                     entry
                     for entry in unjudged
-                    if (_place(entry) < last_seen if newest_first else _place(entry) > last_seen)
+                    if (place_of(entry) < last_seen if newest_first else place_of(entry) > last_seen)
                 ]
-            return await search.find(session, where, last_seen, limit + 1, newest_first) + unjudged
+            return unjudged + ([] if sifts else await search.find(session, where, last_seen, limit + 1, newest_first))
 
-        found = sorted(await self._database.read(work), key=_place, reverse=newest_first)
-        return Page(found[:limit], "{!r}_{}".format(*_place(found[limit - 1])) if len(found) > limit else None)
+        sifted: list[Entry] = []
+        start, more = last_seen, sifts
+        while more and len(sifted) <= limit:
+            some, start = await self._database.read(partial(search.sift, where, start, newest_first))
+            sifted, more = sifted + some, start is not None
+            await asyncio.sleep(0)
+        found = sorted(sifted + await self._database.read(work), key=place_of, reverse=newest_first)
+        return Page(found[:limit], search.cursor_of(found[limit - 1]) if len(found) > limit else None)
 
     async def all_entries(self, where: Filter = _ALL) -> AsyncIterator[Entry]:
         """Oldest first, read a page at a time."""
@@ -60,7 +69,7 @@ class Reader:
         return (await self.entries(Filter(run_id=run.id), limit=limit, newest_first=True)).entries
 
     async def count(self, where: Filter = _ALL) -> int:
-        """How many calls `entries` would give. It reads running totals, unless the filter has a time."""
+        """How many calls `entries` would give, words and subjects aside. With no time, it reads running totals."""
         timed = where.since is not None or where.until is not None
         source = "count(*) FROM calls" if timed else "coalesce(sum(calls), 0) FROM totals"
         terms, values = search.condition_of(search.terms_of(where))
@@ -81,6 +90,27 @@ class Reader:
             return [entry for entry in await _interrupted(session, _ALL) if entry.intent.id == call]
 
         return await self._database.read(work) if call.isprintable() else []
+
+    async def run_ids(self, calls: Sequence[Entry]) -> dict[str, int]:
+        """By the id of each call, that of its run."""
+
+        async def work(session: Session) -> dict[str, int]:
+            found = list(await session.run("SELECT id, run FROM flights"))
+            for first in range(0, len(calls), _PAGE_ROWS):
+                ids = [entry.intent.id for entry in calls[first : first + _PAGE_ROWS]]
+                sql = f"SELECT id, run FROM calls WHERE id IN ({', '.join('?' * len(ids))})"
+                found += await session.run(sql, *ids)
+            return {row[0]: row[1] for row in found}
+
+        return await self._database.read(work)
+
+    async def repaired(self, calls: Sequence[Entry]) -> set[str]:
+        """The ids of those whose damage a later look saw repaired."""
+
+        async def work(session: Session) -> set[str]:
+            return {entry.intent.id for entry in calls if await failures.is_repaired(session, entry)}
+
+        return await self._database.read(work)
 
     async def in_flight(self, where: Filter = _ALL) -> list[Intent]:
         """The calls that live proxies have yet to judge, oldest first. They have no status or reason to match."""
@@ -159,16 +189,12 @@ class Reader:
     async def uncovered(
         self, *, run: str | None = None, run_id: int | None = None, limit: int = 10
     ) -> list[tuple[str, int]]:
-        """The tools with the most `no_rule` verdicts, each with its count."""
+        """The tools with the most calls that are UNKNOWN for lack of a rule, each with its count."""
         terms, values = _of_run(run, run_id)
-        sql = f"""SELECT tool, sum(calls) FROM totals WHERE reason = 'no_rule' AND calls > 0 AND {terms}
-            GROUP BY 1 ORDER BY 2 DESC, 1"""
+        sql = f"""SELECT tool, sum(calls) FROM totals WHERE reason IN ('no_rule', 'unconfirmed', 'suspect')
+            AND calls > 0 AND {terms} GROUP BY 1 ORDER BY 2 DESC, 1"""
         stored = await self._database.read(lambda session: session.run(f"{sql} LIMIT ?", *values, limit))
         return [(codec.name_of(tool), int(calls)) for tool, calls in stored]
-
-
-def _place(entry: Entry) -> search.Place:
-    return entry.intent.started, entry.intent.id
 
 
 def _parse_cursor(cursor: str) -> search.Place:
@@ -191,6 +217,7 @@ async def _flights(session: Session, where: Filter, *, alive: bool) -> list[Inte
         and where.tool in (None, flight.intent.tool)
         and (where.since is None or flight.intent.started >= where.since)
         and (where.until is None or flight.intent.started < where.until)
+        and subjects.matches(interrupted(flight.intent), where)
     ]
 
 

@@ -1,10 +1,17 @@
-"""Finds a page of calls by walking one index, so that the time does not depend on how many calls there are."""
+"""Finds a page of calls by walking one index, so that the time does not depend on how many calls there are.
 
+Words and subjects have no index, which would cost every write. For those the database passes over each record that
+cannot match, a stretch of calls at a time, and the rest are read.
+"""
+
+import re
 from operator import itemgetter
 from typing import Any
 
+from msgspec.structs import replace
+
 from effectcheck.core.records import Entry
-from effectcheck.ledger import codec, rows
+from effectcheck.ledger import codec, rows, subjects
 from effectcheck.ledger.database import Row, Session
 from effectcheck.ledger.views import Filter
 
@@ -13,6 +20,9 @@ Place = tuple[float, str]
 
 RUN_NAMED = "run IN (SELECT id FROM runs WHERE name = ?)"
 _PROBE_ROWS = 5000
+_STRETCH_ROWS = 20_000
+_READ_ROWS = 200
+_MAX_PIECES = 8
 _UNINDEXED = {
     "reason = ?": "reason || '' = ?",
     "run = ?": "run + 0 = ?",
@@ -48,13 +58,14 @@ async def find(session: Session, where: Filter, last_seen: Place | None, limit: 
     beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
     terms = await _best_terms(session, where)
     name = terms.pop(RUN_NAMED, None)
+    sieve, patterns = _sieve(session, where)
 
     async def select(run: int | None) -> list[Row]:
         condition, values = condition_of({**terms, "calls.run = ?": run})
         if last_seen:
             condition += f" AND started {beyond}= ? AND (started {beyond} ? OR id {beyond} ?)"
             values += [last_seen[0], *last_seen]
-        sql = f"SELECT started, id, intent, judgement FROM calls WHERE {condition}"
+        sql, values = f"SELECT started, id, intent, judgement FROM calls WHERE {condition}{sieve}", values + patterns
         return list(await session.run(f"{sql} ORDER BY started {order}, id {order} LIMIT ?", *values, limit))
 
     if name is None:
@@ -73,6 +84,44 @@ async def find(session: Session, where: Filter, last_seen: Place | None, limit: 
             if not last_seen or far >= sign * last_seen[0]:
                 found = sorted(found + await select(run), key=itemgetter(0, 1), reverse=newest_first)[:limit]
     return [rows.entry(intent, judgement) for _, _, intent, judgement in found]
+
+
+async def sift(
+    where: Filter, last_seen: Place | None, newest_first: bool, session: Session
+) -> tuple[list[Entry], Place | None]:
+    """One step of a search by words or subject: what it found, and where the next starts. None if there is no next."""
+    beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
+    condition, values = condition_of({f"started {beyond} ?": last_seen and last_seen[0]})
+    sql = f"SELECT started FROM calls WHERE {condition} ORDER BY started {order} LIMIT 1 OFFSET ?"
+    end, stretch = None, where
+    for (edge,) in await session.run(sql, *values, _STRETCH_ROWS):
+        if newest_first and (where.since is None or where.since < edge):
+            end, stretch = (edge, ""), replace(where, since=edge)
+        elif not newest_first and (where.until is None or edge < where.until):
+            end, stretch = (edge, ""), replace(where, until=edge)
+    read = await find(session, stretch, last_seen, _READ_ROWS, newest_first)
+    found = [entry for entry in read if subjects.matches(entry, where)]
+    return found, place_of(read[-1]) if len(read) == _READ_ROWS else end
+
+
+def place_of(entry: Entry) -> Place:
+    return entry.intent.started, entry.intent.id
+
+
+def cursor_of(entry: Entry) -> str:
+    """Where the page after this call starts."""
+    return "{!r}_{}".format(*place_of(entry))
+
+
+def _sieve(session: Session, where: Filter) -> tuple[str, list[str]]:
+    """More terms, which each record that matches meets. They ask only for what JSON and names spell in one way."""
+    text = subjects.folded(f"{where.search or ''} {where.subject or ''}")
+    pieces = re.findall(r"[a-z0-9._-]+", text)[::-1][:_MAX_PIECES]  # the end of a path is its rarest part
+    terms = [f" AND (intent {session.like} ? OR judgement {session.like} ?)"] * len(pieces)
+    if not text.isascii():
+        not_ascii = (f"length({name}) < {session.byte_length.format(name)}" for name in ("intent", "judgement"))
+        terms.append(f" AND ({' OR '.join(not_ascii)})")
+    return "".join(terms), [f"%{piece}%" for piece in pieces for _ in range(2)]
 
 
 async def _best_terms(session: Session, where: Filter) -> dict[str, Any]:

@@ -27,6 +27,8 @@ _RETRY_ALONE: Any = object()
 
 class Sqlite:
     for_update = ""  # a writer has the whole file
+    like = "LIKE"
+    byte_length = "length(CAST({} AS BLOB))"
 
     def __init__(self, path: Path, *, create: bool, durable: bool) -> None:
         self.location = str(path)

@@ -19,6 +19,10 @@ class Filter(Struct, frozen=True, kw_only=True):
     """Started then or later."""
     until: float | None = None
     """Started before then."""
+    search: str | None = None
+    """Each of its words stands somewhere in the call's tool, subjects, arguments or summary, in either case."""
+    subject: str | None = None
+    """The call touched the subject of this name, or something within it."""
 
 
 class Page(Struct, frozen=True):

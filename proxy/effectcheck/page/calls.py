@@ -1,4 +1,4 @@
-"""One call as the page shows it: a row of the timeline, and what opens under the row."""
+"""What opens under a call's row: the claim, the receipt and the evidence."""
 
 import ast
 import re
@@ -6,41 +6,33 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from msgspec import UNSET, structs
+from msgspec import UNSET
 
-from effectcheck.core.changes import in_words
 from effectcheck.core.records import Entry
-from effectcheck.core.redact import REDACTED
-from effectcheck.core.verdict import Check, Evidence, Looked
-from effectcheck.core.watcher import Change
-from effectcheck.page.diff import diff, shown, visible
+from effectcheck.core.redact import REDACTED, Redactor, as_text
+from effectcheck.core.verdict import Check, Evidence, Looked, Outcome, Reason, Verdict
+from effectcheck.ledger.subjects import subjects_of
+from effectcheck.page import changes
+from effectcheck.page.diff import Data, diff, shown, visible
 
-Data = dict[str, Any]
+_MAX_SUBJECTS = 12
+_MAX_DEPTH = 3
+_LITERAL = re.compile(
+    r"""b(['"])((?:(?!\1)[^\\]|\\[\\'nrt]|\\x[0-9a-f]{2})*)(?:\1|\\?x?\w?(… \([\d,]+ characters\)))"""
+)
+_ALIKE = "They differ only in a part that is redacted, or was not kept."
 
-_HINT_CHARS = 80
-_BYTES = re.compile(r"""b(['"])(?:(?!\1)[^\\]|\\[\\'nrtx])*\1""")
 
-
-def row(entry: Entry) -> Data:
-    verdict, intent = entry.verdict, entry.intent
-    return {
-        "id": verdict.id,
-        "started": intent.started,
-        "run": verdict.run,
-        "tool": verdict.tool,
-        "hint": _hint(intent.args),
-        "status": verdict.status,
-        "scope": verdict.scope,
-        "reason": verdict.reason,
-        "revision": verdict.revision,
-        "layers": structs.asdict(verdict.layers),
-    }
+def has_no_rule(entry: Entry) -> bool:
+    return entry.verdict.basis == "inferred" or entry.verdict.reason is Reason.NO_RULE
 
 
 def details(revisions: Sequence[Entry]) -> Data:
     """`revisions` are a call's verdicts, oldest first."""
     entry = revisions[-1]
     verdict, intent = entry.verdict, entry.intent
+    aimed_at = entry.touched or intent.touched
+    observations = entry.observations if aimed_at else _without_literals(entry.observations)
     facts = {
         "Call": verdict.id,
         "Protocol": intent.wire,
@@ -57,9 +49,10 @@ def details(revisions: Sequence[Entry]) -> Data:
         "args": None if intent.args is None else shown(intent.args),
         "claim": _reply(entry.claim),
         "receipt": _reply(entry.receipt),
-        "evidence": witnesses(verdict.evidence, entry.observations),
-        "watched": [visible(source.in_words) for source in verdict.watched],
-        "changes": list(map(_change, verdict.changes or ())),
+        "evidence": witnesses(_telling(verdict), observations, inferred=verdict.basis == "inferred"),
+        "subjects": [name for name in subjects_of(entry) if name in aimed_at or not verdict.watched][:_MAX_SUBJECTS],
+        "watched": changes.of_call(entry),
+        "no_rule": has_no_rule(entry),
         "revisions": [
             {"at": e.ended, "status": e.verdict.status, "reason": e.verdict.reason, "summary": e.verdict.summary}
             for e in (revisions if len(revisions) > 1 else ())
@@ -67,47 +60,49 @@ def details(revisions: Sequence[Entry]) -> Data:
     }
 
 
-def witnesses(evidence: Sequence[Evidence], observations: Any = None) -> list[Data]:
+def _telling(verdict: Verdict) -> list[Evidence]:
+    """Inference has a witness for each watched source. One that saw no change, where another did, would mislead."""
+    if verdict.basis == "rule" or not verdict.changes:
+        return list(verdict.evidence)
+    watchers = [witness for witness in verdict.evidence if not witness.looks]
+    moved = {change["source"] for change in verdict.changes}
+    still = [witness for witness, each in zip(watchers, verdict.watched, strict=False) if each.source not in moved]
+    return [each for each in verdict.evidence if each.outcome is not Outcome.UNDECIDABLE or each not in still]
+
+
+def witnesses(evidence: Sequence[Evidence], observations: Any = None, *, inferred: bool = False) -> list[Data]:
     """Those that do not hold come first."""
     seen = {name: iter(looks) for name, looks in (observations or {}).items()}
+    shared: Data = next(seen["inferred"], {}) if inferred and "inferred" in seen else {}
     found = []
     for witness in evidence:
         name = witness.obligation or witness.rule or ""
+        observed: Data = next(seen.get(name, iter(())), {})
+        if inferred:  # its witnesses' looks are recorded together
+            names = {look.name for look in witness.looks}
+            observed = {when: {n: each for n, each in looks.items() if n in names} for when, looks in shared.items()}
         found.append(
             {
-                "kind": "obligation" if witness.obligation else "rule",
-                "name": name,
-                "outcome": witness.outcome,
+                "kind": "inferred" if inferred else "obligation" if witness.obligation else "rule",
+                "name": "" if inferred else name,
+                "outcome": _outcome(witness.outcome, inferred),
                 "looks": list(map(_look, witness.looks)),
-                "checks": sorted(map(_check, witness.checks), key=_holds),
-                "fields": list(_fields(next(seen.get(name, iter(())), {}))),
+                "checks": sorted((_check(check, inferred) for check in witness.checks), key=_holds),
+                "fields": list(_fields(observed)),
             }
         )
     return sorted(found, key=_holds)
 
 
-def _change(change: Change) -> Data:
-    """A row's `diff` has only the columns that differ."""
-    data: Data = {"source": visible(change["source"]), "words": visible(in_words(change))}
-    before, after = (change.get(side) for side in ("before", "after"))
-    if isinstance(before, dict) and isinstance(after, dict):
-        columns = change.get("columns") or ()
-        data["diff"] = diff(*({name: row[name] for name in columns if name in row} for row in (before, after)))
-    elif before or after:
-        data["diff"] = [("-" if before else "+", "", shown(before or after), "")]
-    return data
+def _outcome(outcome: Outcome, inferred: bool) -> str:
+    """A guess is never shown as a failure."""
+    return (
+        {Outcome.VIOLATED: "suspect", Outcome.UNDECIDABLE: "unconfirmed"}.get(outcome, outcome) if inferred else outcome
+    )
 
 
 def _holds(item: Data) -> bool:
     return bool(item["outcome"] == "holds")
-
-
-def _hint(args: Any) -> str:
-    """The first short text among the arguments, which is most often the path or the name of the thing."""
-    for value in args.values() if isinstance(args, dict) else ():
-        if isinstance(value, str) and 0 < len(value) <= _HINT_CHARS and value.isprintable() and value != REDACTED:
-            return value
-    return ""
 
 
 def _reply(reply: Any) -> str | None:
@@ -131,27 +126,41 @@ def _look(look: Looked) -> Data:
     }
 
 
-def _check(check: Check) -> Data:
+def _check(check: Check, inferred: bool) -> Data:
     data: Data = {
-        "expression": visible(" ".join(check.expression.split())),
-        "outcome": check.outcome,
-        "words": visible(check.message or check.cause),
+        "expression": "" if inferred else visible(" ".join(check.expression.split())),
+        "outcome": _outcome(check.outcome, inferred),
+        "words": visible(check.message or check.cause or (check.expression if inferred else "")),
     }
+    if check.expected == "" and isinstance(check.observed, str) and check.observed and check.observed in check.message:
+        return data  # a pack's `fault(...) == ""`, whose sides only repeat its words
     if check.expected is not UNSET and check.observed is not UNSET:
-        data["diff"] = diff(check.expected, check.observed)
+        data["diff"] = lines = diff(check.expected, check.observed)
+        if check.outcome is Outcome.VIOLATED and not any(line[0] in "-+" for line in lines):
+            lines.append(("…", _ALIKE if _is_partial(check.expected) else "As text, they are the same.", "", ""))
     elif check.expected is not UNSET or check.observed is not UNSET:
         sides = (("-", check.expected), ("+", check.observed))
-        data["diff"] = [(sign, "", "(nothing)" if value is UNSET else shown(value), "") for sign, value in sides]
+        data["diff"] = [(sign, "", "(nothing)" if value is UNSET else _value(value), "") for sign, value in sides]
     return data
+
+
+def _is_partial(value: Any) -> bool:
+    return any(mark in str(value) for mark in (REDACTED, "… ("))
+
+
+def _value(value: Any) -> str:
+    return visible(value) if isinstance(value, str) and "\n" in value else shown(value)
 
 
 def _fields(seen: Any) -> Iterator[Data]:
     """What was read of each thing, before and after. A side is None where that field was not read."""
     before, after = _flat(seen.get("before", {})), _flat(seen.get("after", {}))
     for name in before | after:
-        old, new = (shown(side[name]) if name in side else None for side in (before, after))
-        if old is None or new is None or old == new:
+        old, new = (_value(side[name]) if name in side else None for side in (before, after))
+        if old is None or new is None:
             yield {"name": name, "sides": [old, new]}
+        elif old == new:
+            yield {"name": name, "sides": [old], "partial": _is_partial(old)}
         else:
             yield {"name": name, "diff": diff(before[name], after[name])}
 
@@ -160,15 +169,30 @@ def _flat(things: Data) -> Data:
     flat: Data = {}
     for name, fields in things.items():
         if isinstance(fields, dict):
-            flat |= {f"{name}.{key}": _as_text(value) if key == "bytes" else value for key, value in fields.items()}
+            for key, value in fields.items():
+                flat.update(_with_lines_apart(f"{name}.{key}", value, 0))
         else:
             flat[name] = f"({fields})"  # why there was no observation
     return flat
 
 
-def _as_text(stored: Any) -> Any:
-    """The ledger keeps bytes as a Python literal, which hides their lines."""
-    if isinstance(stored, str) and _BYTES.fullmatch(stored):
+def _with_lines_apart(name: str, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
+    """As JSON, a text of many lines would be one long line."""
+    if isinstance(value, dict | list) and depth < _MAX_DEPTH and "\\n" in repr(value):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _with_lines_apart(f"{name}.{key}", item, depth + 1)
+    else:
+        yield name, value
+
+
+def _without_literals(stored: Any, key: str = "") -> Any:
+    """The first release kept bytes as a Python literal, and gave a cut one the length of that literal."""
+    if isinstance(stored, dict):
+        return {name: _without_literals(item, name) for name, item in stored.items()}
+    if isinstance(stored, list):
+        return list(map(_without_literals, stored))
+    if key == "bytes" and isinstance(stored, str) and (found := _LITERAL.fullmatch(stored)):
         with suppress(ValueError, SyntaxError):
-            return ast.literal_eval(stored).decode(errors="backslashreplace")
+            text = Redactor().text(as_text(ast.literal_eval(f"b{found[1]}{found[2]}{found[1]}")))
+            return f"{text}… (a longer text)" if found[3] else text
     return stored

@@ -1,4 +1,4 @@
-"""All that stands above the timeline: totals, runs with their obligations, the chart and the uncovered tools."""
+"""All that stands above the timeline: totals, calls to review, runs with their obligations, the chart and the tools."""
 
 import os
 from collections import Counter
@@ -8,19 +8,21 @@ from effectcheck.core.records import Declaration, Run, Standing
 from effectcheck.core.verdict import Reason, Status, worst
 from effectcheck.ledger import Filter, RunSummary
 from effectcheck.ledger.reader import HOUR, Reader
-from effectcheck.page.calls import Data, witnesses
-from effectcheck.page.diff import visible
+from effectcheck.page import listing
+from effectcheck.page.calls import witnesses
+from effectcheck.page.diff import Data, visible
 
 MAX_RUNS = 200
+MAX_LOOKS = 1000
+"""Of an obligation's history."""
 
 _DAY = 24 * HOUR
 _STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, HOUR, 2 * HOUR, 6 * HOUR, 12 * HOUR, _DAY, 7 * _DAY)
 _MAX_BARS = 60
 _MAX_COUNTED = 200_000  # a step under an hour has to count calls
-_RECENT_LOOKS = 50
 _ALL_LOOKS = 2**31 - 1
-_MAX_CHANGES = 12
-_FALSE_SUCCESSES = (Reason.MISMATCH, Reason.COLLATERAL, Reason.OBLIGATION_UNMET)
+_TO_REVIEW = 3
+_FOR_LACK_OF_A_RULE = (Reason.NO_RULE, Reason.UNCONFIRMED, Reason.SUSPECT)
 
 
 async def overview(ledger: Reader, run: str | None) -> Data:
@@ -35,12 +37,22 @@ async def overview(ledger: Reader, run: str | None) -> Data:
         for entry in (await ledger.entries(everything, limit=1, newest_first=newest)).entries
     ]
     summaries = await ledger.runs(run, limit=MAX_RUNS + 1)
+
+    async def count(*reasons: Reason) -> int:
+        return sum([await ledger.count(Filter(run=run, reason=reason)) for reason in reasons])
+
+    async def latest(reason: str) -> list[Data]:
+        asked = {"reason": reason} | ({"run": run} if run else {})
+        return await listing.rows(ledger, (await listing.find(ledger, asked, _TO_REVIEW)).entries, asked)
+
     return {
         "ledger": os.path.basename(ledger.location.partition("?")[0]),  # the page may be passed on
         "run": run,
         "totals": {status: totals[status] for status in Status},
-        "false_successes": sum([await ledger.count(Filter(run=run, reason=reason)) for reason in _FALSE_SUCCESSES]),
-        "no_rule": await ledger.count(Filter(run=run, reason=Reason.NO_RULE)),
+        "false_successes": await count(*listing.FALSE_SUCCESSES),
+        "suspects": await count(Reason.SUSPECT),
+        "to_review": {reason: await latest(reason) for reason in (listing.FALSE_SUCCESS, Reason.SUSPECT)},
+        "no_rule": await count(*_FOR_LACK_OF_A_RULE),
         "in_flight": len(await ledger.in_flight(everything)),
         "chart": await _chart(ledger, run, first_and_last[0], first_and_last[-1], totals.total())
         if first_and_last
@@ -48,6 +60,7 @@ async def overview(ledger: Reader, run: str | None) -> Data:
         "uncovered": await ledger.uncovered(run=run, limit=6),
         "tools": await ledger.tools(run=run),
         "reasons": list(Reason),
+        "false_success_reasons": listing.FALSE_SUCCESSES,
         "runs": [await _run(ledger, summary) for summary in summaries[:MAX_RUNS]],
         "more_runs": len(summaries) > MAX_RUNS,
     }
@@ -77,18 +90,19 @@ async def _run(ledger: Reader, summary: RunSummary) -> Data:
 
 
 async def _obligation(ledger: Reader, run: Run, declared: Declaration) -> Data:
-    history = await ledger.history(run.id, declared.name, declared.digest, limit=_RECENT_LOOKS)
-    if len(history) == _RECENT_LOOKS and not _last_failure(history):
+    history = await ledger.history(run.id, declared.name, declared.digest, limit=MAX_LOOKS + 1)
+    if len(history) > MAX_LOOKS and not _last_failure(history):
         # "It never failed" takes all of them.
         history = await ledger.history(run.id, declared.name, declared.digest, limit=_ALL_LOOKS)
-    failure = _last_failure(history)
-    changes = [now for index, now in enumerate(history) if not index or now.status is not history[index - 1].status]
+    failure, looks = _last_failure(history), history[-MAX_LOOKS:]
+    changes = [now for index, now in enumerate(looks) if not index or now.status is not looks[index - 1].status]
     return {
         "name": declared.name,
         "describe": visible(declared.describe),
         "status": history[-1].status if history else Status.UNKNOWN,
         "summary": visible(history[-1].summary) if history else "It has not been looked at yet.",
-        "changes": [{"at": look.at, "status": look.status, "call": look.call} for look in changes[-_MAX_CHANGES:]],
+        "changes": [{"at": look.at, "status": look.status, "call": look.call} for look in changes],
+        "cut_at": MAX_LOOKS if len(history) > MAX_LOOKS else None,
         "failure": failure and {"at": failure.at, "evidence": witnesses(failure.evidence)},
     }
 

@@ -3,12 +3,18 @@
 import base64
 import hashlib
 import json
+from collections.abc import Awaitable, Callable
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-_STYLES = ("page.css", "calls.css")
-_SCRIPTS = ("elements.js", "ledger.js", "chart.js", "overview.js", "evidence.js", "timeline.js", "main.js")
+from effectcheck.ledger.reader import Reader
+
+Lessons = Callable[[Reader, str | None], Awaitable[list[Any]]]
+"""What `effectcheck learn` makes of a ledger or of one run, as plain data for each tool."""
+
+_STYLES = ("page", "calls", "subjects")
+_SCRIPTS = ("elements", "ledger", "chart", "subjects", "overview", "evidence", "panel", "timeline", "notices", "main")
 
 
 def encode(data: Any) -> str:
@@ -18,8 +24,8 @@ def encode(data: Any) -> str:
 
 def render(snapshot: Any | None) -> str:
     """Without a snapshot, the page asks the server that it came from."""
-    style = "\n".join(map(_asset, _STYLES))
-    script = "\n".join(map(_asset, _SCRIPTS))
+    style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     connect = "'none'" if snapshot else "'self'"
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; img-src data:; "

@@ -9,15 +9,15 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from effectcheck.config.settings import Address
-from effectcheck.core.verdict import Reason, Status
 from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import Filter
 from effectcheck.ledger.reader import Reader
 from effectcheck.network.ports import listening
-from effectcheck.page import calls, page
+from effectcheck.page import calls, changes, listing, page
 from effectcheck.page.overview import overview
 
 PAGE_ROWS = 100
+SUBJECT_ROWS = 500
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -36,9 +36,10 @@ def is_loopback(host: str) -> bool:
 
 
 class _Site:
-    def __init__(self, ledger: Reader, run: str | None, hosts: Sequence[str]) -> None:
+    def __init__(self, ledger: Reader, run: str | None, hosts: Sequence[str], lessons: page.Lessons) -> None:
         self._ledger = ledger
         self._run = run
+        self._lessons = lessons
         self._hosts = set(map(_name, hosts)) - {"0.0.0.0", "::", ""}
         self._page = page.render(None)
 
@@ -63,30 +64,34 @@ class _Site:
         if self._run and asked.setdefault("run", self._run) != self._run:
             return _data({"calls": [], "next": None})
         try:
-            where = Filter(
-                run=asked.get("run"),
-                tool=asked.get("tool"),
-                status=Status(asked["status"]) if "status" in asked else None,
-                reason=Reason(asked["reason"]) if "reason" in asked else None,
-            )
-            found = await self._ledger.entries(where, limit=PAGE_ROWS, newest_first=True, after=asked.get("after"))
+            found = await listing.find(self._ledger, asked, SUBJECT_ROWS if "subject" in asked else PAGE_ROWS)
         except ValueError as error:
             return _refusal(400, f"The filter is not valid: {error}.")
-        return _data({"calls": list(map(calls.row, found.entries)), "next": found.next})
+        return _data({"calls": await listing.rows(self._ledger, found.entries, asked), "next": found.next})
 
     async def call(self, request: web.Request) -> web.Response:
         revisions = await self._ledger.revisions(request.match_info["id"])
         if not revisions or self._run not in (None, revisions[-1].verdict.run):
             return _refusal(404, "The ledger has no such call.")
-        return _data({"row": calls.row(revisions[-1]), "details": calls.details(revisions)})
+        (row,) = await listing.rows(self._ledger, revisions[-1:], {})
+        return _data({"row": row, "details": calls.details(revisions)})
+
+    async def footprint(self, request: web.Request) -> web.Response:
+        return _data(await changes.of_run(self._ledger, Filter(run=self._run, run_id=int(request.match_info["run"]))))
+
+    async def lessons(self, _: web.Request) -> web.Response:
+        return _data(await self._lessons(self._ledger, self._run))
 
 
 @asynccontextmanager
-async def serve(ledger: Reader, run: str | None, address: Address, hosts: Sequence[str]) -> AsyncIterator[Address]:
+async def serve(
+    ledger: Reader, run: str | None, address: Address, hosts: Sequence[str], lessons: page.Lessons
+) -> AsyncIterator[Address]:
     """Yields the address with its real port. Raises `CannotServe`."""
-    site = _Site(ledger, run, [address.host, *hosts])
+    site = _Site(ledger, run, [address.host, *hosts], lessons)
     app = web.Application(middlewares=[site.guard])
     routes = {"/": site.page, "/overview": site.overview, "/calls": site.calls, "/calls/{id}": site.call}
+    routes |= {"/footprints/{run:[0-9]{1,18}}": site.footprint, "/lessons": site.lessons}
     app.add_routes([web.get(path, handler) for path, handler in routes.items()])
     async with listening(app, address, "--listen") as bound:
         yield bound

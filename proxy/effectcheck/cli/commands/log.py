@@ -1,6 +1,8 @@
 """Show the verdicts in the ledger.
 
 effectcheck log --status FAILED    the latest failures, in all runs
+effectcheck log --search orders    the calls that mention a word
+effectcheck log --subject app.py   the calls that touched one thing, and what became of it
 effectcheck log ID                 one call: its evidence, claim, receipt and revisions
 effectcheck log --json             every verdict, one a line, oldest first
 """
@@ -8,11 +10,13 @@ effectcheck log --json             every verdict, one a line, oldest first
 import argparse
 import asyncio
 import json
+import os
 from collections.abc import Iterator
 from contextlib import aclosing
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from effectcheck.cli import tables
 from effectcheck.cli.errors import UsageError
@@ -20,10 +24,13 @@ from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import iso_time, local_time, note, print_json, safe
 from effectcheck.core.changes import in_words
 from effectcheck.core.records import Entry
+from effectcheck.core.subject_names import is_within
 from effectcheck.core.verdict import Evidence, Status, Verdict
 from effectcheck.ledger import Filter, Store, open_ledger
+from effectcheck.ledger.subjects import folded, subjects_of
 
 _TABLE_ROWS = 50
+_SUBJECTS_SHOWN = 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +40,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     statuses = [status.value for status in Status]
     parser.add_argument("--status", type=str.upper, choices=statuses, help="Only the calls with this status.")
     parser.add_argument("--tool", metavar="NAME", help="Only the calls of this tool.")
+    parser.add_argument(
+        "--search",
+        metavar="WORDS",
+        help="Only the calls with these words in a subject, argument or summary.",
+    )
+    parser.add_argument("--subject", metavar="NAME", help="Only the calls that touched this file, folder or row.")
     parser.add_argument(
         "--limit", type=tables.limit, metavar="N", help=f"Only the latest N. Default: {_TABLE_ROWS}, or all in JSON."
     )
@@ -46,8 +59,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 async def _show(store: Store, arguments: argparse.Namespace) -> None:
     status = Status(arguments.status) if arguments.status else None
-    where = Filter(run=arguments.run or None, status=status, tool=arguments.tool or None)
+    given = {name: getattr(arguments, name) or None for name in ("run", "tool", "search", "subject")}
+    where = Filter(status=status, **given)
     async with aclosing(store):
+        if where.subject and not (await store.entries(Filter(subject=where.subject), limit=1)).entries:
+            where = replace(where, subject=os.path.realpath(where.subject))  # a file is recorded by its real path
         if arguments.id:
             await _show_call(store, arguments.id, as_json=arguments.json)
         elif arguments.json:
@@ -79,15 +95,36 @@ async def _show_table(store: Store, where: Filter, limit: int) -> None:
         outcome = (verdict.status, verdict.scope, verdict.reason) if verdict else ("in flight", "", "")
         rows.append((local_time(intent.started), intent.id, intent.run, intent.tool, *outcome))
     heading, *lines = tables.table(rows)
+    repaired = await store.repaired(page.entries)
+    touched = {entry.intent.id: _asked_about(entry, where) for entry in page.entries}
     print(heading)
     for intent, line in zip(intents, lines, strict=True):
         print(line)
+        if named := touched.get(intent.id):
+            print(f"    {safe(named)}")
         if (verdict := verdicts.get(intent.id)) and verdict.status is not Status.VERIFIED:
             print(f"    {safe(verdict.summary)}")
+        if intent.id in repaired:
+            print("    A later look saw it repaired.")
         if verdict and verdict.changes != () and verdict.watched:
             print(f"    {safe('; '.join(source.in_words for source in verdict.watched))}")
     if page.next:
         note(f"These are the latest {limit}. Use --limit for more, or --json for all.")
+
+
+def _asked_about(entry: Entry, where: Filter) -> str:
+    """For a search, the call's subjects, with those that match first."""
+    if not (where.search or where.subject):
+        return ""
+    subjects, words = subjects_of(entry), folded(where.search or "").split()
+    names = [name for name in subjects if not where.subject or is_within(name, where.subject)]
+    names.sort(key=lambda name: not any(word in folded(name) for word in words))
+    rest = [f"and {len(names) - _SUBJECTS_SHOWN:,} more"] if len(names) > _SUBJECTS_SHOWN else []
+    return "; ".join([_subject(name, subjects[name]) for name in names[:_SUBJECTS_SHOWN]] + rest)
+
+
+def _subject(name: str, kind: str) -> str:
+    return f"{name} ({kind})" if kind else name
 
 
 async def _why_empty(store: Store, where: Filter) -> str:
@@ -98,6 +135,8 @@ async def _why_empty(store: Store, where: Filter) -> str:
         )
     if where.run and not await store.runs(where.run, limit=1):
         return f"There is no run {where.run}. `effectcheck runs` lists them."
+    if where.subject:
+        return f"No call matches the subject {where.subject}. --search finds subjects by a part of their name."
     return "No call matches."
 
 
@@ -142,11 +181,13 @@ def _describe(revisions: list[Entry]) -> Iterator[str]:
         "started": local_time(intent.started),
         "layers": ", ".join(f"{name} {value}" for name, value in msgspec.structs.asdict(verdict.layers).items()),
         "changed": {True: "yes", False: "no", None: "not known"}[verdict.changed],
+        "basis": "inferred from the call" if verdict.basis == "inferred" and verdict.evidence else "",
         "trace": intent.trace_id,
         "reply": "the caller never got it" if entry.reply_lost else "",
     }
     yield from (f"{name:9}{fact}" for name, fact in facts.items() if fact)
     sections = {
+        "Subjects": [_subject(*subject) for subject in subjects_of(entry).items()],
         "Evidence": [line for evidence in verdict.evidence for line in _evidence(evidence)],
         "Changes": list(_changes(verdict)),
         "Arguments": _lines(intent.args),

@@ -9,6 +9,7 @@ import os
 import tempfile
 from contextlib import aclosing, suppress
 from pathlib import Path
+from typing import Any
 
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
@@ -38,13 +39,17 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+async def lessons_as_data(ledger: Any, run: str | None) -> list[Any]:
+    return []
+
+
 async def _page(config: Config, run: str | None) -> tuple[str, int]:
     from effectcheck.ledger import open_ledger
     from effectcheck.page.page import render
     from effectcheck.page.snapshot import snapshot
 
     async with aclosing(open_ledger(config.settings, create=False)) as ledger:
-        data = await snapshot(ledger, run)
+        data = await snapshot(ledger, run, lessons_as_data)
         if run and not data["overview"]["runs"]:
             raise UsageError(f"there is no run {safe(run)} in {ledger.location}; `effectcheck runs` lists them")
         if not data["overview"]["runs"]:

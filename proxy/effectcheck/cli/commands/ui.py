@@ -8,6 +8,7 @@ import asyncio
 import signal
 from contextlib import aclosing
 
+from effectcheck.cli.commands.report import lessons_as_data
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import note
@@ -51,7 +52,7 @@ async def _serve(settings: Settings, address: Address, arguments: argparse.Names
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with aclosing(open_ledger(settings, create=False)) as ledger:
         await ledger.runs(limit=1)  # a ledger that cannot be read is an error now, rather than in the browser
-        async with serve(ledger, arguments.run or None, address, arguments.hosts) as bound:
+        async with serve(ledger, arguments.run or None, address, arguments.hosts, lessons_as_data) as bound:
             print(f"http://{bound}/", flush=True)
             note(f"Showing {ledger.location}. Ctrl-C stops.")
             if not is_loopback(address.host):

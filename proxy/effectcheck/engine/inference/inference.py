@@ -62,6 +62,13 @@ class Inference:
     def pairs(self) -> list[LookPair]:
         return [pair for witness in self._witnesses for pair in witness.pairs]
 
+    @property
+    def written(self) -> list[LookPair]:
+        """The looks at the very thing that the call names or, with none, those that showed a change."""
+        aimed = [witness for witness in self._witnesses if witness.is_of_the_thing]
+        moved = [witness for witness in self._witnesses if witness.comparison.changed]
+        return [pair for witness in aimed or moved for pair in witness.pairs]
+
     async def choose(self) -> None:
         """The looks that need no receipt."""
         sent, call = self._sent, self._plan.call

@@ -1,6 +1,7 @@
 // Elements are built here and nowhere else. A string always becomes a text node, so a record cannot become markup.
 
 const STATUSES = ["VERIFIED", "FAILED", "CONFLICT", "UNKNOWN"];
+const FALSE_SUCCESS = "false_success";
 const SVG_TAGS = new Set(["svg", "use", "g", "rect", "line", "text", "title"]);
 
 const byId = (id) => document.getElementById(id);
@@ -40,6 +41,29 @@ function fill(id, ...children) {
   }
 }
 
+/** Runs `work`, and then scrolls so that what the reader was looking at has not moved. */
+function keepingPlace(work) {
+  const isInSight = (element) => {
+    const { top, bottom, height } = element.getBoundingClientRect();
+    return height > 0 && bottom > 0 && top < innerHeight;
+  };
+  const candidates = scrollY > 0 ? [".timeline", ".run > summary", ".card, .case"] : [];
+  const mark = candidates.flatMap((selector) => [...document.querySelectorAll(selector)]).find(isInSight);
+  const top = mark?.getBoundingClientRect().top;
+  work();
+  const twin = (element) => mark.dataset.key && element.dataset.key === mark.dataset.key;
+  const now = mark && (mark.isConnected ? mark : [...document.querySelectorAll("[data-key]")].find(twin));
+  if (now) scrollBy(0, now.getBoundingClientRect().top - top);
+}
+
+/** With an escape for each character of a name that would hide, break the line, or reorder its neighbours. */
+const legible = (name) =>
+  name.replace(/(?! )[\p{C}\p{Z}]/gu, (character) => {
+    const plain = { "\n": "\\n", "\r": "\\r", "\t": "\\t" }[character];
+    return plain ?? `\\u${character.codePointAt(0).toString(16).padStart(4, "0")}`;
+  });
+const named = (name) => h("bdi", legible(name));
+
 /** Each status has a shape of its own, so colour is never the only sign. */
 const icon = (status) => h(`svg.icon.${status}`, { "aria-hidden": true }, h("use", { href: `#icon-${status}` }));
 const badge = (status, words = status) => h(`span.badge.${status}`, icon(status), words);
@@ -50,6 +74,7 @@ const formats = {
   minute: new Intl.DateTimeFormat("en-GB", { timeStyle: "short" }),
   day: new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" }),
   date: new Intl.DateTimeFormat("en-GB", { dateStyle: "medium" }),
+  moment: new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" }),
   whole: new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" }),
 };
 const when = (seconds, format) => formats[format].format(seconds * 1000);

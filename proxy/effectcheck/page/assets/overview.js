@@ -1,26 +1,30 @@
-// The headline, the totals, the runs and the tools that need a rule.
+// The headline, the totals, the calls to review, the runs and the tools that need a rule.
+
+const CHANGES_SHOWN = 12;
 
 function drawOverview(overview) {
   const calls = sum(Object.values(overview.totals));
   const isEmpty = !calls && !overview.runs.length;
   byId("empty").hidden = !isEmpty;
-  byId("evidence").hidden = isEmpty;
+  byId("evidence").hidden = byId("find").hidden = isEmpty;
   fill("origin", overview.ledger, overview.run && ` · run ${overview.run}`);
   if (isEmpty) return;
   drawHeadline(overview, calls);
   fill("totals", STATUSES.map((status) => total(status, overview.totals[status])));
+  drawReview(overview);
   drawScore(overview);
   fill("runs", overview.runs.map(runItem));
   drawUncovered(overview, calls);
   drawChart(overview.chart);
 }
 
-function drawHeadline({ false_successes: caught, totals, chart, in_flight: flying }, calls) {
+function drawHeadline({ false_successes: caught, suspects, totals, chart, in_flight: flying }, calls) {
   const days = chart ? [...new Set([chart.first, chart.last].map((at) => when(at, "date")))].join(" to ") : "";
   const headline = () => {
     const were = caught > 1 ? "were" : "was";
     if (caught) return [h("em", counted(caught, "call")), ` reported success, and ${were} wrong.`];
     if (totals.CONFLICT) return ["Witnesses disagree on ", h("em", counted(totals.CONFLICT, "call")), "."];
+    if (suspects) return [h("em.suspect", counted(suspects, "call")), " reported success, and may be wrong."];
     // Silence is no good news if nothing was looked at.
     return totals.VERIFIED ? "No false success was seen." : "No call has been verified.";
   };
@@ -33,6 +37,28 @@ function drawHeadline({ false_successes: caught, totals, chart, in_flight: flyin
       totals.UNKNOWN && `The effect of ${figure(totals.UNKNOWN)} is not known. `,
       flying && `${figure(flying)} in flight.`,
     ),
+  );
+}
+
+function drawReview({ to_review: lists, false_successes: caught, suspects }) {
+  const short = shortener(Object.values(lists).flatMap((calls) => calls.map((call) => call.subjects[0]?.[0] ?? "")));
+  const item = (call) =>
+    h(
+      "button.case",
+      { type: "button", "data-key": `case ${call.id}`, onclick: () => showCall(call.id) },
+      time(call.started, when(call.started, "date") === when(current.chart.last, "date") ? "clock" : "day"),
+      h("span", h("b", named(call.tool)), callAbout(call, short), callTags(call)),
+      h("small", call.summary),
+    );
+  const card = (reason, tone, title, count) => {
+    const about = { type: "button", "data-key": `all ${reason}`, onclick: () => showOnly({ reason }) };
+    const all = h("button.link", about, count > 1 ? `Review all ${figure(count)}` : "Review it");
+    return count && h("section.card", h("div.heading", h("h2", icon(tone), title), all), lists[reason].map(item));
+  };
+  fill(
+    "review",
+    card(FALSE_SUCCESS, "FAILED", "False successes", caught),
+    card("suspect", "suspect", ["Suspect", h("small", "No rule covers these, and a look disagrees")], suspects),
   );
 }
 
@@ -78,7 +104,7 @@ function drawScore({ runs, more_runs: more }) {
   );
 }
 
-function runItem(run) {
+function runItem(run, _, runs) {
   const { obligations, counts, gaps } = run;
   const failures = counts.FAILED + counts.CONFLICT;
   const notes = [
@@ -86,9 +112,10 @@ function runItem(run) {
     failures && [" · ", h("b", `${figure(failures)} failed`)],
     run.in_flight && ` · ${run.in_flight} in flight`,
     run.closed && " · closed",
+    runs.some((other) => other !== run && other.name === run.name) && ` · from ${when(run.opened, "moment")}`,
   ];
   const score = obligations.length ? `${obligations.filter(isMet).length} of ${obligations.length}` : "";
-  const onclick = () => filterBy({ status: "", reason: "", tool: "", run: run.name }, { reveal: true });
+  const onclick = () => showOnly({ run: run.name, run_id: `${run.id}` });
   return h(
     "details.run",
     h(
@@ -96,7 +123,7 @@ function runItem(run) {
       { "data-key": `run ${run.id}` },
       icon(run.status),
       unseen(`${run.status} `),
-      h("span.name", h("bdi", run.name), h("small", notes)),
+      h("span.name", named(run.name), h("small", notes)),
       gaps.length && h("span.tag", "gap"),
       wasRepaired(run) && h("span.tag", "repaired"),
       score ? h("span.met", score, unseen(" obligations met")) : h("small", "no obligation"),
@@ -106,7 +133,7 @@ function runItem(run) {
       obligations.map((obligation, index) => obligationItem(obligation, `${run.id} ${index}`)),
       gaps.map(gapItem),
       obligations.length && h("p.quiet", h("code", "effectcheck gate"), " says how they stand now."),
-      h("button.plain", { type: "button", "data-key": `calls ${run.id}`, onclick }, "Show its calls"),
+      h("button.plain", { type: "button", "data-key": `calls ${run.id}`, onclick }, "Show its calls and footprint"),
     ),
   );
 }
@@ -115,17 +142,22 @@ function gapItem({ since, calls, cause }) {
   return h("p", `From ${when(since, "whole")}, ${counted(calls, "call")} could not be recorded in time: ${cause}`);
 }
 
-function obligationItem({ name, describe, status, summary, changes, failure }, key) {
+function obligationItem({ name, describe, status, summary, changes, cut_at: cutAt, failure }, key) {
   const change = ({ at, status, call }, index) => {
     const about = { type: "button", "data-key": `change ${key} ${index}`, onclick: () => showCall(call) };
     return h("li", time(at), badge(status), call ? h("button.link", about, "at a call") : h("span", "at the gate"));
   };
+  const items = changes.map(change);
+  const earlier = items.splice(0, Math.max(0, items.length - CHANGES_SHOWN));
+  const fold = h("summary", { "data-key": `earlier ${key}` }, counted(earlier.length, "earlier change"));
   const broken = failure?.evidence.flatMap((witness) => witness.checks).filter((check) => check.outcome === "violated");
   return h(
     "div.obligation",
     h("h3", h("bdi", name), badge(status)),
     h("p", status === "UNKNOWN" ? `${describe && `${describe}. `}${summary}` : describe),
-    h("ol.changes", changes.map(change)),
+    cutAt && h("p.quiet", `This is its history over the latest ${figure(cutAt)} looks. Earlier ones are left out.`),
+    earlier.length && h("details.fold", fold, h("ol.changes", earlier)),
+    h("ol.changes", items),
     broken?.length && [h("h4", "Its last failure, at ", time(failure.at)), broken.map(checkItem)],
   );
 }
@@ -135,9 +167,9 @@ function drawUncovered({ uncovered, no_rule: count }, calls) {
   const item = ([tool, times]) => {
     const bar = h("span.share");
     bar.style.width = `${(100 * times) / uncovered[0][1]}%`;
-    const onclick = () => filterBy({ status: "", reason: "no_rule", tool, run: "" }, { reveal: true });
+    const onclick = () => showOnly({ tool });
     const about = { type: "button", "data-key": `tool ${tool}`, title: tool, onclick };
-    return h("button.uncovered", about, h("bdi", tool), h("span", counted(times, "call")), bar);
+    return h("button.uncovered", about, named(tool), h("span", counted(times, "call")), bar);
   };
   const share = (100 * count) / calls;
   fill(
@@ -145,9 +177,10 @@ function drawUncovered({ uncovered, no_rule: count }, calls) {
     uncovered.map(item),
     h(
       "p.quiet",
-      `No rule covers ${share < 1 ? "under 1" : Math.floor(share)}% of calls. `,
-      h("code", "effectcheck suggest"),
-      " drafts rules.",
+      `For lack of a rule, ${share < 1 ? "under 1" : Math.floor(share)}% of calls are UNKNOWN. `,
+      "Press a tool for the rule that ",
+      h("code", "effectcheck learn"),
+      " would write.",
     ),
   );
 }
