@@ -1,4 +1,5 @@
 import asyncio
+import unicodedata
 
 import pytest
 
@@ -152,3 +153,37 @@ async def test_retention_says_that_it_cannot_drop_a_run_that_stays_open(store, c
     await eventually(told)
     pruning.cancel()
     assert len(await stored(store)) == 1
+
+
+async def test_words_and_subjects_are_found_in_every_stretch_of_the_ledger(store, monkeypatch):
+    monkeypatch.setattr("effectcheck.ledger.search._STRETCH_ROWS", 3)
+    monkeypatch.setattr("effectcheck.ledger.search._READ_ROWS", 2)
+    calls = [intent(started=100.0 + number // 5, args={"n": f"Odd{number % 2}"}) for number in range(20)]
+    for number, call in enumerate(calls):
+        await store.finish(entry(call, touched={f"/w/{number % 2}/a.txt": "changed"}))
+    odd = [call.id for call in calls[1::2]]
+
+    for where in (Filter(search="odd1"), Filter(subject="/w/1"), Filter(search="A.TXT w/1/", run="shop", since=50)):
+        for newest_first in (False, True):
+            found, after = [], ""
+            while after is not None:
+                page = await store.entries(where, limit=3, newest_first=newest_first, after=after)
+                found, after = found + [each.intent.id for each in page.entries], page.next
+            assert found == (odd[::-1] if newest_first else odd)
+
+
+@pytest.mark.parametrize("text", ['say "hi"', "C:\\new", "100%_x", "Größe", "ОТЧЁТ", "你好", "e\u0301", "'; --", "?"])
+async def test_a_search_takes_its_words_as_text(store, text):
+    await store.finish(wanted := entry(intent(args={"nested": [{"value": f"<{text}>"}]})))
+    await store.finish(entry(intent(args={"value": "say hi C:new 100abx Grosse e", "100%_x": None})))
+
+    for asked in (text, text.lower(), unicodedata.normalize("NFC", text)):
+        assert [found.intent.id for found in await stored(store, search=asked)] == [wanted.intent.id]
+    assert await stored(store, search="\0\ud800") == []
+
+
+async def test_a_subject_holds_what_is_within_it_and_no_namesake(store):
+    for name in ("/w/app", "/w/app/a.py", "/w/apple", "/other/w/app"):
+        await store.finish(entry(touched={name: ""}))
+
+    assert [[*found.touched] for found in await stored(store, subject="/w/app")] == [["/w/app"], ["/w/app/a.py"]]

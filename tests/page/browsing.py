@@ -46,7 +46,7 @@ def follow_the_main_path(page):
     expect(page.locator(".call")).to_have_count(3)
     page.locator("#found").get_by_role("link", name="src/app.ini").click()
     story = "3 calls touched it, and 1 left something wrong. A later look saw it repaired. 1 is suspect."
-    expect(page.locator("#story")).to_have_text(story)
+    expect(page.locator(".story")).to_have_text(story)
     expect(page.locator(".call .name > span > bdi")).to_have_text(["edit_file", "write_file", "tidy"])
     expect(page.locator(".happened").nth(1)).to_have_text("changed14 → 16 bytes")
     expect(opened(page, "repaired").locator(".diff .left code")).to_have_text([r"[app]\r↵", r"open=yes\r↵"])

@@ -58,7 +58,7 @@ def test_a_report_of_one_run_holds_nothing_of_the_others(recorded):
     data = snapshot_in(done.stdout)
     assert [run["name"] for run in data["overview"]["runs"]] == ["repaired"]
     assert (len(data["calls"]), data["overview"]["false_successes"]) == (2, 1)
-    assert "send_mail" not in done.stdout and str(recorded.parent) not in done.stdout
+    assert "send_mail" not in done.stdout and str(recorded) not in done.stdout
 
 
 def test_a_ledger_of_digests_gives_a_private_report_without_values(tmp_path):

@@ -67,11 +67,11 @@ def test_a_search_finds_a_table_an_argument_and_a_summary(visit, url):
 
 def test_damage_with_no_repair_is_not_called_repaired(visit, url, worked):
     with visit(f"{url}#subject={worked.parent}/work/long.ini") as page:
-        expect(page.locator("#story")).to_have_text(
+        expect(page.locator(".story")).to_have_text(
             "1 call touched it, and 1 left something wrong. No repair was seen for 1."
         )
         page.locator("#calls-title").get_by_role("link", name="work", exact=True).click()
-        expect(page.locator("#story")).to_contain_text(
+        expect(page.locator(".story")).to_contain_text(
             "9 calls touched it, and 4 left something wrong. A later look saw 1"
         )
 
@@ -82,7 +82,7 @@ def test_long_paths_keep_the_part_that_differs_and_an_odd_name_is_shown(visit, u
         expect(names(page)).to_have_text(["…/src/app.ini", odd, "…/west/…/notes.txt", "…/east/…/notes.txt"])
         assert page.locator(".name > *").evaluate_all("(all) => all.every((e) => e.scrollWidth <= e.clientWidth)")
         opened(page, "<b>.txt").locator(".links a").click()
-        expect(page.locator("#story")).to_have_text("1 call touched it, and none was seen to go wrong.")
+        expect(page.locator(".story")).to_have_text("1 call touched it, and none was seen to go wrong.")
 
 
 def test_a_failed_write_shows_its_text_and_the_place_that_differs(visit, url):

@@ -1,10 +1,13 @@
 // What stands above a filtered list: a subject's story, the subjects that a search found, a run's footprint, a rule.
 
 const SUBJECTS_FOUND = 8;
+const ONLY_SEEN =
+  "A call that no look saw touch it is not listed. One on a whole folder or table is listed under that name.";
 const drawnFor = { footprint: null, lesson: null };
 
 function drawPanel() {
-  fill("story", listing.filter.subject && listing.calls.length && story(listing.filter.subject, listing.calls));
+  const hasStory = listing.filter.subject && listing.calls.length;
+  fill("story", hasStory && [story(listing.calls), h("p.quiet", ONLY_SEEN)]);
   fill("found", listing.filter.search && subjectsFound(listing.filter.search, listing.calls));
   drawFootprint();
   const tool = current.uncovered.some(([name]) => name === filter.tool) ? filter.tool : "";
@@ -13,7 +16,7 @@ function drawPanel() {
 }
 
 /** Only a look can show a repair, so the lack of one is never given as damage that remains. */
-function story(subject, calls) {
+function story(calls) {
   const wrong = calls.filter(leftDamage);
   const repaired = wrong.filter((call) => call.repaired).length;
   const suspect = calls.filter((call) => call.reason === "suspect").length;
