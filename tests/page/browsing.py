@@ -42,7 +42,7 @@ def names(page):
 
 def follow_the_main_path(page):
     """From a search to a file's story, its evidence, and back. The ledger is the workshop's."""
-    page.get_by_role("searchbox").fill("APP.ini")
+    page.get_by_role("searchbox").press_sequentially("APP.ini")
     expect(page.locator(".call")).to_have_count(3)
     page.locator("#found").get_by_role("link", name="src/app.ini").click()
     story = "3 calls touched it, and 1 left something wrong. A later look saw it repaired. 1 is suspect."

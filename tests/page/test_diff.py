@@ -69,7 +69,7 @@ def test_a_cut_is_named_and_is_not_taken_for_a_difference():
     shown = diff(*both("".join(lines), "".join(edited), Redactor()))
 
     assert ["".join(line) for line in shown if line[0] in "-+"] == ["+new↵"]
-    assert shown[0][1] == "the first 590 characters are the same, into line 76"
+    assert shown[0][1] == "the first 598 characters are the same, into line 77"
     assert shown[-1][1].startswith(
         "the rest is not kept, and may differ too. In all they are 18,890 characters and 18,903"
     )

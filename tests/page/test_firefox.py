@@ -1,35 +1,22 @@
-"""The main path in Firefox, as conda-forge builds it. Playwright drives it over WebDriver BiDi."""
+"""The main path in Firefox ESR, as the system has it. Playwright drives it over WebDriver BiDi."""
+
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.page.browsing import follow_the_main_path
 from tests.page.ledgers import report, ui
 from tests.support import install
 
 pytestmark = pytest.mark.slow
 
-VERSION = "157.0"
-OFFLINE = {
-    "network.dns.disabled": True,
-    "network.captive-portal-service.enabled": False,
-    "network.connectivity-service.enabled": False,
-    "datareporting.policy.dataSubmissionEnabled": False,
-    "toolkit.telemetry.enabled": False,
-    "app.update.enabled": False,
-}
+PLAYWRIGHT = "playwright==1.62.0"
+"""In an environment of its own, since later ones open each page with a command that the ESR does not know."""
 
 
-@pytest.fixture(scope="module")
-def browser(playwright):
-    program = install.conda(f"firefox={VERSION}", provides="firefox") / "bin/firefox"
-    return playwright.firefox.launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=OFFLINE)
-
-
-def test_the_file(visit, worked):
-    with visit(report(worked).as_uri()) as page:
-        follow_the_main_path(page)
-
-
-def test_the_live_page(visit, worked):
-    with ui(worked) as url, visit(url) as page:
-        follow_the_main_path(page)
+def test_the_file_and_the_live_page(worked):
+    firefox = install.program("firefox-esr", "Install it, as `tests/run -m slow` does with `apt-get`.")
+    python = install.venv(PLAYWRIGHT) / "bin/python"
+    with ui(worked) as live:
+        script = [python, "-m", "tests.page.in_firefox", firefox, report(worked).as_uri(), live]
+        subprocess.run(script, cwd=Path(__file__).parents[2], check=True)

@@ -68,7 +68,9 @@ byId("search").oninput = () => {
   clearTimeout(typing.timer);
   typing.timer = setTimeout(searchAsTyped, TYPING_MILLISECONDS);
 };
-byId("search").onkeydown = ({ key, isComposing }) => key === "Enter" && !isComposing && searchAsTyped().then(stopTyping);
+byId("search").onkeydown = ({ key, isComposing }) => {
+  if (key === "Enter" && !isComposing) searchAsTyped().then(stopTyping);
+};
 addEventListener("resize", () => current && drawChart(current.chart));
 addEventListener("hashchange", followAddress);
 addEventListener("keydown", (event) => {
