@@ -17,6 +17,7 @@ from tests.page import workshop
 from tests.page.browsing import follow_the_main_path, names, opened
 from tests.page.ledgers import report, ui, ui_process
 from tests.support.postgres import Postgres
+from tests.support.stdio import effectcheck
 
 
 @pytest.fixture(scope="module", params=["file", "live"])
@@ -158,6 +159,24 @@ def test_suspect_calls_stand_beside_false_successes_and_a_guess_is_marked(visit,
         page.locator(".case", has_text="update_ticket").click()
         expect(page.locator(".call[open] .diff code:visible")).to_have_text(['"high"', '"low"'])
         expect(page.locator(".call[open] .FAILED")).to_have_count(0)
+
+
+def test_a_tool_with_no_rule_shows_what_inference_found_and_the_rule_to_copy(visit, url, worked):
+    with visit(url, permissions=["clipboard-read", "clipboard-write"]) as page:
+        tool = page.locator(".uncovered", has_text="update_ticket")
+        expect(tool.locator("small")).to_have_text("1 suspect")
+        tool.click()
+        expect(page.locator("#lesson")).to_contain_text("Its effect shows in get_ticket.")
+        page.get_by_role("button", name="Copy").click()
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+        copied = page.evaluate("navigator.clipboard.readText()")
+
+        page.locator(".uncovered", has_text="refund").click()
+        expect(page.locator("#lesson")).to_contain_text("Its effect shows in a watched source.")
+        expect(page.get_by_role("button", name="Copy")).to_have_count(0)
+
+    learned = effectcheck("learn", "--ledger", worked).stdout
+    assert "args.priority" in copied and copied.partition("version: 1")[2] in learned
 
 
 def test_a_server_that_hangs_is_out_of_date(visit, worked):

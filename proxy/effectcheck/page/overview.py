@@ -41,6 +41,9 @@ async def overview(ledger: Reader, run: str | None) -> Data:
     async def count(*reasons: Reason) -> int:
         return sum([await ledger.count(Filter(run=run, reason=reason)) for reason in reasons])
 
+    async def found(tool: str) -> Data:
+        return {why: await ledger.count(Filter(run=run, tool=tool, reason=why)) for why in _FOR_LACK_OF_A_RULE}
+
     async def latest(reason: str) -> list[Data]:
         asked = {"reason": reason} | ({"run": run} if run else {})
         return await listing.rows(ledger, (await listing.find(ledger, asked, _TO_REVIEW)).entries, asked)
@@ -57,7 +60,7 @@ async def overview(ledger: Reader, run: str | None) -> Data:
         "chart": await _chart(ledger, run, first_and_last[0], first_and_last[-1], totals.total())
         if first_and_last
         else None,
-        "uncovered": await ledger.uncovered(run=run, limit=6),
+        "uncovered": [(tool, calls, await found(tool)) for tool, calls in await ledger.uncovered(run=run, limit=6)],
         "tools": await ledger.tools(run=run),
         "reasons": list(Reason),
         "false_success_reasons": listing.FALSE_SUCCESSES,

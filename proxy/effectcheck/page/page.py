@@ -10,8 +10,8 @@ from typing import Any
 
 from effectcheck.ledger.reader import Reader
 
-Lessons = Callable[[Reader, str | None], Awaitable[list[Any]]]
-"""What `effectcheck learn` makes of a ledger or of one run, as plain data for each tool."""
+Lessons = Callable[[Reader, str | None, str | None], Awaitable[list[Any]]]
+"""What `effectcheck learn` makes of a ledger or of one run, as plain data for the tool that is named, or for each."""
 
 _STYLES = ("page", "calls", "subjects")
 _SCRIPTS = ("elements", "ledger", "chart", "subjects", "overview", "evidence", "panel", "timeline", "notices", "main")

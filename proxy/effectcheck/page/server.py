@@ -79,8 +79,8 @@ class _Site:
     async def footprint(self, request: web.Request) -> web.Response:
         return _data(await changes.of_run(self._ledger, Filter(run=self._run, run_id=int(request.match_info["run"]))))
 
-    async def lessons(self, _: web.Request) -> web.Response:
-        return _data(await self._lessons(self._ledger, self._run))
+    async def lessons(self, request: web.Request) -> web.Response:
+        return _data(await self._lessons(self._ledger, self._run, request.query.get("tool", "")))
 
 
 @asynccontextmanager

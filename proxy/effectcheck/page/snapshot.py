@@ -50,6 +50,6 @@ async def snapshot(ledger: Reader, run: str | None, lessons: Lessons) -> Data:
         "calls": rows[::-1],
         "details": details,
         "footprints": {run_id: footprint.data() for run_id, footprint in footprints.items()},
-        "lessons": await lessons(ledger, run) if any(map(calls.has_no_rule, entries)) else [],
+        "lessons": await lessons(ledger, run, None) if any(map(calls.has_no_rule, entries)) else [],
         "limits": {"latest": MAX_LATEST, "to_review": MAX_TO_REVIEW},
     }

@@ -64,9 +64,13 @@ async def recent_tools(ledger: Reader, run: str | None = None) -> list[Tool]:
     return await asyncio.to_thread(tools_in, entries[::-1])
 
 
-async def lessons(ledger: Reader, run: str | None = None) -> list[Lesson]:
-    """The tools with the most calls come first. Raises `LedgerError`."""
-    return [await asyncio.to_thread(lesson_of, tool) for tool in await recent_tools(ledger, run)]
+async def lessons(ledger: Reader, run: str | None = None, called: str | None = None) -> list[Lesson]:
+    """Of all tools, those with the most calls first, or of the one that was `called` so. Raises `LedgerError`."""
+    return [
+        await asyncio.to_thread(lesson_of, tool)
+        for tool in await recent_tools(ledger, run)
+        if called is None or any(call.entry.intent.tool == called for call in tool.calls)
+    ]
 
 
 def found_for(tool: Tool) -> str:

@@ -9,12 +9,15 @@ import os
 import tempfile
 from contextlib import aclosing, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from effectcheck.cli.errors import UsageError
 from effectcheck.cli.options import add_settings, config_from
 from effectcheck.cli.tables import counted, note, safe
 from effectcheck.config.load import Config
+
+if TYPE_CHECKING:
+    from effectcheck.ledger.reader import Reader
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,8 +42,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def lessons_as_data(ledger: Any, run: str | None) -> list[Any]:
-    return []
+async def lessons_as_data(ledger: "Reader", run: str | None, tool: str | None) -> list[dict[str, Any]]:
+    """For the page, which may not import `learn`."""
+    from effectcheck.authoring.learn import lessons
+
+    return [
+        {"tools": one.tools, "found": one.found, "rule": one.rule, "why_not": one.why_not}
+        for one in await lessons(ledger, run, tool)
+    ]
 
 
 async def _page(config: Config, run: str | None) -> tuple[str, int]:

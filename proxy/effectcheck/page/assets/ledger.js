@@ -47,8 +47,8 @@ class Snapshot {
     return this.data.footprints[run] ?? { calls: 0, unseen: 0, subjects: [], more: 0 };
   }
 
-  async lessons() {
-    return this.data.lessons;
+  async lessons(tool) {
+    return this.data.lessons.filter(({ tools }) => tools.includes(tool));
   }
 
   /** What the list of calls leaves out. */
@@ -84,8 +84,8 @@ class Server {
     return this.get(`footprints/${run}`);
   }
 
-  lessons() {
-    return this.get("lessons");
+  lessons(tool) {
+    return this.get(`lessons?${new URLSearchParams({ tool })}`);
   }
 
   async get(path) {

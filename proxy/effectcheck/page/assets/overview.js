@@ -164,12 +164,15 @@ function obligationItem({ name, describe, status, summary, changes, cut_at: cutA
 
 function drawUncovered({ uncovered, no_rule: count }, calls) {
   if (!uncovered.length) return fill("uncovered", h("p.quiet", "No call has gone unchecked for lack of a rule."));
-  const item = ([tool, times]) => {
+  const item = ([tool, times, found]) => {
     const bar = h("span.share");
     bar.style.width = `${(100 * times) / uncovered[0][1]}%`;
     const onclick = () => showOnly({ tool });
     const about = { type: "button", "data-key": `tool ${tool}`, title: tool, onclick };
-    return h("button.uncovered", about, named(tool), h("span", counted(times, "call")), bar);
+    const words = { suspect: "suspect", unconfirmed: "unconfirmed", no_rule: "with nowhere to look" };
+    const kinds = Object.keys(words).map((reason) => found[reason] && `${figure(found[reason])} ${words[reason]}`);
+    const inferred = h("small", present(kinds).join(", "));
+    return h("button.uncovered", about, named(tool), h("span", counted(times, "call")), bar, inferred);
   };
   const share = (100 * count) / calls;
   fill(

@@ -95,8 +95,8 @@ function lessonFold(tool, about = {}) {
   const ontoggle = async ({ target }) => {
     if (!target.open) return;
     inside.replaceChildren(h("p.quiet", "Reading the recorded calls…"));
-    const content = await ledger.lessons().then(
-      (lessons) => lessons.filter(({ tools }) => tools.includes(tool)).map(lessonItem),
+    const content = await ledger.lessons(tool).then(
+      (lessons) => lessons.map(lessonItem),
       (error) => [h("p.quiet", error.message)],
     );
     const nothing = "The ledger holds too little of this tool's calls to write a rule from.";
