@@ -79,6 +79,7 @@ CONSTANTS = {
     "Bytes of a watched database": "effectcheck_observers.watch.databases.state:MAX_BYTES",
     "A value that a change shows": "effectcheck_observers.watch.databases.cells:MAX_VALUE_BYTES",
     "A database's state in the ledger": "effectcheck_observers.watch.databases.baseline:MAX_KEPT_BYTES",
+    "Suspect calls that the gate lists": "effectcheck.engine.gate:MAX_SUSPECTS",
     "Characters of a recorded text": "effectcheck.core.redact:MAX_TEXT_CHARS",
     "Looks in an obligation's history on the page": "effectcheck.page.overview:MAX_LOOKS",
     "Calls in a run's footprint": "effectcheck.page.changes:MAX_FOOTPRINT_CALLS",

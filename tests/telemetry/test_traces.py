@@ -43,6 +43,7 @@ def test_a_false_success_is_an_error_in_the_callers_trace(proxy, collector):
             "effectcheck.status": "FAILED",
             "effectcheck.scope": "request",
             "effectcheck.reason": "mismatch",
+            "effectcheck.basis": "rule",
             "effectcheck.layer.transport": "OK",
             "effectcheck.layer.operation": "OK",
             "effectcheck.layer.content": "FAILED",

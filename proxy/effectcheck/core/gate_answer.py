@@ -19,6 +19,12 @@ class _FailedWrite(Struct, frozen=True):
     summary: str
 
 
+class _Suspect(Struct, frozen=True):
+    id: str
+    tool: str
+    summary: str
+
+
 class Gate(Struct, frozen=True):
     """The gate's answer, which may be shown to the agent. It is true only when VERIFIED."""
 
@@ -28,6 +34,7 @@ class Gate(Struct, frozen=True):
     obligations: list[_Standing]
     failed_writes: list[_FailedWrite]
     unfinished_writes: int
+    suspects: list[_Suspect] = []
 
     def __bool__(self) -> bool:
         return self.status is Status.VERIFIED

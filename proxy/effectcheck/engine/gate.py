@@ -19,7 +19,7 @@ from effectcheck.core.verdict import Status, worst
 from effectcheck.engine import recheck
 from effectcheck.engine.entries import RecordFilter
 from effectcheck.engine.evaluation import own_observer
-from effectcheck.engine.gate_report import FailedWrite, GateReport, counted
+from effectcheck.engine.gate_report import FailedWrite, GateReport, Suspect, counted
 from effectcheck.engine.ledger import LedgerError
 from effectcheck.engine.looks import LookContext
 from effectcheck.engine.obligations import RunObligation
@@ -29,6 +29,7 @@ LOOK_SECONDS = 60
 """For an obligation with no `budget` of its own. Nobody's call waits on the gate, so it can run a test suite."""
 ONE_TASK_SECONDS = 3600
 """A `before` that is older may well be an earlier task's."""
+MAX_SUSPECTS = 10
 
 _POLL_SECONDS = 0.1
 _LOOKS_AT_ONCE = 16
@@ -42,6 +43,8 @@ class _Record(Struct):
     activity: Activity = Activity()
     submissions: list[Submission] = []
     failed_writes: list[Entry] = []
+    suspects: list[Entry] = []
+    suspect_count: int = 0
     milestones: dict[Milestone, float] = {}
     last_write: float = 0
     trouble: str = ""
@@ -102,6 +105,7 @@ class Gate:
         carried_over = _carried_over(record, self._clock.now())
         failed = {entry.intent.id for entry in record.failed_writes if is_failed(entry)}
         words = [_met(standings), *(_open_writes(writes, failed) if strict else ()), *doubts, *strict_doubts]
+        words.append(_suspected(record.suspect_count))
         if asked and record.run:
             await self._note_milestones(record, passed=status is Status.VERIFIED)
         return GateReport(
@@ -112,6 +116,9 @@ class Gate:
             failed_writes=writes,
             unfinished_writes=unfinished,
             gaps=after.gaps,
+            suspects=tuple(
+                Suspect(id=e.verdict.id, tool=e.verdict.tool, summary=e.verdict.summary) for e in record.suspects
+            ),
             carried_over=bool(carried_over),
             late_before=bool(_late_baseline(record)),
         )
@@ -139,6 +146,8 @@ class Gate:
             record.failed_writes = [
                 e for e in failed if not record.activity.unfinished or (e.pending_until or 0) <= now
             ]
+            if record.run:
+                record.suspect_count, record.suspects = await ledger.suspects(record.run, MAX_SUSPECTS)
             record.milestones = await ledger.milestones(run)
             record.last_write = (await ledger.write_times(run) or (0, 0))[1]
         except LedgerError as error:
@@ -228,6 +237,12 @@ def _open_writes(writes: list[FailedWrite], failed: set[str]) -> tuple[str, str]
         f"{counted(broken, 'failed write')} not repaired." if broken else "",
         f"{counted(len(writes) - broken, 'write')} never seen to land." if len(writes) > broken else "",
     )
+
+
+def _suspected(count: int) -> str:
+    """A guess does not alter the gate's status."""
+    listed = f" The latest {MAX_SUSPECTS} are listed." if count > MAX_SUSPECTS else ""
+    return f"{counted(count, 'suspect call')} to review.{listed}" if count else ""
 
 
 def _unknown_run(record: _Record, name: str) -> str:

@@ -19,6 +19,13 @@ class FailedWrite(Struct, frozen=True, kw_only=True):
     """Of its postcondition now. UNKNOWN if that cannot be evaluated again, or the write may yet land."""
 
 
+class Suspect(Struct, frozen=True, kw_only=True):
+    id: str
+    tool: str
+    summary: str
+    """What the agent was told at the time. With no rule, there is nothing to check again."""
+
+
 class GateReport(Struct, frozen=True, kw_only=True):
     """All but the evidence in `obligations` may be shown to the agent."""
 
@@ -29,6 +36,8 @@ class GateReport(Struct, frozen=True, kw_only=True):
     failed_writes: list[FailedWrite]
     unfinished_writes: int
     gaps: tuple[Gap, ...]
+    suspects: tuple[Suspect, ...] = ()
+    """The latest ones. The summary counts them all."""
     carried_over: bool = False
     """Whether `before` may be that of an earlier task. The summary then says so."""
     late_before: bool = False
@@ -45,6 +54,7 @@ class GateReport(Struct, frozen=True, kw_only=True):
                 {"id": w.id, "tool": w.tool, "status": w.status.value, "reason": w.reason.value, "summary": w.summary}
                 for w in self.failed_writes
             ],
+            "suspects": [{"id": s.id, "tool": s.tool, "summary": s.summary} for s in self.suspects],
             "unfinished_writes": self.unfinished_writes,
             "gaps": [{"since": g.since, "until": g.until, "calls": g.calls, "cause": g.cause} for g in self.gaps],
         }
@@ -55,6 +65,7 @@ class GateReport(Struct, frozen=True, kw_only=True):
             f"{self.status}: {self.summary}",
             *(f"- {o.status} {o.name}: {o.summary}" for o in self.obligations),
             *(f"- {w.status} write {w.id} ({w.tool}). At the time: {w.summary}" for w in self.failed_writes),
+            *(f"- Suspect call {s.id} ({s.tool}). At the time: {s.summary}" for s in self.suspects),
             *map(_gap_line, self.gaps),
         ]
         return list(map(one_line, lines))

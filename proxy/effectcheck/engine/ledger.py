@@ -104,6 +104,9 @@ class Ledger(Protocol):
     async def failed_subjects(self, run: str) -> dict[str, tuple[Subject, ...]]:
         """The subjects of the latest of those, by id, newest first. It is quick enough to ask at each write."""
 
+    async def suspects(self, run: Run, limit: int) -> tuple[int, list[Entry]]:
+        """How many of its calls are `suspect`, and the latest of them, oldest first."""
+
     async def revisions(self, call: str) -> list[Entry]:
         """Every verdict on a call, oldest first."""
 

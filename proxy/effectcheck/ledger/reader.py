@@ -68,6 +68,11 @@ class Reader:
     async def latest_calls(self, run: Run, limit: int) -> list[Entry]:
         return (await self.entries(Filter(run_id=run.id), limit=limit, newest_first=True)).entries
 
+    async def suspects(self, run: Run, limit: int) -> tuple[int, list[Entry]]:
+        where = Filter(run_id=run.id, reason=Reason.SUSPECT)
+        count = await self.count(where)
+        return count, (await self.entries(where, limit=limit, newest_first=True)).entries[::-1] if count else []
+
     async def count(self, where: Filter = _ALL) -> int:
         """How many calls `entries` would give, words and subjects aside. With no time, it reads running totals."""
         timed = where.since is not None or where.until is not None

@@ -103,6 +103,7 @@ def of_verdict(verdict: Verdict) -> Attributes:
         "effectcheck.status": str(verdict.status),
         "effectcheck.scope": verdict.scope,
         "effectcheck.reason": str(verdict.reason),
+        "effectcheck.basis": verdict.basis,
         "effectcheck.layer.transport": layers.transport,
         "effectcheck.layer.operation": layers.operation,
         "effectcheck.layer.content": str(layers.content),

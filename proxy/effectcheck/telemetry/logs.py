@@ -55,7 +55,7 @@ class _CallLog(CallListener):
         name = tool if _PLAIN_NAME.fullmatch(tool) else json.dumps(tool, ensure_ascii=False)
         message = f"{verdict.status} {name} ({verdict.reason}) id={verdict.id}"
         fields = {"verdict_id": verdict.id, "trace_id": trace_id or None, "tool": tool}
-        fields |= {key: getattr(verdict, key) for key in ("run", "status", "scope", "reason", "revision")}
+        fields |= {key: getattr(verdict, key) for key in ("run", "status", "scope", "reason", "basis", "revision")}
         if verdict.revision:
             message += f" revision={verdict.revision}"
         if trace_id:

@@ -28,7 +28,7 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x65\x66\x66\x65\x63tcheck/v1/control.proto\x12\x0e\x65\x66\x66\x65\x63tcheck.v1\x1a\x1c\x65\x66\x66\x65\x63tcheck/v1/verdict.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\"T\n\x18\x44\x65\x63lareObligationRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12+\n\nobligation\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\"6\n\x19\x44\x65\x63lareObligationResponse\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\xb2\x01\n\x18SubmitObservationRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0f\n\x07witness\x18\x02 \x01(\t\x12$\n\x04json\x18\x03 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x11\n\x04text\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06\x61\x62sent\x18\x05 \x01(\x08\x12&\n\x03ttl\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationB\x07\n\x05_text\"\x1b\n\x19SubmitObservationResponse\"X\n\x10\x43heckGateRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0e\n\x06strict\x18\x02 \x01(\x08\x12\'\n\x04wait\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xe2\x01\n\x11\x43heckGateResponse\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12-\n\x0bobligations\x18\x04 \x03(\x0b\x32\x18.effectcheck.v1.Standing\x12\x32\n\rfailed_writes\x18\x05 \x03(\x0b\x32\x1b.effectcheck.v1.FailedWrite\x12\x19\n\x11unfinished_writes\x18\x06 \x01(\r\x12!\n\x04gaps\x18\x07 \x03(\x0b\x32\x13.effectcheck.v1.Gap\"9\n\x08Standing\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\"X\n\x0b\x46\x61iledWrite\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04tool\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x0f\n\x07summary\x18\x05 \x01(\t\"A\n\x03Gap\x12\r\n\x05since\x18\x01 \x01(\x01\x12\r\n\x05until\x18\x02 \x01(\x01\x12\r\n\x05\x63\x61lls\x18\x03 \x01(\r\x12\r\n\x05\x63\x61use\x18\x04 \x01(\t\"\x1f\n\x11GetVerdictRequest\x12\n\n\x02id\x18\x01 \x01(\t\">\n\x12GetVerdictResponse\x12(\n\x07verdict\x18\x01 \x01(\x0b\x32\x17.effectcheck.v1.Verdict\"g\n\x13ListVerdictsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0c\n\x04tool\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"Z\n\x14ListVerdictsResponse\x12)\n\x08verdicts\x18\x01 \x03(\x0b\x32\x17.effectcheck.v1.Verdict\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"$\n\x15\x46ollowVerdictsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"B\n\x16\x46ollowVerdictsResponse\x12(\n\x07verdict\x18\x01 \x01(\x0b\x32\x17.effectcheck.v1.Verdict2\xc9\x04\n\x0e\x43ontrolService\x12h\n\x11\x44\x65\x63lareObligation\x12(.effectcheck.v1.DeclareObligationRequest\x1a).effectcheck.v1.DeclareObligationResponse\x12h\n\x11SubmitObservation\x12(.effectcheck.v1.SubmitObservationRequest\x1a).effectcheck.v1.SubmitObservationResponse\x12P\n\tCheckGate\x12 .effectcheck.v1.CheckGateRequest\x1a!.effectcheck.v1.CheckGateResponse\x12S\n\nGetVerdict\x12!.effectcheck.v1.GetVerdictRequest\x1a\".effectcheck.v1.GetVerdictResponse\x12Y\n\x0cListVerdicts\x12#.effectcheck.v1.ListVerdictsRequest\x1a$.effectcheck.v1.ListVerdictsResponse\x12\x61\n\x0e\x46ollowVerdicts\x12%.effectcheck.v1.FollowVerdictsRequest\x1a&.effectcheck.v1.FollowVerdictsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x65\x66\x66\x65\x63tcheck/v1/control.proto\x12\x0e\x65\x66\x66\x65\x63tcheck.v1\x1a\x1c\x65\x66\x66\x65\x63tcheck/v1/verdict.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\"T\n\x18\x44\x65\x63lareObligationRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12+\n\nobligation\x18\x02 \x01(\x0b\x32\x17.google.protobuf.Struct\"6\n\x19\x44\x65\x63lareObligationResponse\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\xb2\x01\n\x18SubmitObservationRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0f\n\x07witness\x18\x02 \x01(\t\x12$\n\x04json\x18\x03 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x11\n\x04text\x18\x04 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06\x61\x62sent\x18\x05 \x01(\x08\x12&\n\x03ttl\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationB\x07\n\x05_text\"\x1b\n\x19SubmitObservationResponse\"X\n\x10\x43heckGateRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0e\n\x06strict\x18\x02 \x01(\x08\x12\'\n\x04wait\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x8d\x02\n\x11\x43heckGateResponse\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12-\n\x0bobligations\x18\x04 \x03(\x0b\x32\x18.effectcheck.v1.Standing\x12\x32\n\rfailed_writes\x18\x05 \x03(\x0b\x32\x1b.effectcheck.v1.FailedWrite\x12\x19\n\x11unfinished_writes\x18\x06 \x01(\r\x12!\n\x04gaps\x18\x07 \x03(\x0b\x32\x13.effectcheck.v1.Gap\x12)\n\x08suspects\x18\x08 \x03(\x0b\x32\x17.effectcheck.v1.Suspect\"9\n\x08Standing\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\"X\n\x0b\x46\x61iledWrite\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04tool\x18\x02 \x01(\t\x12\x0e\n\x06status\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x0f\n\x07summary\x18\x05 \x01(\t\"4\n\x07Suspect\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04tool\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\"A\n\x03Gap\x12\r\n\x05since\x18\x01 \x01(\x01\x12\r\n\x05until\x18\x02 \x01(\x01\x12\r\n\x05\x63\x61lls\x18\x03 \x01(\r\x12\r\n\x05\x63\x61use\x18\x04 \x01(\t\"\x1f\n\x11GetVerdictRequest\x12\n\n\x02id\x18\x01 \x01(\t\">\n\x12GetVerdictResponse\x12(\n\x07verdict\x18\x01 \x01(\x0b\x32\x17.effectcheck.v1.Verdict\"g\n\x13ListVerdictsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0c\n\x04tool\x18\x03 \x01(\t\x12\x11\n\tpage_size\x18\x04 \x01(\r\x12\x12\n\npage_token\x18\x05 \x01(\t\"Z\n\x14ListVerdictsResponse\x12)\n\x08verdicts\x18\x01 \x03(\x0b\x32\x17.effectcheck.v1.Verdict\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"$\n\x15\x46ollowVerdictsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"B\n\x16\x46ollowVerdictsResponse\x12(\n\x07verdict\x18\x01 \x01(\x0b\x32\x17.effectcheck.v1.Verdict2\xc9\x04\n\x0e\x43ontrolService\x12h\n\x11\x44\x65\x63lareObligation\x12(.effectcheck.v1.DeclareObligationRequest\x1a).effectcheck.v1.DeclareObligationResponse\x12h\n\x11SubmitObservation\x12(.effectcheck.v1.SubmitObservationRequest\x1a).effectcheck.v1.SubmitObservationResponse\x12P\n\tCheckGate\x12 .effectcheck.v1.CheckGateRequest\x1a!.effectcheck.v1.CheckGateResponse\x12S\n\nGetVerdict\x12!.effectcheck.v1.GetVerdictRequest\x1a\".effectcheck.v1.GetVerdictResponse\x12Y\n\x0cListVerdicts\x12#.effectcheck.v1.ListVerdictsRequest\x1a$.effectcheck.v1.ListVerdictsResponse\x12\x61\n\x0e\x46ollowVerdicts\x12%.effectcheck.v1.FollowVerdictsRequest\x1a&.effectcheck.v1.FollowVerdictsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,25 +46,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHECKGATEREQUEST']._serialized_start=492
   _globals['_CHECKGATEREQUEST']._serialized_end=580
   _globals['_CHECKGATERESPONSE']._serialized_start=583
-  _globals['_CHECKGATERESPONSE']._serialized_end=809
-  _globals['_STANDING']._serialized_start=811
-  _globals['_STANDING']._serialized_end=868
-  _globals['_FAILEDWRITE']._serialized_start=870
-  _globals['_FAILEDWRITE']._serialized_end=958
-  _globals['_GAP']._serialized_start=960
-  _globals['_GAP']._serialized_end=1025
-  _globals['_GETVERDICTREQUEST']._serialized_start=1027
-  _globals['_GETVERDICTREQUEST']._serialized_end=1058
-  _globals['_GETVERDICTRESPONSE']._serialized_start=1060
-  _globals['_GETVERDICTRESPONSE']._serialized_end=1122
-  _globals['_LISTVERDICTSREQUEST']._serialized_start=1124
-  _globals['_LISTVERDICTSREQUEST']._serialized_end=1227
-  _globals['_LISTVERDICTSRESPONSE']._serialized_start=1229
-  _globals['_LISTVERDICTSRESPONSE']._serialized_end=1319
-  _globals['_FOLLOWVERDICTSREQUEST']._serialized_start=1321
-  _globals['_FOLLOWVERDICTSREQUEST']._serialized_end=1357
-  _globals['_FOLLOWVERDICTSRESPONSE']._serialized_start=1359
-  _globals['_FOLLOWVERDICTSRESPONSE']._serialized_end=1425
-  _globals['_CONTROLSERVICE']._serialized_start=1428
-  _globals['_CONTROLSERVICE']._serialized_end=2013
+  _globals['_CHECKGATERESPONSE']._serialized_end=852
+  _globals['_STANDING']._serialized_start=854
+  _globals['_STANDING']._serialized_end=911
+  _globals['_FAILEDWRITE']._serialized_start=913
+  _globals['_FAILEDWRITE']._serialized_end=1001
+  _globals['_SUSPECT']._serialized_start=1003
+  _globals['_SUSPECT']._serialized_end=1055
+  _globals['_GAP']._serialized_start=1057
+  _globals['_GAP']._serialized_end=1122
+  _globals['_GETVERDICTREQUEST']._serialized_start=1124
+  _globals['_GETVERDICTREQUEST']._serialized_end=1155
+  _globals['_GETVERDICTRESPONSE']._serialized_start=1157
+  _globals['_GETVERDICTRESPONSE']._serialized_end=1219
+  _globals['_LISTVERDICTSREQUEST']._serialized_start=1221
+  _globals['_LISTVERDICTSREQUEST']._serialized_end=1324
+  _globals['_LISTVERDICTSRESPONSE']._serialized_start=1326
+  _globals['_LISTVERDICTSRESPONSE']._serialized_end=1416
+  _globals['_FOLLOWVERDICTSREQUEST']._serialized_start=1418
+  _globals['_FOLLOWVERDICTSREQUEST']._serialized_end=1454
+  _globals['_FOLLOWVERDICTSRESPONSE']._serialized_start=1456
+  _globals['_FOLLOWVERDICTSRESPONSE']._serialized_end=1522
+  _globals['_CONTROLSERVICE']._serialized_start=1525
+  _globals['_CONTROLSERVICE']._serialized_end=2110
 # @@protoc_insertion_point(module_scope)

@@ -59,7 +59,7 @@ class CheckGateRequest(_message.Message):
     def __init__(self, run: _Optional[str] = ..., strict: _Optional[bool] = ..., wait: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class CheckGateResponse(_message.Message):
-    __slots__ = ("run", "status", "summary", "obligations", "failed_writes", "unfinished_writes", "gaps")
+    __slots__ = ("run", "status", "summary", "obligations", "failed_writes", "unfinished_writes", "gaps", "suspects")
     RUN_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +67,7 @@ class CheckGateResponse(_message.Message):
     FAILED_WRITES_FIELD_NUMBER: _ClassVar[int]
     UNFINISHED_WRITES_FIELD_NUMBER: _ClassVar[int]
     GAPS_FIELD_NUMBER: _ClassVar[int]
+    SUSPECTS_FIELD_NUMBER: _ClassVar[int]
     run: str
     status: str
     summary: str
@@ -74,7 +75,8 @@ class CheckGateResponse(_message.Message):
     failed_writes: _containers.RepeatedCompositeFieldContainer[FailedWrite]
     unfinished_writes: int
     gaps: _containers.RepeatedCompositeFieldContainer[Gap]
-    def __init__(self, run: _Optional[str] = ..., status: _Optional[str] = ..., summary: _Optional[str] = ..., obligations: _Optional[_Iterable[_Union[Standing, _Mapping]]] = ..., failed_writes: _Optional[_Iterable[_Union[FailedWrite, _Mapping]]] = ..., unfinished_writes: _Optional[int] = ..., gaps: _Optional[_Iterable[_Union[Gap, _Mapping]]] = ...) -> None: ...
+    suspects: _containers.RepeatedCompositeFieldContainer[Suspect]
+    def __init__(self, run: _Optional[str] = ..., status: _Optional[str] = ..., summary: _Optional[str] = ..., obligations: _Optional[_Iterable[_Union[Standing, _Mapping]]] = ..., failed_writes: _Optional[_Iterable[_Union[FailedWrite, _Mapping]]] = ..., unfinished_writes: _Optional[int] = ..., gaps: _Optional[_Iterable[_Union[Gap, _Mapping]]] = ..., suspects: _Optional[_Iterable[_Union[Suspect, _Mapping]]] = ...) -> None: ...
 
 class Standing(_message.Message):
     __slots__ = ("name", "status", "summary")
@@ -99,6 +101,16 @@ class FailedWrite(_message.Message):
     reason: str
     summary: str
     def __init__(self, id: _Optional[str] = ..., tool: _Optional[str] = ..., status: _Optional[str] = ..., reason: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
+
+class Suspect(_message.Message):
+    __slots__ = ("id", "tool", "summary")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TOOL_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    tool: str
+    summary: str
+    def __init__(self, id: _Optional[str] = ..., tool: _Optional[str] = ..., summary: _Optional[str] = ...) -> None: ...
 
 class Gap(_message.Message):
     __slots__ = ("since", "until", "calls", "cause")

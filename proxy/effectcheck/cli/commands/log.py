@@ -25,7 +25,7 @@ from effectcheck.cli.tables import iso_time, local_time, note, print_json, safe
 from effectcheck.core.changes import in_words
 from effectcheck.core.records import Entry
 from effectcheck.core.subject_names import is_within
-from effectcheck.core.verdict import Evidence, Status, Verdict
+from effectcheck.core.verdict import Evidence, Reason, Status, Verdict
 from effectcheck.ledger import Filter, Store, open_ledger
 from effectcheck.ledger.subjects import folded, subjects_of
 
@@ -92,7 +92,7 @@ async def _show_table(store: Store, where: Filter, limit: int) -> None:
     rows = [("TIME", "ID", "RUN", "TOOL", "STATUS", "SCOPE", "REASON")]
     for intent in intents:
         verdict = verdicts.get(intent.id)
-        outcome = (verdict.status, verdict.scope, verdict.reason) if verdict else ("in flight", "", "")
+        outcome = (verdict.status, verdict.scope, _reason(verdict)) if verdict else ("in flight", "", "")
         rows.append((local_time(intent.started), intent.id, intent.run, intent.tool, *outcome))
     heading, *lines = tables.table(rows)
     repaired = await store.repaired(page.entries)
@@ -125,6 +125,11 @@ def _asked_about(entry: Entry, where: Filter) -> str:
 
 def _subject(name: str, kind: str) -> str:
     return f"{name} ({kind})" if kind else name
+
+
+def _reason(verdict: Verdict) -> str:
+    is_inferred = verdict.basis == "inferred" and verdict.reason is not Reason.NO_RULE
+    return verdict.reason + " (inferred)" * is_inferred
 
 
 async def _why_empty(store: Store, where: Filter) -> str:
