@@ -272,3 +272,18 @@ def test_the_command_lists_a_users_pack_beside_the_built_in_ones(tmp_path):
     shown = effectcheck("packs", "-c", config).stdout
     assert [line.split()[0] for line in shown.splitlines() if line[0] != " "] == [*installed.names(), "notes"]
     assert "git (off)" in shown and shown.endswith("  rules: reads, save, remove (off)\n")
+
+
+@pytest.mark.parametrize(("fallback", "status"), [("false", "FAILED"), ("true", "VERIFIED")])
+def test_a_fallback_pack_stands_back_only_from_calls_that_the_config_checks(tmp_path, fallback, status):
+    own = """
+sources: {work: {kind: file, root: notes}}
+rules:
+  - name: plan-exists
+    match: {tool: save_note, when: args.name == "plan"}
+    observe: {note: {from: work, path: plan.md}}
+    expect: [after.note.exists]
+"""
+    with notes(config_with(tmp_path, f"{NOTES}fallback: {fallback}\n", CONFIG + own)) as proxy:
+        assert proxy.call("save_note", name="plan", text=LONG).status == status
+        assert proxy.call("save_note", name="other", text=LONG).status == "FAILED"

@@ -114,6 +114,7 @@ class PackKeys(Keys, kw_only=True):
     version: Literal[1]
     describe: Annotated[str, doc("The server, and what is checked, for `effectcheck packs`.")] = ""
     extra: Annotated[str, doc("The extra of effectcheck that its looks need.")] = ""
+    fallback: Annotated[bool, doc("Its rules stand back from a call that a config's rule checks.")] = False
     server: Annotated[ServerKeys, doc("How to know the server.")] = field(default_factory=ServerKeys)
     sources: Annotated[dict[str, dict[str, Any]], doc("As in a config. May hold {{ expressions }} over server.")] = {}
     rules: list[RuleKeys] = []

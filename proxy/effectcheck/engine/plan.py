@@ -113,8 +113,11 @@ def candidates(
 
 def make_plan(config: Config, rules_for: RulesFor, call: Call) -> Plan | None:
     """None for a read."""
-    rules, route = [], call.tool
+    rules: list[MatchedRule] = []
+    route = call.tool
     for rule, fit in rules_for(call.tool):
+        if fit and fit.pack.fallback and any(not each.fit and each.rule.postcondition for each in rules):
+            continue
         found = rule.match.find(call)
         assert found
         pattern, args = found

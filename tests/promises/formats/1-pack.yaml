@@ -1,6 +1,7 @@
 version: 1
 describe: Every key that a pack has of its own.
 extra: xlsx
+fallback: true
 server:
   tools: {close_ticket: [id, note?], get_settings: []}
   min_tools: 1

@@ -31,6 +31,8 @@ class Pack(Struct, frozen=True, kw_only=True, eq=False):
     locate: Locate
     checks_arguments: bool
     """Whether its rules themselves see to an argument that the tool does not have."""
+    fallback: bool
+    """Whether its rules stand back from a call that a rule of the config checks."""
     missing_extra: str
     """What to install, if the extra that it needs is not there. Its sources are then out of reach."""
     secrets: Sequence[str]
@@ -60,6 +62,7 @@ def load_pack(name: str, path: Path, environ: Mapping[str, str] | None, code: Pa
         rules=rules,
         locate=code.locate or locator.locate,
         checks_arguments=code.locate is not None,
+        fallback=keys.fallback,
         missing_extra=missing_extra,
         secrets=secrets_in({own: keys.sources[own] for own in keys.sources if sources[own].observer}, reader.variables),
     )
