@@ -1,6 +1,6 @@
 """A call and its receipt, in terms that fit every protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from typing import Any, Literal, Protocol
 
@@ -75,6 +75,8 @@ class Caller(Struct, frozen=True, kw_only=True):
     """For gRPC, the service's methods, described as MCP describes tools."""
     roots: Sequence[str] = ()
     """The folders that its client gave the MCP server."""
+    pass_on: Callable[[str], None] = lambda _: None
+    """Takes news that the server gives only once, and gave to a look. The agent gets it with the call's reply."""
     in_process: bool = False
     """The tool is a function of this process, so it has our working folder."""
 

@@ -6,6 +6,7 @@ is only relayed, and with a coroutine when a call has to be looked at.
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -36,6 +37,7 @@ LATE_REPLY_SECONDS = 60
 """How long the reply to a call that the client has cancelled is still judged. Most servers send none."""
 
 _ROOTS_SECONDS = 1.0
+_MAX_NEWS = 100
 _MAX_READ_BYTES = 4096
 _QUESTIONS = ("elicitation/create", "sampling/createMessage")
 
@@ -63,6 +65,8 @@ class Session:
     def __init__(self, verifier: Verifier, catalog: Catalog | None = None, *, ordered: bool = False) -> None:
         """It is `ordered` if its requests come on one stream."""
         self.catalog = catalog or Catalog(verifier)
+        self._news: deque[str] = deque(maxlen=_MAX_NEWS)
+        """What looks were told in the agent's place, until the next verdict takes it along."""
         self.held_reads = 0
         """How many requests wait only to keep their place."""
         self._verifier = verifier
@@ -214,7 +218,8 @@ class Session:
 
     def _call(self, params: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
         server = Upstream(self._verifier, self.catalog, link, self._own, section(params, "_meta"))
-        caller = Caller(server=server, headers=link.headers, roots=self.catalog.roots, reads=self.catalog.reads)
+        roots, reads, pass_on = self.catalog.roots, self.catalog.reads, self._news.append
+        caller = Caller(server=server, headers=link.headers, roots=roots, reads=reads, pass_on=pass_on)
         call = call_of(head, params, caller, link.attributes)
         state = self.catalog.rounds.answers_before(params.get("requestState"))
         more_input = [link.endpoint, {**call.more_input, "requestState": state}]
@@ -284,7 +289,7 @@ class Session:
             await self._order.follow_reads(request)
         paused = self.catalog.rounds.resumed(call, params)
         mutation = paused or await verifier.begin(plan)
-        request.tool_call = tool_call = ToolCall(mutation, params, self.catalog)
+        request.tool_call = tool_call = ToolCall(mutation, params, self.catalog, self._news)
         if mutation.is_inferred and len(self._order) > 1:
             await self._order.reach_front(request)
         if request.state == "waiting" and not mutation.duplicate:

@@ -1,6 +1,7 @@
 """One mutating `tools/call`: it tells the engine what each message about the call means."""
 
 import asyncio
+from collections import deque
 from typing import Any
 
 from effectcheck.core.call import Receipt, Reply
@@ -10,7 +11,7 @@ from effectcheck.engine.mutation import Mutation
 from effectcheck.entrances.mcp.catalog import Catalog
 from effectcheck.protocols.exact_json import dump
 from effectcheck.protocols.mcp.messages import PROTOCOL_VERSION, key_of, result_reply, section
-from effectcheck.protocols.mcp.replies import CallReply
+from effectcheck.protocols.mcp.replies import CallReply, with_texts
 
 _ELICITATION_REQUIRED = -32042  # the client is to visit a URL, and call again
 _TASK_SECONDS = 3600
@@ -19,8 +20,9 @@ _NOT_FETCHED = Unavailable("the task's result was not asked for")
 
 
 class ToolCall:
-    def __init__(self, mutation: Mutation, params: dict[str, Any], catalog: Catalog) -> None:
+    def __init__(self, mutation: Mutation, params: dict[str, Any], catalog: Catalog, news: deque[str]) -> None:
         self.mutation = mutation
+        self._news = news
         self._catalog = catalog
         self._stateless = PROTOCOL_VERSION in section(params, "_meta")
         self._wants_task = "task" in params
@@ -102,4 +104,10 @@ class ToolCall:
             if self._judged & {kind, "result"}:
                 return self.mutation.deliver(reply)
             self._judged.add(kind)
-            return await self.mutation.answer(reply)
+            earlier = self._take_news("Before this call, the server reported:")
+            answer = await self.mutation.answer(reply)
+            return with_texts(answer, earlier + self._take_news("After this call, the server reported:"))
+
+    def _take_news(self, heading: str) -> list[str]:
+        news = self._news
+        return ["\n".join([heading, *(news.popleft() for _ in range(len(news)))])] if news else []

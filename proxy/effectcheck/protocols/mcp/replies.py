@@ -81,6 +81,15 @@ def receipt_of(reply: dict[str, Any]) -> Receipt:
     return Receipt(reply=Reply.ERROR if result.get("isError") else Reply.OK, text=text, json=data)
 
 
+def with_texts(raw: bytes, texts: list[str]) -> bytes:
+    """The reply with more of the server's own words at its end."""
+    message = editable(raw) if texts else {}
+    if not isinstance(content := section(message, "result").get("content"), list):
+        return raw
+    content += map(_text, defuse_all(texts))
+    return dump(message)
+
+
 def without_imitations(reply: dict[str, Any]) -> dict[str, Any]:
     """A copy that has nothing which could pass for a verdict."""
     reply = {key: defuse_all(value) if key in ("result", "error") else value for key, value in reply.items()}
