@@ -38,11 +38,11 @@ def test_a_click_on_a_form_that_fails_validation_is_caught(tmp_path):
     ):
         proxy.initialize()
         proxy.tools()
-        assert proxy.call("browser_navigate", url=f"http://127.0.0.1:{port}").reason == "no_rule"
+        assert proxy.call("browser_navigate", url=f"http://127.0.0.1:{port}").verdict is None
         proxy.call("browser_type", target="#name", text="Ada")
         proxy.call("browser_type", target="#email", text="ada.example.com")
         idle = proxy.call("browser_click", target="#name", element="Name field")
-        assert (idle.status, idle.reason) == ("UNKNOWN", "no_rule")
+        assert (idle.status, idle.reason) == ("VERIFIED", "observed")
 
         rejected = proxy.call("browser_click", target="form button", element="Add guest button")
         assert (rejected.status, rejected.reason, rejected.is_error) == ("FAILED", "mismatch", True), rejected
