@@ -7,9 +7,10 @@ import yaml
 
 from tests.packs.browser_rig import BROWSERS, site
 
-pytestmark = pytest.mark.slow
+slow = pytest.mark.slow
 
 CASES = yaml.safe_load(Path(__file__).with_name("browser_cases.yaml").read_text())
+ALWAYS = ("text past maxlength", "a fill that appends", "a form that the browser finds invalid")
 OWN_RULE = """
 version: 1
 sources: {tab: {kind: tab}}
@@ -43,7 +44,7 @@ def show(browser, pages, page):
     browser.look()
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [name if name in ALWAYS else pytest.param(name, marks=slow) for name in CASES])
 def test_case_gets_its_verdict(browser, pages, name):
     case = CASES[name]
     if case.get("only", browser.name) != browser.name:
@@ -68,12 +69,14 @@ def test_case_gets_its_verdict(browser, pages, name):
     assert not wrong, "\n".join(map(str, wrong))
 
 
+@slow
 def test_a_call_with_no_rule_does_not_renew_the_agents_references_or_move_its_tab(browser, pages):
     show(browser, pages, "<input aria-label=Name>")
     assert browser.do("run", "() => document.querySelector('input').value = 'Ada'").reason == "no_rule"
     assert browser.do("fill", "Name", "Grace").status == "VERIFIED"
 
 
+@slow
 @pytest.mark.parametrize("large", ["<i></i>" * 100_001, f"<p hidden id=p>{'x ' * 500_001}"], ids=["elements", "text"])
 def test_a_page_that_is_too_large_is_unknown(browser, pages, large):
     # It grows after the snapshot, which would take long.
@@ -83,12 +86,14 @@ def test_a_page_that_is_too_large_is_unknown(browser, pages, large):
     assert reply.status == "UNKNOWN" and "too large" in reply.verdict["summary"]
 
 
+@slow
 def test_a_form_with_too_many_fields_is_unknown(browser, pages):
     show(browser, pages, "<input aria-label=Name>")
     tool, arguments = browser.call_for("form", *[("Name", "textbox", "Ada")] * 101)
     assert "over 100 fields" in browser.lost(tool, **arguments).verdict["summary"]
 
 
+@slow
 def test_news_that_a_look_is_given_reaches_the_agent(browser, pages):
     if browser.name != "playwright":
         pytest.skip("the other server keeps its console until it is asked")
@@ -100,6 +105,7 @@ def test_news_that_a_look_is_given_reaches_the_agent(browser, pages):
     assert "the server reported:" in told and "New console entries" in told
 
 
+@slow
 @pytest.mark.parametrize("name", BROWSERS)
 def test_a_rule_of_the_config_reads_the_tab_in_the_packs_place(pages, tmp_path, name):
     (config := tmp_path / "effectcheck.yaml").write_text(OWN_RULE)
