@@ -199,3 +199,23 @@ def test_the_file_is_the_one_that_the_server_opens_behind_a_script(option, name,
         proxy.initialize()
         assert proxy.call("create_table", query="CREATE TABLE t (a)").reason == "observed"
     assert SqliteFile(tmp_path / "data" / name).rows("SELECT * FROM t") == []
+
+
+WIDE = """CREATE TABLE t (id INTEGER PRIMARY KEY, a, b, c, d, e, f, g, h, i);
+    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {}) INSERT INTO t (a) SELECT i FROM n"""
+
+
+@pytest.mark.parametrize("rows", [1000, 1001, 3000], ids=["grows-past-listing", "shrinks-to-listing", "digests"])
+@pytest.mark.parametrize(
+    "statement", ["UPDATE t SET b = 1 WHERE id = 5", "INSERT INTO t (a) VALUES (0), (0)", "DELETE FROM t WHERE id = 5"]
+)
+def test_a_change_to_any_other_row_is_seen_in_a_table_that_is_too_wide_to_list(rows, statement, database, reference):
+    for more in (None, "UPDATE t SET i = 1 WHERE id = 700", "DELETE FROM t WHERE id = 990"):
+        database.start_afresh(WIDE.format(rows))
+        reply = database.call(reference, statement, [statement, more] if more else None)
+        assert reply.status == ("UNKNOWN" if more else "VERIFIED"), more
+
+
+def test_a_delete_that_empties_a_large_table_is_not_verified(database, reference):
+    database.start_afresh(WIDE.format(10_100))
+    assert database.call(reference, "DELETE FROM t WHERE id = 500", ["DELETE FROM t"]).status == "UNKNOWN"

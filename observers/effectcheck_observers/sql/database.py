@@ -13,6 +13,8 @@ MAX_BYTES = 16 * 1024 * 1024
 """Of one result. Past any of these it is unavailable, since a part of it could be mistaken for the whole."""
 MAX_ROWS = 10_000
 """Of a table that is compared whole around a statement."""
+MAX_LISTED_CELLS = 10_000
+"""In a SQLite table with more, each row that a statement does not concern is compared only by a digest."""
 MAX_AFFECTED_ROWS = 100_000
 """How many rows one statement may write and still be checked."""
 SAMPLE_ROWS = 100

@@ -75,11 +75,28 @@ def _table_fault(
     if found and not compare(lambda table: _rounded(aligned(table, asked.timestamps, new.timestamps)), []):
         doubts.insert(0, f"a number in {name} is not the one that was predicted, but agrees with it in 15 digits")
         return ""
-    if old and None not in (old.sample, new.sample) and old.sample != new.sample:
+    if old and _others_differ(old, asked, new):
         doubts.append(f"{name} changed in rows that the statement does not concern, perhaps by another writer")
     if old and old != new == replace(old, timestamps=new.timestamps):
         doubts.append(DEPENDS_ON_TIME)  # nothing was written, but a stored time that was in the future has come
     return found
+
+
+def _others_differ(old: Table, asked: Table, new: Table) -> bool:
+    if asked.rows is not None and new.rows is not None:
+        return False  # they were compared with the rest
+    if old.row_digests is None or new.row_digests is None:
+        return None not in (old.sample, new.sample) and old.sample != new.sample
+    # The affected rows of an INSERT with new ids are the newest few, so the look after has lost sight of some.
+    left = asked.affected if any(ANY in row for row in asked.affected or ()) else new.affected
+    if left is None:
+        return False  # too many are affected, which is a doubt already
+    return _gone_and_new(old.row_digests, new.row_digests) != _gone_and_new(old.affected or [], left)
+
+
+def _gone_and_new(before: Sequence[object], after: Sequence[object]) -> tuple[int, int]:
+    gone = (Counter(before) - Counter(after)).total()
+    return gone, len(after) - len(before) + gone
 
 
 def _rows_fault(name: str, old: Table | None, asked: Table, new: Table, written: bool, doubts: list[str]) -> str:

@@ -42,6 +42,8 @@ class Table(Struct, kw_only=True, omit_defaults=True):
     """Of the affected rows, however many they are. Only PostgreSQL gives one."""
     sample: list[Row] | None = None
     """In a look at such a table, some of its other rows. They show a write that reached further than it should."""
+    row_digests: list[str] | None = None
+    """Of each of its rows, unless they are too many for that too. Only SQLite gives them."""
     timestamps: list[Timestamp] = field(default=[], name="stamps")
     """In a prediction, the earliest times that the statement can write. In a look, the latest it can have written."""
     if_absent: bool = False

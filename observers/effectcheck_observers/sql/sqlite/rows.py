@@ -5,16 +5,23 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from effectcheck import Undecidable
-from effectcheck.compare.tables import DEPENDS_ON_ORDER, DEPENDS_ON_TIME, Prediction, Row, Tables, Timestamp
+from effectcheck.compare.tables import DEPENDS_ON_ORDER, DEPENDS_ON_TIME, Prediction, Row, Table, Tables, Timestamp
 from effectcheck.compare.timestamps import are_times, latest
 from effectcheck_observers.sql.affected import affected_condition
 from effectcheck_observers.sql.clock import ClockUse
-from effectcheck_observers.sql.database import ALL_ROWS_CONFLICT, MAX_ROWS, SAMPLE_ROWS, Rejected, count_of
+from effectcheck_observers.sql.database import (
+    ALL_ROWS_CONFLICT,
+    MAX_LISTED_CELLS,
+    MAX_ROWS,
+    SAMPLE_ROWS,
+    Rejected,
+    count_of,
+)
 from effectcheck_observers.sql.parse import TokenReader, Write, order_doubt, reads_table, sql
 from effectcheck_observers.sql.sqlite import side_effects
 from effectcheck_observers.sql.sqlite.clock import clocks, names_a_zone, time_functions
 from effectcheck_observers.sql.sqlite.memory_copy import MemoryCopy, in_main, on_the_copy, volatile
-from effectcheck_observers.sql.sqlite.schema import read_rows
+from effectcheck_observers.sql.sqlite.schema import read_rows, row_digests
 from effectcheck_observers.sql.tokens import Tokens, listed, names, quote, text
 
 _NEWEST_SPARE = 100
@@ -47,33 +54,46 @@ class RowChange:
         """Picks out the affected rows."""
         self._selected = [*map(quote, table.names)]
         self._condition_reads_clock = False
+        self._max_rows = MAX_ROWS
+        """Of a table whose rows are all listed."""
 
     def tables(self) -> Tables:
-        write, table = self._write, self._copy.real.table(self._name)
-        assert table is not None
-        table.details = []  # the statement asks nothing of the definition's text
+        write, affected = self._write, None
         with suppress(Rejected):
             if not self._needs_all_rows():
                 self._condition = self._insert_condition() if write.verb == "insert" else self._change_condition()
-            table.affected = self._read_affected("main")
-            if table.rows is None and table.affected is not None and self._condition != "true":
-                others = self._affected("main", ", ".join(["0", *self._selected]), "IS NOT TRUE")
-                first = self._table.rowid or ", ".join(map(quote, self._table.primary_key))
-                table.sample = read_rows(self._copy.connection, f"{others} ORDER BY {first} LIMIT {SAMPLE_ROWS}")
+            affected = self._read_affected("main")
         self._condition_reads_clock = write.verb != "insert" and self._copy.clock.was_read
+        picks_out = affected is not None and self._condition != "true"
+        if picks_out and not self._condition_reads_clock:
+            self._max_rows = MAX_LISTED_CELLS // len(self._table.columns)
+        table = self._copy.real.table(self._name, self._max_rows)
+        assert table is not None
+        table.details, table.affected = [], affected  # the statement asks nothing of the definition's text
+        if picks_out:  # even in a small table, which may be large in the other look
+            with suppress(Rejected):
+                self._read_others(table)
         table.timestamps = latest(table, self._timestamps())
         return {self._name: table}
+
+    def _read_others(self, table: Table) -> None:
+        """What shows a change in the rows that are not affected."""
+        connection, selected = self._copy.connection, ", ".join(self._selected)
+        table.row_digests = row_digests(connection, f"SELECT {selected} FROM main.{quote(self._name)}")
+        others = self._affected("main", f"0, {selected}", "IS NOT TRUE")
+        first = self._table.rowid or ", ".join(map(quote, self._table.primary_key))
+        table.sample = read_rows(connection, f"{others} ORDER BY {first} LIMIT {SAMPLE_ROWS}")
 
     def predict(self, tables: Tables) -> Prediction:
         """Raises `Rejected`."""
         copy, now, name = self._copy, tables[self._name], quote(self._name)
         assert now is not None
-        table = replace(now, rows=None, affected=None, sample=None, timestamps=self._timestamps())
+        table = replace(now, rows=None, affected=None, sample=None, row_digests=None, timestamps=self._timestamps())
         if now.rows is not None:
             written = self._run_on_copy("")
             columns = [*map(quote, now.columns)]
             every = f"SELECT {self._wildcards(columns)}, {', '.join(columns)} FROM temp.{name}"
-            table.rows = read_rows(copy.connection, every, MAX_ROWS)
+            table.rows = read_rows(copy.connection, every, self._max_rows)
         if table.rows is None:  # the table is large, or will be
             if self._condition_reads_clock:
                 return Prediction(unknown=DEPENDS_ON_TIME)

@@ -1,5 +1,7 @@
 """What a SQLite database says of its tables. The schema `main` is the real one, and `temp` holds the copy."""
 
+import hashlib
+import marshal
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -10,7 +12,7 @@ from msgspec import Struct
 
 from effectcheck import Undecidable
 from effectcheck.compare.tables import ANY, Cell, Row, Table, ordered, shorten
-from effectcheck_observers.sql.database import MAX_AFFECTED_ROWS, MAX_ROWS, Rejected, ResultLimit, TooLarge
+from effectcheck_observers.sql.database import MAX_AFFECTED_ROWS, MAX_BYTES, MAX_ROWS, Rejected, ResultLimit, TooLarge
 from effectcheck_observers.sql.sqlite.opening import code
 from effectcheck_observers.sql.tokens import Tokens, fold, listed, normalised, quote, tokenize, walk
 
@@ -188,6 +190,22 @@ def read_rows(connection: sqlite3.Connection, query: str, max_rows: int = MAX_AF
     except sqlite3.Error as error:
         raise Rejected if code(error) == sqlite3.SQLITE_ERROR else error from None
     return ordered(rows)
+
+
+def row_digests(connection: sqlite3.Connection, query: str) -> list[str] | None:
+    """Far quicker than `read_rows`. None if the rows are too many or too large."""
+    if connection.execute(f"SELECT 1 FROM ({query}) LIMIT 1 OFFSET {MAX_ROWS}").fetchall():
+        return None
+    digests, size = [], 0
+    try:
+        for row in connection.execute(query):
+            data = marshal.dumps(row, 2)  # later versions write a value that is shared in another way
+            if (size := size + len(data)) > 2 * MAX_BYTES:
+                return None
+            digests.append(hashlib.sha256(data).hexdigest()[:16])
+    except sqlite3.DataError:  # one value is over the limit
+        return None
+    return sorted(digests)
 
 
 def _cell(value: object) -> Cell:
