@@ -76,3 +76,20 @@ async def test_no_question_takes_more_work_as_the_ledger_ages(store, monkeypatch
     old = await steps(store)
     assert all(young.values())
     assert {name: (young[name], count) for name, count in old.items() if count > 1.5 * young[name]} == {}
+
+
+async def test_to_ask_about_other_proxies_costs_no_more_with_more_calls_of_our_own_in_flight(store, connect):
+    async def steps_for_each(count):
+        calls, ticks = [intent(subjects=(A,)) for _ in range(count)], []
+        await asyncio.gather(*map(store.begin, calls))
+        await asyncio.gather(*(store.finish(entry(call)) for call in calls[::2]))
+        store._database._connection.set_progress_handler(lambda: ticks.append(0), 1)
+        assert not any([await store.overlapped(call) for call in calls[1::2]])
+        return len(ticks) / count
+
+    assert await steps_for_each(30) * 1.5 > await steps_for_each(300)
+
+    await store.begin(mine := intent(subjects=(A,)))
+    assert not await store.overlapped(mine)
+    await connect().begin(intent(subjects=(A,)))
+    assert await store.overlapped(mine)

@@ -20,7 +20,7 @@ from effectcheck.core.records import (
     interrupted,
 )
 from effectcheck.ledger import calls, codec, failures, retention, rows
-from effectcheck.ledger.database import Database, Session
+from effectcheck.ledger.database import Database, Row, Session
 from effectcheck.ledger.reader import Reader
 from effectcheck.ledger.unrecorded import UnrecordedFlags
 
@@ -34,6 +34,8 @@ class Store(Reader):
         super().__init__(database)
         self._flags = UnrecordedFlags(flag_folder, database.proxy)
         self._runs: dict[str, tuple[object, Run]] = {}
+        self._alone: tuple[object, float] = None, 0
+        """A version of the database, and a time since which it held no call of another proxy."""
 
     async def open_run(self, name: str, owner: str | None) -> Run:
         version = await self._database.version()
@@ -118,25 +120,35 @@ class Store(Reader):
         self._database.leave_turn(call)
 
     async def overlapped(self, intent: Intent, lately: float = 0, *, ours_too: bool = False) -> bool:
+        if not intent.subjects:
+            return False
         me = "" if ours_too else self._database.proxy
+        # To find other proxies' calls is to pass over all of our own, so it is not done again until one has written.
+        version = None if ours_too else await self._database.version()
+        is_alone = version is not None and self._alone[0] == version and self._alone[1] <= intent.started
 
         async def work(session: Session) -> bool:
-            for proxy, text in await session.run(
-                "SELECT proxy, intent FROM flights WHERE proxy <> ? AND id <> ?", me, intent.id
-            ):
+            flying: Sequence[Row] = ()
+            recent: Sequence[Row] = ()
+            if not is_alone:
+                sql = "SELECT proxy, intent FROM flights WHERE proxy <> ? AND id <> ?"
+                flying = await session.run(sql, me, intent.id)
+                sql = "SELECT subjects FROM calls WHERE busy_until > ? AND proxy <> ? AND id <> ?"
+                recent = await session.run(sql, intent.started, me, intent.id)
+                if version is not None and not flying and not recent:
+                    self._alone = version, intent.started
+            for proxy, text in flying:
                 other = codec.load(text, Intent)
                 if _conflict(intent.subjects, other.subjects) and (
                     other.started >= intent.started - lately or await session.is_alive(proxy)
                 ):
                     return True
-            sql = "SELECT subjects FROM calls WHERE busy_until > ? AND proxy <> ? AND id <> ?"
-            recent = await session.run(sql, intent.started, me, intent.id)
             if lately:
                 sql = "SELECT subjects FROM calls WHERE reason = 'interrupted' AND started >= ? AND id <> ?"
                 recent = [*recent, *await session.run(sql, intent.started - lately, intent.id)]
             return any(_conflict(intent.subjects, codec.load_subjects(text)) for (text,) in recent)
 
-        return bool(intent.subjects) and await self._database.read(work)
+        return (not is_alone or lately > 0) and await self._database.read(work)
 
     async def turns_moved(self, subjects: Sequence[Subject], since: float, now: float) -> bool:
         me = self._database.proxy

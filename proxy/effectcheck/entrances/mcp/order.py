@@ -19,6 +19,9 @@ class RequestOrder(OrderedDict[Request, asyncio.Event | None]):
     _questions: tuple[Any, ...] = ()
     """The ids of what the server has asked the client. Until all are answered, nothing joins."""
 
+    _waiting = 0
+    """How many reads wait. With none, a write need not go through all that is held."""
+
     def join(self, request: Request) -> None:
         if not self._questions:
             self[request] = None
@@ -26,10 +29,14 @@ class RequestOrder(OrderedDict[Request, asyncio.Event | None]):
     async def reach_front(self, read: Request) -> None:
         if read in self and next(iter(self)) is not read:
             self[read] = reached = asyncio.Event()
-            await reached.wait()
+            self._waiting += 1
+            try:
+                await reached.wait()
+            finally:
+                self._waiting -= 1
 
     async def follow_reads(self, write: Request) -> None:
-        while write in self and (reached := self._last_read_before(write)):
+        while self._waiting and write in self and (reached := self._last_read_before(write)):
             await reached.wait()
 
     def leave(self, request: Request) -> None:
