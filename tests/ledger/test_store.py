@@ -302,3 +302,16 @@ async def test_a_cancelled_write_harms_no_other(store):
     doomed.cancel()
     await kept
     assert await reasons(store, tool="kept") == ["observed"]
+
+
+async def test_a_list_leaves_out_large_snapshots_and_the_call_itself_has_them(store):
+    small, large = (entry(intent(subjects=(A,)), "mismatch", snapshot=b"x" * size) for size in (10, 100_000))
+    await store.finish(small)
+    await store.finish(large)
+
+    for listed in ((await store.entries()).entries, await store.failed_writes("shop")):
+        assert [(each.verdict, each.snapshot) for each in listed] == [
+            (small.verdict, small.snapshot),
+            (large.verdict, None),
+        ]
+    assert await store.revisions(large.intent.id) == [large]

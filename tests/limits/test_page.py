@@ -57,6 +57,7 @@ CONSTANTS = {
     "Calls of one MCP server that wait for an answer to a question": "effectcheck.entrances.mcp.rounds:MAX_QUESTIONS",
     "Failed writes that a proxy keeps in memory": "effectcheck.engine.repairs:MAX_REMEMBERED",
     "Failed writes that one later write looks at again": "effectcheck.engine.repairs:MAX_AT_ONCE",
+    "Failed writes that the gate lists for a model": "effectcheck.engine.gate_report:MAX_WRITES_TOLD",
     "Looks at one failed write": "effectcheck.engine.repairs:MAX_TRIES",
     "Pages that one look reads": "effectcheck_observers.pages:MAX_PAGES",
     "Rows that one checked SQL statement may affect": "effectcheck_observers.sql.database:MAX_AFFECTED_ROWS",

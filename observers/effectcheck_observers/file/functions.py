@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from hashlib import sha256
 from typing import Any
 
 from effectcheck import Undecidable
@@ -12,6 +13,7 @@ from effectcheck_observers.file.office import edit_applies, edit_damage, edit_mi
 from effectcheck_observers.file.traits import lost_traits
 
 _OLDER_ENCODINGS = ("latin-1", "cp1252", "cp1250", "cp1251", "cp932", "gbk", "big5", "cp949")
+_latest: tuple[object, Fault | None] = (None, None)
 
 
 def matching(edits: list[Any], matches: str) -> list[Any]:
@@ -30,6 +32,16 @@ def edit_fault(before: bytes, edits: list[Any], after: bytes) -> str:
 
 
 def fault_in(before: bytes, edits: list[Any], after: bytes) -> Fault | None:
+    """The conditions and messages of one edit ask this up to six times, so the latest answer is kept."""
+    global _latest
+    question = sha256(before).digest(), repr(edits), sha256(after).digest()
+    asked, found = _latest
+    if asked != question:
+        _latest = question, (found := _find_fault(before, edits, after))
+    return found
+
+
+def _find_fault(before: bytes, edits: list[Any], after: bytes) -> Fault | None:
     found = fault(before, edits, after)
     if found is None and before == after:
         # Old text that matches only loosely can be predicted to change nothing, and then a lost edit would pass.

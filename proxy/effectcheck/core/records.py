@@ -93,7 +93,10 @@ class Entry(Struct, frozen=True, kw_only=True):
     observations: Any = None
     """Per rule, a list with one mapping per witness: `before` and `after`, each from names to fields."""
     snapshot: bytes | None = None
-    """Of a write that failed or was not seen to land, what the gate needs to judge it again."""
+    """Of a write that failed or was not seen to land, what the gate needs to judge it again.
+
+    A list of calls leaves out a large one. Ask for that call's revisions.
+    """
     pending_until: float | None = None
     """The write may still land, and is being looked at again, until then."""
     reply_lost: bool = False

@@ -211,9 +211,16 @@ class Gate:
             return replace(standing, summary=summary, evidence=finding.evidence)
         return replace(standing, status=finding.status, summary=standing_summary(finding), evidence=finding.evidence)
 
+    async def _with_snapshot(self, entry: Entry) -> Entry:
+        if entry.snapshot or entry.intent.snapshot:
+            return entry
+        stored = await self._recorder.attempt(self._run, self._ledger.revisions(entry.intent.id), [])
+        return next((each for each in stored if each.verdict.revision == entry.verdict.revision), entry)
+
     async def _recheck(self, entry: Entry) -> FailedWrite:
         async with self._room:
-            status = await recheck.from_record(entry, self._config, self._context, LOOK_SECONDS)
+            whole = await self._with_snapshot(entry)
+            status = await recheck.from_record(whole, self._config, self._context, LOOK_SECONDS)
         asking = recheck.given_later_calls(status, entry, self._config, self._ledger)
         status = await self._recorder.attempt(self._run, asking, Status.UNKNOWN)
         if status.is_failure and not is_failed(entry):

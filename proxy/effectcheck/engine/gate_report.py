@@ -3,10 +3,13 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from effectcheck.core.records import Gap, Standing
 from effectcheck.core.summary import one_line
 from effectcheck.core.verdict import Reason, Status
+
+MAX_WRITES_TOLD = 10
 
 
 class FailedWrite(Struct, frozen=True, kw_only=True):
@@ -42,6 +45,13 @@ class GateReport(Struct, frozen=True, kw_only=True):
     """Whether `before` may be that of an earlier task. The summary then says so."""
     late_before: bool = False
     """Whether a source was down at the start of the run. The summary says that too."""
+
+    def for_agent(self) -> "GateReport":
+        """With only the latest failed writes, since a model pays for every word."""
+        if len(self.failed_writes) <= MAX_WRITES_TOLD:
+            return self
+        summary = f"{self.summary} Of {len(self.failed_writes):,} open writes, the latest {MAX_WRITES_TOLD} are listed."
+        return replace(self, summary=summary, failed_writes=self.failed_writes[-MAX_WRITES_TOLD:])
 
     def as_data(self) -> dict[str, Any]:
         """Plain data, with no expected value in it."""

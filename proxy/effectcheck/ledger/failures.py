@@ -57,8 +57,8 @@ async def is_repaired(session: Session, entry: Entry) -> bool:
 
 
 async def entries(session: Session, run: int | None) -> list[Entry]:
-    sql = f"SELECT intent, judgement FROM calls WHERE id IN ({_OPEN} UNION {_WITHOUT_ROW})"
-    found = [rows.entry(*row) for row in await session.run(sql, run, run)]
+    sql = f"SELECT {rows.LISTED_COLUMNS} FROM calls WHERE id IN ({_OPEN} UNION {_WITHOUT_ROW})"
+    found = await rows.listed(session, await session.run(sql, run, run))
     for flight in await rows.flights(session, alive=False):
         if flight.run == run and not await session.run("SELECT 1 FROM failures WHERE call = ?", flight.intent.id):
             found.append(interrupted(flight.intent))

@@ -1,12 +1,19 @@
 """Look-ups that reading and writing share."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from effectcheck.core.records import Declaration, Entry, Gap, Intent, Run
 from effectcheck.ledger import codec
 from effectcheck.ledger.database import Row, Session
 
 RUN_COLUMNS = "id, name, owner, opened, closed"
+
+_IS_SMALL = "length(intent) + length(judgement) < 32768"
+LISTED_COLUMNS = f"id, CASE WHEN {_IS_SMALL} THEN intent END, CASE WHEN {_IS_SMALL} THEN judgement END"
+"""Of a call, for `listed`."""
 
 
 class CallInFlight(Struct, frozen=True):
@@ -17,6 +24,19 @@ class CallInFlight(Struct, frozen=True):
 
 def entry(intent: str, judgement: str) -> Entry:
     return codec.load(judgement, Entry, intent=codec.load(intent, Intent))
+
+
+async def listed(session: Session, found: Iterable[Row]) -> list[Entry]:
+    """A snapshot may hold whole files. So a large record is read alone, and is listed without its snapshots."""
+    entries = []
+    for call, intent, judgement in found:
+        if intent:
+            entries.append(entry(intent, judgement))
+            continue
+        for row in await session.run("SELECT intent, judgement FROM calls WHERE id = ?", call):
+            whole = entry(*row)
+            entries.append(replace(whole, snapshot=None, intent=replace(whole.intent, snapshot=None)))
+    return entries
 
 
 async def run(session: Session, row: Row) -> Run:

@@ -65,7 +65,7 @@ async def find(session: Session, where: Filter, last_seen: Place | None, limit: 
         if last_seen:
             condition += f" AND started {beyond}= ? AND (started {beyond} ? OR id {beyond} ?)"
             values += [last_seen[0], *last_seen]
-        sql, values = f"SELECT started, id, intent, judgement FROM calls WHERE {condition}{sieve}", values + patterns
+        sql, values = f"SELECT started, {rows.LISTED_COLUMNS} FROM calls WHERE {condition}{sieve}", values + patterns
         return list(await session.run(f"{sql} ORDER BY started {order}, id {order} LIMIT ?", *values, limit))
 
     if name is None:
@@ -83,7 +83,7 @@ async def find(session: Session, where: Filter, last_seen: Place | None, limit: 
                 break
             if not last_seen or far >= sign * last_seen[0]:
                 found = sorted(found + await select(run), key=itemgetter(0, 1), reverse=newest_first)[:limit]
-    return [rows.entry(intent, judgement) for _, _, intent, judgement in found]
+    return await rows.listed(session, (row[1:] for row in found))
 
 
 async def sift(

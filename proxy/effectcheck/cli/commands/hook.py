@@ -132,7 +132,7 @@ async def _ask(arguments: argparse.Namespace, event: Event) -> tuple[_Objection 
         if gated:
             report, advice = await asking.ask_gate(verifier, ledger, gated, arguments.strict, arguments.wait)
             if report.status is not Status.VERIFIED:
-                reasons = report.lines() + reasons
+                reasons = report.for_agent().lines() + reasons
             elif report.carried_over or report.late_before:
                 notice = f"effectcheck: {report.lines()[0]}\n{advice}"
     return (_Objection("\n".join(reasons), advice, tuple(failed.unrepaired)) if reasons else None), notice

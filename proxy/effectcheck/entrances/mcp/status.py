@@ -30,6 +30,6 @@ async def is_offered(verifier: Verifier, call: Call) -> bool:
 
 async def answer(verifier: Verifier, call: Call) -> dict[str, Any]:
     """Raises `Refused`. An open obligation is an answer, not an error."""
-    report = await verifier.gate(await verifier.run_of(call))
+    report = (await verifier.gate(await verifier.run_of(call))).for_agent()
     text = f"{MARKER} " + "\n".join(report.lines())
     return {"content": [{"type": "text", "text": text}], "structuredContent": report.as_data(), "isError": False}

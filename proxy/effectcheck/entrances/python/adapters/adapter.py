@@ -63,7 +63,7 @@ class Adapter:
             if not await engine.has_obligations(run):
                 return ""
             report = await engine.gate(run, wait=host.settings.follow_up)
-            return "" if report.status is Status.VERIFIED else "\n".join([NOT_DONE, *report.lines()])
+            return "" if report.status is Status.VERIFIED else "\n".join([NOT_DONE, *report.for_agent().lines()])
 
         return Step(host.background, ask)
 
