@@ -1,7 +1,7 @@
 """What `inspect` finds: how each tool would be treated, and whether each source answers."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -33,8 +33,13 @@ _PLACEHOLDER = "0"
 _NO_CREDENTIAL = "; it borrows the caller's credential, so give one with -H"
 
 
-async def survey(config: Config, argv: Sequence[str], headers: Headers) -> tuple[list[Row], list[Row]]:
-    """The rows of the tools, and those of the sources. Raises `CannotConnect`."""
+async def survey(
+    config: Config, argv: Sequence[str], headers: Headers, called: Iterable[str] = ()
+) -> tuple[list[Row], list[Row]]:
+    """The rows of the tools, and those of the sources. Raises `CannotConnect`.
+
+    `called` has the routes of this upstream that were recorded with no rule.
+    """
     async with AsyncExitStack() as stack:
         for observer in config.observers():
             stack.push_async_callback(observer.close)
@@ -47,7 +52,7 @@ async def survey(config: Config, argv: Sequence[str], headers: Headers) -> tuple
                 connect(argv, config.settings.upstream, headers, _tls(config, argv))
             )
         except CannotConnect as error:
-            if isinstance(error, NotMcp) and (routes := _routes(config)):
+            if isinstance(error, NotMcp) and (routes := _routes(config, called)):
                 return routes, await _sources(config, Caller(headers=headers))  # a plain API lists nothing
             raise
         fits = fits_of(config, server.tools)
@@ -69,14 +74,15 @@ def _tool(config: Config, fits: Sequence[MatchedPack], wire: WireName, name: str
     return name, "covered" if checks else UNCOVERED, ", ".join([*checks, *(f"{r.name} (a read)" for r in reading)])
 
 
-def _routes(config: Config) -> list[Row]:
-    return [
+def _routes(config: Config, called: Iterable[str]) -> list[Row]:
+    known = [
         (pattern.text, "read" if rule.reads else "covered" if rule.postcondition else UNCOVERED, rule.name)
         for rules in (config.rules, *(pack.rules for pack in config.own_packs.values()))
         for rule in rules
         for pattern in rule.match.patterns
         if pattern.wire == "http"
     ]
+    return known + [(route, UNCOVERED, "") for route in called if all(route != row[0] for row in known)]
 
 
 def _tls(config: Config, argv: Sequence[str]) -> Any:

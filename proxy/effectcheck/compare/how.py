@@ -12,7 +12,7 @@ NOT_SEEN: Any = type("NotSeen", (), {})()
 
 
 class How(msgspec.Struct, forbid_unknown_fields=True):
-    """The keys are described in docs/suggest.md."""
+    """The keys are described in docs/comparing.md."""
 
     before: Any = NOT_SEEN
     fields: list[str] | dict[str, str] | None = None

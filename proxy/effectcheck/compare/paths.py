@@ -1,4 +1,4 @@
-"""The paths by which a rule's functions find a value in an answer. docs/learn.md describes them."""
+"""The paths by which a rule's functions find a value in an answer. docs/comparing.md describes them."""
 
 import re
 from collections.abc import Iterator

@@ -16,6 +16,9 @@ _MAX_FAULTS = 3
 _MAX_VALUE_CHARS = 160
 _LOOK_FIRST = "Check the state before you repeat the call or rely on it."
 _SECOND_HAND = "This rests on the tool's own read."
+# The usual checks of a learned rule, whose text would tell an agent little.
+_IS_STORED = re.compile(r"is_(?:stored|equivalent)\((?:args|set_fields\(args\))\.([\w.]+), [^|&]*\)$")
+_SIDE_EFFECTS = re.compile(r"(?:^|\|\| )side_effects\(.*\) == \[\]$")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 _UNREACHED = "The tool could not be reached, so the call was not sent."
@@ -115,6 +118,10 @@ def describe_check(check: Check) -> str:
     if check.expected is UNSET or check.observed is UNSET:
         return f"`{check.expression}` does not hold."
     expected, observed = _around_difference(_show(check.expected), _show(check.observed))
+    if stored := _IS_STORED.search(check.expression):
+        return f"You sent {stored[1]} {expected}, but the look shows {observed}."
+    if _SIDE_EFFECTS.search(check.expression) and check.expected == []:
+        return f"What the call did not name has lost its value: {observed}."
     shown = check.expression
     if len(shown) > _MAX_VALUE_CHARS:  # it would bury the values
         shown = shown[: _MAX_VALUE_CHARS // 4] + "…"

@@ -13,6 +13,6 @@ draft              a rule and a config as text
 lessons            all of this for each tool
 """
 
-from effectcheck.authoring.learn.lessons import Lesson, config_of, lessons
+from effectcheck.authoring.learn.lessons import Lesson, config_of, found_for, lessons, recent_tools
 
-__all__ = ["Lesson", "config_of", "lessons"]
+__all__ = ["Lesson", "config_of", "found_for", "lessons", "recent_tools"]

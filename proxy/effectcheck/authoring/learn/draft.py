@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from effectcheck.authoring.quoting import as_yaml, comment, literal
+from effectcheck.authoring.quoting import as_yaml, comment, is_plain_name, literal
 
 _WIDTH = 116
 _MAX_NAMED = 3
@@ -17,6 +17,8 @@ class Check:
     text: str
     note: str = ""
     is_active: bool = True
+    otherwise: str = ""
+    """What the agent is told if it is violated. With none, it is told both sides of the comparison."""
 
 
 @dataclass
@@ -43,14 +45,21 @@ class Draft:
         for section, checks in (("expect", self.expect), ("preserve", self.preserve)):
             lines += [f"    {'' if any(check.is_active for check in checks) else '# '}{section}:"] if checks else []
             for check in checks:
-                item = as_yaml([check.text]).strip()
-                lines += [*comments([check.note], "      "), "      " + (item if check.is_active else comment(item))]
+                has_words = check.otherwise and check.is_active
+                item = as_yaml([{"that": check.text, "else": check.otherwise} if has_words else check.text])
+                item = textwrap.indent(item, "    ") if check.is_active else "      " + comment(item.strip())
+                lines += [*comments([check.note], "      "), item.rstrip()]
         return "\n".join(lines) + "\n"
 
 
 def comments(paragraphs: Iterable[str], indent: str = "") -> list[str]:
     lines = (line for text in paragraphs for line in textwrap.wrap(text, _WIDTH - len(indent), break_on_hyphens=False))
     return [indent + comment(line) for line in lines]
+
+
+def about(name: str, words: str) -> str:
+    """A sentence for `else`, in which a caller's or a tool's name cannot become an expression."""
+    return f"{name if is_plain_name(name) else 'A value'} {words}."
 
 
 def slug(name: str) -> str:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from effectcheck.authoring.learn import scope
 from effectcheck.authoring.learn.draft import Draft, calls, comments, named
+from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.errors import errors_of
 from effectcheck.authoring.learn.files import file_rule_for
 from effectcheck.authoring.learn.recorded import Recorded, Sight, Tool, tools_in
@@ -142,14 +143,19 @@ def _of_files(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
             yield _Tried((), draft, trial)
 
 
-def _of_reads(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
+def _by_look(recorded: list[Recorded]) -> list[list[Sight]]:
+    """The looks that were taken at the most calls."""
     looks: dict[str, dict[Recorded, Sight]] = defaultdict(dict)
     for sight in (sight for call in recorded for sight in call.sights):
         looks[sight.key].setdefault(sight.call, sight)
-    for sights in sorted(looks.values(), key=len, reverse=True)[:_MAX_LOOKS]:
+    return [list(sights.values()) for sights in sorted(looks.values(), key=len, reverse=True)[:_MAX_LOOKS]]
+
+
+def _of_reads(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
+    for sights in _by_look(recorded):
         # A name that CEL cannot hold, or data that is nested too deeply, costs only this look.
         with suppress(ConfigError, BadExpression, RecursionError):
-            if (draft := rule_for(tool, list(sights.values()))) and (tried := _try(tool, draft, list(sights.values()))):
+            if (draft := rule_for(tool, sights)) and (tried := _try(tool, draft, sights)):
                 yield tried
 
 
@@ -193,6 +199,11 @@ def _why_not(tool: Tool) -> str:
         return "There was nowhere to look. Let the agent read the thing before it writes, or write the rule yourself."
     if any(look.kind == "watch" and look.changed for look in looks):
         return "Its effect shows in a watched source. Write a rule on `changes`, or with a building block."
+    for sights in _by_look(_varied(recorded)):
+        with suppress(BadExpression, RecursionError):
+            effects = Effects(sights)
+            for landing, record in effects.switched_off.items():
+                return f"It had only this check: {effects.reach(landing.check)}. {record.note(is_active=False)}"
     return "No look showed its effect in a way that a rule could check."
 
 

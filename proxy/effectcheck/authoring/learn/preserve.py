@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from effectcheck.authoring.learn.arguments import Frame, Key, for_each, list_of
-from effectcheck.authoring.learn.draft import Check, named
+from effectcheck.authoring.learn.arguments import Frame, Key, dotted, for_each, list_of
+from effectcheck.authoring.learn.draft import Check, about, named
 from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings
 from effectcheck.authoring.learn.lines import label_of
@@ -79,7 +79,7 @@ class Others:
         verbs = {stem(word) for word in (inferred.verb, *words_in(inferred.name)[:1], *words_in(inferred.name)[-1:])}
         for (path, frames), changes in self.changes.items():
             values = {repr(change.new): change.new for change in changes}
-            words = words_in(changes[0].name.rpartition(".")[2]) if changes else []
+            own = words_in(changes[0].name.rpartition(".")[2]) if changes else []
             if changes and inferred.action == Action.ADJUST and all(isinstance(v, bool) for v in values.values()):
                 check = f"values_at({AFTER}, {path}) == values_at({BEFORE}, {path}).map(flag, !flag)"
             elif len(values) != 1 or holds_a_secret(changes[0].name):
@@ -88,10 +88,10 @@ class Others:
                 if inferred.action not in (Action.REMOVE, Action.MARK) or not self._is_meant(changes, verbs):
                     continue
                 check = f"values_at({AFTER}, {path}) == []"
-            elif isinstance(value, bool) or (_STATES & set(words[-1:]) and _OF_THE_CALLER.fullmatch(str(value))):
+            elif isinstance(value, bool) or (_STATES & set(own[-1:]) and _OF_THE_CALLER.fullmatch(str(value))):
                 check = f"is_stored({cel(value)}, {AFTER}, {path})"
                 olds = list({repr(change.old): change.old for change in changes}.values())
-                said = {stem(word) for word in (*words, *words_in(str(value)))}
+                said = {stem(word) for word in (*own, *words_in(str(value)))}
                 if len(olds) == 1 and isinstance(olds[0], str) and not isinstance(value, bool) and not said & verbs:
                     # From another state, the tool may well lead elsewhere.
                     cause = cel("no recorded call started from this state")
@@ -100,7 +100,8 @@ class Others:
                 continue
             text = for_each(self._effects.reach(check), frames, self._given)
             record = self._effects.record(text, self._effects.sights)
-            yield Check(text, record.note(is_active=False), is_active=not record.broken)
+            words = about(changes[0].name, "is not in the state that this call sets")
+            yield Check(text, record.note(is_active=False), not record.broken, words)
 
     def _is_meant(self, changes: list[Change], verbs: set[str]) -> bool:
         """Whether the tool's name says that it empties this."""
@@ -170,7 +171,8 @@ class Others:
                     and not isinstance(landing.part and landing.part.new, dict)
                     and all(c.is_loss for c in changes)
                 ):
-                    yield Check(text, effects.record(text, sights).note())
+                    words = about(dotted(landing.key), "has changed, though the call did not send it")
+                    yield Check(text, effects.record(text, sights).note(), otherwise=words)
 
     def _list(self, entries: list[tuple[str, str]]) -> str:
         """Each entry comes with the list that stands for it, if it is not there just once."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from effectcheck.authoring.learn import scope
 from effectcheck.authoring.learn.arguments import Argument, Key, dotted, for_each, root_of
-from effectcheck.authoring.learn.draft import Check, Draft, as_written, slug
+from effectcheck.authoring.learn.draft import Check, Draft, about, as_written, slug
 from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.files import source_of_files
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing
@@ -26,6 +26,16 @@ from effectcheck.core.redact import REDACTED
 _REPLACING = ("put", "replace", "write", "save", "upsert")
 _UPDATING = ("update", "patch", "edit", "modify", "change")
 _MAX_SPARE = 12
+_NOT_THERE = "It is not there."
+_NOT_STORED = "is not stored as it was sent"
+_WRONG = {
+    "set": _NOT_STORED,
+    "added": "does not show among the items",
+    "entry": "does not show among the items",
+    "removed": "names something that is still there",
+    "changed": "did not change the old value as it should",
+}
+"""By the kind of landing."""
 
 
 def rule_for(tool: Tool, sights: Sequence[Sight]) -> Draft | None:
@@ -92,7 +102,11 @@ class _Rule:
         if isinstance(self._sights[0].data("before"), dict):
             gone += effects.reach(f" || values_at({BEFORE}, [{cel(name)}]) == [{new}]")
         unseen = Check('undecidable("no look was taken at the new name")', "To verify it, observe the new name too.")
-        return self._draft([self._checked(gone), unseen], [], [has(root, name), *self._when(pinning=False), *differs])
+        return self._draft(
+            [self._checked(gone, "It still has its old name."), unseen],
+            [],
+            [has(root, name), *self._when(pinning=False), *differs],
+        )
 
     def _draft(self, expect: list[Check], preserve: list[Check], when: list[str]) -> Draft:
         effects = self._effects
@@ -130,16 +144,18 @@ class _Rule:
         return for_each(self._effects.reach(condition or landing.check), landing.frames, self._given)
 
     def _check(self, landing: Landing) -> Check:
-        return Check(self._text(landing), self._effects.chosen[landing].note())
+        has_sides = landing.kind == "set" and not any(frame.variable for frame in landing.frames)
+        words = "" if has_sides else about(dotted(landing.key), _WRONG[landing.kind])
+        return Check(self._text(landing), self._effects.chosen[landing].note(), otherwise=words)
 
-    def _checked(self, text: str) -> Check:
-        return Check(text, self._effects.record(text, self._sights).note())
+    def _checked(self, text: str, otherwise: str) -> Check:
+        return Check(text, self._effects.record(text, self._sights).note(), otherwise=otherwise)
 
     def _gone(self) -> Check | None:
         is_gone = any(isinstance(sight.before, Found) and isinstance(sight.after, Absent) for sight in self._sights)
         is_aimed = self._effects.address or self._tool.wire == "http"
         return (
-            self._checked(f"!after.{LOOK}.exists")
+            self._checked(f"!after.{LOOK}.exists", "It is still there.")
             if is_gone and is_aimed and self._call.action is Action.REMOVE
             else None
         )
@@ -149,11 +165,11 @@ class _Rule:
         if self._call.action not in (Action.CREATE, Action.SET, Action.ADD) or self._effects.chosen:
             return
         if all(isinstance(one.after, Found) and not isinstance(one.before, Found) for one in self._sights):
-            yield self._checked(f"after.{LOOK}.exists")
+            yield self._checked(f"after.{LOOK}.exists", _NOT_THERE)
             return
         for place in self._effects.each[0].places.of.values():
             if place.steps and "result" in place.steps[-1] and not place.is_field:
-                yield self._checked(self._effects.reach(f"values_at({AFTER}, {place.path}) != []"))
+                yield self._checked(self._effects.reach(f"values_at({AFTER}, {place.path}) != []"), _NOT_THERE)
 
     def _cleared(self) -> Iterator[Check]:
         """To many tools an empty value is one that was not sent. Where a call has shown that it clears, it must."""
@@ -168,7 +184,8 @@ class _Rule:
             if cleared and landing.argument:
                 is_gone = f"values_at({AFTER}, {path_of(landing.steps)}) == []"
                 condition = f"{landing.argument.expression} != {cel(cleared[0])} || {is_gone}"
-                yield Check(self._text(landing, condition), "A recorded call cleared it so.")
+                words = about(dotted(landing.key), "was not cleared")
+                yield Check(self._text(landing, condition), "A recorded call cleared it so.", otherwise=words)
 
     def _spares(self) -> Iterator[Check]:
         """The thing's other fields, which no recorded call has sent and a later one may."""
@@ -196,14 +213,15 @@ class _Rule:
             condition = f"{cel(names)}.all(name, !(name in {sent}) || is_stored({sent}[name], {AFTER}, {path}))"
             frames = [frame for frame in landing.frames if frame.key != argument.key]
             text = for_each(self._effects.reach(condition), frames, self._given)
-            yield from [Check(text, "No call has sent these, but the thing has fields of their names.")] * bool(names)
+            note = "No call has sent these, but the thing has fields of their names."
+            yield from [Check(text, note, otherwise=f"A value {_NOT_STORED}.")] * bool(names)
 
     def _freshness(self) -> Iterator[Check]:
         """What was there anyway proves nothing of a call that does more than set it."""
         effects = self._effects
         added = [one for one in effects.chosen if one.kind == "added" and "result" not in one.steps[-1]]
-        if self._is_late:
-            yield from [Check(f"after.{LOOK}.exists")] * bool(effects.chosen)  # even if it sent none of the values
+        if self._is_late:  # it must be there, even if the call sent none of the values
+            yield from [Check(f"after.{LOOK}.exists", otherwise=_NOT_THERE)] * bool(effects.chosen)
             return
         for landing in added if self._call.action is not Action.SET else ():
             now, then = (f"size(values_at({answer}, {path_of(landing.steps)}))" for answer in (AFTER, BEFORE))
@@ -211,7 +229,7 @@ class _Rule:
             repeats = effects.record(self._text(landing, f"{then} == 0"), self._sights).broken
             # A tool that has been seen to add a second one must always do so.
             if repeats and not effects.record(grew, self._sights).broken:
-                yield self._checked(grew)
+                yield self._checked(grew, about(dotted(landing.key), "added no new item"))
             else:
                 yield Check(self._text(landing, f'{now} > {then} || undecidable("it was there already")'))
         may_be_so = self._call.action in (Action.SET, Action.MARK) and self._merges()
