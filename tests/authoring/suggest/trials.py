@@ -104,7 +104,7 @@ def measure(service: str, draft: str, scenes: Sequence[Scene], send: Callable[[W
 
     assert honest.total() + lost.total() == sum(not fault.startswith(("alter", "add")) for _, fault, _ in results)
     assert not (honest["FAILED"] or lost["VERIFIED"] or spoilt["VERIFIED"])
-    row = rf"^\| {service}\b[^|]*\| {writes} \| \d+ \| {rules} \| (\d+) of (\d+)[^|]*\| (\d+) of (\d+)"
+    row = rf"^\| {service}\b[^|]*\| {rules} of {writes} \| (\d+) of (\d+) \| (\d+) of (\d+)"
     verified, of_honest, failed, of_lost = map(int, re.search(row, DOCS.read_text(), re.MULTILINE).groups())
     assert honest["VERIFIED"] / honest.total() >= 0.9 * verified / of_honest
     assert lost["FAILED"] / lost.total() >= 0.9 * failed / of_lost
