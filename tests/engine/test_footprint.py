@@ -320,6 +320,8 @@ def row(kind, table, id):
         ("write_file", {"path": "/home/ann/work/src/my app.py"}, {"path": "src/my app.py"}, True),
         ("shell", {"command": ["rm", "data.txt"]}, {"path": "a.txt"}, False),
         ("shell", {"command": "rm -r build"}, {"path": "build/a.o"}, False),
+        ("shell", {"command": "rm plan"}, {"path": "plan.md"}, False),
+        ("delete_note", {"id": "plan"}, {"path": "notes/plan.md"}, True),
         ("write_query", {"query": "UPDATE orders SET paid = 1"}, row("changed", "orders", 3), True),
         ("refund", {"id": 7}, row("changed", "orders", 7), True),
         ("refund", {"id": 7}, row("changed", "orders", 8), False),

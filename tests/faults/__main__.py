@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import uvloop
@@ -30,6 +31,13 @@ async def run_calls(audit: Audit, folder: Path, options: argparse.Namespace) -> 
     shares = zip(options.wires, _split(options.calls or 100_000, len(options.wires)), strict=True)
     await asyncio.gather(*(storm.storm(audit, folder, options.seed, *share, options.broken, stop) for share in shares))
     print(f"False successes that were caught, by fault: {dict(audit.caught.most_common())}")
+    return True
+
+
+async def run_unruled(audit: Audit, folder: Path, options: argparse.Namespace) -> bool:
+    shares = enumerate(_split(options.calls or 20_000, 8))
+    play = partial(storm.unruled, audit, folder, broken=options.broken)
+    await asyncio.gather(*(play(f"{options.seed}.{lane}", calls, watched=lane % 2 == 1) for lane, calls in shares))
     return True
 
 
@@ -85,7 +93,14 @@ async def run_secrets(_: Audit, folder: Path, options: argparse.Namespace) -> bo
     return not leaked
 
 
-RUNS = {"calls": run_calls, "races": run_races, "kills": run_kills, "load": run_load, "secrets": run_secrets}
+RUNS = {
+    "calls": run_calls,
+    "unruled": run_unruled,
+    "races": run_races,
+    "kills": run_kills,
+    "load": run_load,
+    "secrets": run_secrets,
+}
 
 
 def _on_term() -> asyncio.Event:
@@ -131,7 +146,7 @@ def main() -> int:
     parser.add_argument("run", choices=RUNS)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--wires", nargs="+", choices=WIRES, default=list(WIRES))
-    parser.add_argument("--calls", type=int, help="over all wires; 100,000 for `calls` and 6,000 for `races`")
+    parser.add_argument("--calls", type=int, help="100,000 for `calls`, 20,000 for `unruled`, 6,000 for `races`")
     parser.add_argument("--kills", type=int, default=200, help="for `kills`, over all wires and both ledgers")
     parser.add_argument("--callers", type=int, default=1000, help="for `load`, on each wire")
     parser.add_argument("--minutes", type=float, default=10, help="for `load`")
@@ -144,7 +159,7 @@ def main() -> int:
 
     audit, folder, started = Audit(), Path(tempfile.mkdtemp(prefix="effectcheck-faults-")), time.monotonic()
     kept = uvloop.run(RUNS[options.run](audit, folder, options))
-    enough = options.run == "secrets" or _report(audit) or options.run in ("races", "kills")
+    enough = options.run == "secrets" or _report(audit) or options.run in ("unruled", "races", "kills")
     print(f"Seed {options.seed}, {time.monotonic() - started:.0f} s.")
     if kept and enough and not any(audit.problems.values()):
         shutil.rmtree(folder)

@@ -73,7 +73,8 @@ class Audit:
         stored: dict[str, list[Entry]] = defaultdict(list)
         async with proxy.reading(wire.proxy.setup.ledger) as reader:
             async for entry in proxy.entries(reader, since):
-                stored[(entry.intent.args or {}).get("call")].append(entry)
+                args = entry.intent.args or {}
+                stored[args.get("call") or args.get("request_id")].append(entry)
                 self.stored[entry.verdict.reason.value] += 1
             for intent in await reader.in_flight():
                 self.problems[STUCK].append(f"{intent.args}")

@@ -92,6 +92,7 @@ HARDSHIPS = {"crash-where-named": _crash_where_named, "no-room": _leave_no_room}
 BREAKS = {
     "overlook-damage": lambda: _relabel(Reason.COLLATERAL, Status.VERIFIED),
     "trust-silence": lambda: _relabel(Reason.NO_REPLY, Status.VERIFIED),
+    "trust-a-guess": lambda: _relabel(Reason.UNCONFIRMED, Status.VERIFIED),
     "blame-the-source": lambda: _relabel(Reason.UNAVAILABLE, Status.FAILED),
     "forget-intents": _forget_intents,
     "redact-nothing": _redact_nothing,

@@ -2,8 +2,8 @@
 
 import itertools
 import random
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 SETTLE_SECONDS, FOLLOW_UP_SECONDS = 1, 3
 """As in effectcheck.yaml."""
@@ -37,6 +37,7 @@ class Mix:
     """How long the tool works on each call."""
     spread: float = 0
     """The calls of a race start within this many seconds."""
+    tools: Collection[str] = tuple(TOOLS)
 
 
 STORM = Mix(
@@ -45,6 +46,8 @@ STORM = Mix(
     caller={"": 96, "cancel": 2, "disconnect": 2},
     races=0.1,
 )
+UNRULED = replace(STORM, tools=("put", "add", "create", "delete"))
+"""The other tools write where, or when, only a rule could know."""
 RACES = Mix(
     tool={"": 6, "slow": 1, "drop": 4, "duplicate": 1, "err": 1, "reset": 1, "reset_and_write_in_another": 4},
     source={"": 1},
@@ -89,7 +92,8 @@ def episodes(seed: str, mix: Mix = STORM) -> Iterator[list[Call]]:
         return dice.choices(list(weights), list(weights.values()))[0]
 
     def draw(key: str, source: str, racing: bool) -> Call:
-        tool = pick(RACING_TOOLS if racing else TOOLS)
+        weights = RACING_TOOLS if racing else TOOLS
+        tool = pick({name: weight for name, weight in weights.items() if name in mix.tools})
         return Call(
             name=f"{seed}.{next(numbers)}",
             tool=tool,

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,8 @@ from tests.faults import script
 from tests.faults.audit import Audit
 from tests.faults.callers import WIRES, Callers
 from tests.faults.proxy import Setup
+from tests.faults.unruled import Unruled, WorldOnDisk
+from tests.faults.wires import Wire
 from tests.faults.world import World
 
 ROUND = 2500
@@ -26,19 +28,29 @@ async def storm(
             return
         name = f"{seed}.{wire}.{number}"
         setup = Setup(folder / name, str(folder / f"{wire}.db"), broken)
-        await _round(audit, setup, name, wire, min(ROUND, calls - done))
+        await _round(audit, setup, WIRES[wire](World()), script.episodes(name), min(ROUND, calls - done))
         print(f"{audit.calls:,} calls, {sum(map(len, audit.problems.values()))} problems", file=sys.stderr)
 
 
-async def _round(audit: Audit, setup: Setup, seed: str, wire_name: str, calls: int) -> None:
-    world, since = World(), time.time()
-    async with world.source, WIRES[wire_name](world) as wire:
+async def unruled(audit: Audit, folder: Path, seed: str, calls: int, *, watched: bool, broken: str = "") -> None:
+    """A watched folder has one subject at a time, or each call would see the others' files change and be UNKNOWN."""
+    for number, done in enumerate(range(0, calls, ROUND // 5)):
+        here, name = folder / f"{seed}.{number}", f"{seed}.{number}"
+        setup = Setup(here, str(here / "ledger.db"), broken, options=["--watch", "items"] * watched)
+        wire, episodes = Unruled(WorldOnDisk(here / "items")), script.episodes(name, script.UNRULED)
+        await _round(audit, setup, wire, episodes, min(ROUND // 5, calls - done), at_once=1 if watched else 8)
+
+
+async def _round(
+    audit: Audit, setup: Setup, wire: Wire, episodes: Iterator[list[script.Call]], calls: int, at_once: int = CALLERS
+) -> None:
+    since = time.time()
+    async with wire.world.source, wire:
         await wire.start(setup)
         await wire.connect()
-        callers, episodes = Callers(wire), script.episodes(seed)
-        last = min(CALLERS, calls // 10)
-        await callers.play(script.first(calls - last, episodes), CALLERS)
-        playing = asyncio.create_task(callers.play(script.first(last, episodes), CALLERS))
+        callers, last = Callers(wire), min(at_once, calls // 10)
+        await callers.play(script.first(calls - last, episodes), at_once)
+        playing = asyncio.create_task(callers.play(script.first(last, episodes), at_once))
         await _some_arrive(callers, calls - last, playing)
         callers.crash_the_tool()
         await playing

@@ -61,6 +61,21 @@ async def test_a_broken_judge_is_noticed(tmp_path):
     assert {name: list(problems(audits[name])) for name in breaks} == {name: [it] for name, it in breaks.items()}
 
 
+async def test_with_no_rule_no_verdict_is_false_either(tmp_path):
+    plain, watched, broken = Audit(), Audit(), Audit()
+
+    await asyncio.gather(
+        storm.unruled(plain, tmp_path, "plain", 200, watched=False),
+        storm.unruled(watched, tmp_path, "watched", 60, watched=True),
+        storm.unruled(broken, tmp_path, "broken", 60, watched=False, broken="trust-a-guess"),
+    )
+
+    for checked in (plain, watched):
+        assert not problems(checked)
+        assert checked.stored["observed"] > checked.stored["suspect"] > 0
+    assert list(problems(broken)) == [audit.FALSE_VERIFIED]
+
+
 async def test_proxies_that_share_a_ledger_give_no_call_the_credit_for_another(tmp_path):
     checked = Audit()
 

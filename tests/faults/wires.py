@@ -111,35 +111,35 @@ async def _stays_to_reply(outcome: str, reader, writer) -> bool:
     return not (reader.at_eof() or writer.is_closing())
 
 
-def _rpc(**fields) -> bytes:
+def rpc(**fields) -> bytes:
     return json.dumps({"jsonrpc": "2.0", **fields}).encode()
 
 
 def _request(call: Call, run: str | None = None) -> bytes:
     meta = {"_meta": {"effectcheck/run": run}} if run else {}
-    return _rpc(id=call.name, method="tools/call", params={"name": call.tool, "arguments": call.args, **meta})
+    return rpc(id=call.name, method="tools/call", params={"name": call.tool, "arguments": call.args, **meta})
 
 
 def _cancellation(call: Call) -> bytes:
-    return _rpc(method="notifications/cancelled", params={"requestId": call.name})
+    return rpc(method="notifications/cancelled", params={"requestId": call.name})
 
 
 def _initialize() -> bytes:
-    return _rpc(id="hello", method="initialize", params={**_HELLO, "clientInfo": {"name": "faults", "version": "1"}})
+    return rpc(id="hello", method="initialize", params={**_HELLO, "clientInfo": {"name": "faults", "version": "1"}})
 
 
-def _introduction(message: dict) -> bytes:
+def introduction(message: dict) -> bytes:
     if message["method"] == "initialize":
-        return _rpc(id=message["id"], result={**_HELLO, "serverInfo": {"name": "faults", "version": "1"}})
+        return rpc(id=message["id"], result={**_HELLO, "serverInfo": {"name": "faults", "version": "1"}})
     tools = [{"name": name, "inputSchema": {"type": "object"}} for name in TOOLS]
-    return _rpc(id=message["id"], result={"tools": tools})
+    return rpc(id=message["id"], result={"tools": tools})
 
 
 def _result(message: dict, data: dict, outcome: str) -> bytes:
     if outcome == "refuse":
-        return _rpc(id=message["id"], error={"code": -32602, "message": data["error"]})
+        return rpc(id=message["id"], error={"code": -32602, "message": data["error"]})
     result = {"content": [{"type": "text", "text": json.dumps(data)}], "structuredContent": data}
-    return _rpc(id=message["id"], result={**result, "isError": outcome != "ok"})
+    return rpc(id=message["id"], result={**result, "isError": outcome != "ok"})
 
 
 class McpOverHttp(Http):
@@ -148,7 +148,7 @@ class McpOverHttp(Http):
     async def connect(self) -> None:
         await super().connect()
         await self._post(_initialize(), {})
-        await self._post(_rpc(method="notifications/initialized"))
+        await self._post(rpc(method="notifications/initialized"))
 
     async def call(self, call: Call) -> Answer:
         reply = await self._post(_request(call))
@@ -166,7 +166,7 @@ class McpOverHttp(Http):
         if "id" not in message:
             return writer.write(plain_http.response(202))
         if message["method"] != "tools/call":
-            return writer.write(plain_http.response(200, _introduction(message), self._SESSION))
+            return writer.write(plain_http.response(200, introduction(message), self._SESSION))
         record, outcome = await self.world.run(message["params"]["name"], message["params"]["arguments"])
         if await _stays_to_reply(outcome, reader, writer):
             body, headers = _result(message, self.world.say(record, outcome), outcome), {}
@@ -185,7 +185,7 @@ class Stdio(Wire):
         self._stack.callback(self._reading.cancel)
         if not (await self._ask("hello", _initialize())).raw:
             raise ConnectionError(f"The proxy ended before it answered. {self.proxy.stderr[-2000:]}")
-        self._send(_rpc(method="notifications/initialized"))
+        self._send(rpc(method="notifications/initialized"))
 
     async def call(self, call: Call) -> Answer:
         return await self._ask(call.name, _request(call, self.headers.get("Effectcheck-Run")))
@@ -229,21 +229,21 @@ class Stdio(Wire):
     async def _listener(self) -> plain_http.Listener:
         return plain_http.Listener(self._serve)
 
-    async def _serve(self, reader, writer) -> None:
-        async def run(message: dict) -> None:
-            record, outcome = await self.world.run(message["params"]["name"], message["params"]["arguments"])
-            if outcome not in ("hang", "reset") and self._connection is writer and not writer.is_closing():
-                writer.write(_result(message, self.world.say(record, outcome), outcome) + b"\n")
+    async def _run(self, message: dict, writer) -> None:
+        record, outcome = await self.world.run(message["params"]["name"], message["params"]["arguments"])
+        if outcome not in ("hang", "reset") and self._connection is writer and not writer.is_closing():
+            writer.write(_result(message, self.world.say(record, outcome), outcome) + b"\n")
 
+    async def _serve(self, reader, writer) -> None:
         self._connection = writer
         async with asyncio.TaskGroup() as calls:
             with suppress(OSError):
                 while (line := await reader.readline()).endswith(b"\n"):
                     message = json.loads(line)
                     if message["method"] == "tools/call":
-                        calls.create_task(run(message))
+                        calls.create_task(self._run(message, writer))
                     elif "id" in message:
-                        writer.write(_introduction(message) + b"\n")
+                        writer.write(introduction(message) + b"\n")
 
 
 class StdioToRemote(Stdio):

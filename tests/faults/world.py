@@ -88,6 +88,14 @@ class World:
     def store(self, place: str, key: str, item: dict) -> None:
         self._items[place, key] = item
 
+    def item(self, key: str) -> dict | None:
+        return self._items.get(("store", key))
+
+    def trouble_with(self, key: str) -> str:
+        """How the source answers for it this time."""
+        trouble, dice = self._troubles.get(key, ("", None))
+        return dice.choice(["", "down"]) if trouble == "flap" else trouble
+
     def expect(self, episode: list[Call]) -> list[Record]:
         call = episode[0]
         if call.tool != "create":
@@ -159,10 +167,7 @@ class World:
 
     async def _serve_source(self, request, reader, writer) -> None:
         _, place, key = request.start[1].partition("?")[0].split("/")
-        trouble, dice = self._troubles.get(key, ("", None))
-        if trouble == "flap":
-            trouble = dice.choice(["", "down"])
-        whole = plain_http.response(404)
+        trouble, whole = self.trouble_with(key), plain_http.response(404)
         if item := self._items.get((place, key)):
             body, headers = self.show(place, item)
             whole = plain_http.response(200, json.dumps(body).encode(), headers)

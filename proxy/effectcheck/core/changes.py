@@ -2,9 +2,12 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
+from effectcheck.core.actions import identifier_kind
 from effectcheck.core.claims import leaves
 from effectcheck.core.tool_names import words_in
 from effectcheck.core.watcher import Change
@@ -58,9 +61,14 @@ def not_named_by(tool: str, args: Mapping[str, Any], changes: Sequence[Change]) 
     endings = {"/".join(parts[start:]) for parts in (t.split("/")[-32:] for t in tokens) for start in range(len(parts))}
     words = {*re.findall(r"\w+", text.lower()), *words_in(tool)}
 
+    # A server may keep each thing in a file that is called after it, as `plan.md` is for the note `plan`.
+    keys = {str(value) for name, value in leaves(args) if identifier_kind(str(name)) in ("id", "key", "slug", "name")}
+    stems = Counter(PurePosixPath(change["path"]).stem for change in changes if "path" in change)
+
     def is_named(change: Change) -> bool:
         if "path" in change:
-            return change["path"] in endings
+            stem = PurePosixPath(change["path"]).stem
+            return change["path"] in endings or (stem in keys and stems[stem] == 1)
         table = change["table"].rpartition(".")[2].lower()
         key = change.get("key")
         has_key = isinstance(key, dict) and bool(key) and {str(value) for value in key.values()} <= values

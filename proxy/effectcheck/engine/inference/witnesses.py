@@ -108,6 +108,7 @@ class ReadWitness(Witness):
 
     def learn(self, sent: Sent) -> None:
         super().learn(sent)
+        self._history.has_shown |= self.is_of_the_thing and bool(self.comparison.changed)
         if self.pairs[0].timed_out:  # such as a stream, which would hold up each call for the whole budget
             self._history.tries += MAX_FRUITLESS
         self._memory.note_fields(self._read, self.comparison.fields)
