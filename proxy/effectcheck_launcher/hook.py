@@ -26,7 +26,10 @@ def main(argv: list[str]) -> int:
     try:
         if len(data) > MAX_INPUT_BYTES:
             raise ValueError(f"its input is over the limit of {MAX_INPUT_BYTES >> 20} MiB")
-        output, errors = ask(argv, data, start=True)
+        try:
+            output, errors = ask(argv, data, start=True)
+        except ConnectionError:  # a process that is dying still takes connections, but reads no event
+            output, errors = ask(argv, data, start=True)
     except (OSError, ValueError, EOFError) as error:
         from effectcheck.cli.hooking import answer_trouble
 

@@ -1,6 +1,7 @@
 """The resident process, through the real command."""
 
 import asyncio
+import io
 import json
 import os
 import shutil
@@ -64,8 +65,27 @@ def test_one_private_process_serves_a_session_and_its_death_costs_one_verdict(st
     assert (statuses.count("VERIFIED"), statuses.count("FAILED")) == (2, 1)
 
     (second,) = hooks.residents(state)
-    shutil.rmtree(state)
+    shutil.rmtree(state / "hooks")
     wait_for_end(second)
+
+
+def test_an_event_that_a_dying_process_never_read_goes_to_the_next(state, work, monkeypatch, capsys):
+    agent, connect = Agent(work), launcher._connect
+    call = agent.begin(*WRITE)
+    (dying,) = hooks.residents(state)
+    dying.send_signal(signal.SIGSTOP)
+
+    def connect_and_kill(address):
+        monkeypatch.setattr(launcher, "_connect", connect)
+        connection = connect(address)
+        dying.kill()
+        return connection
+
+    monkeypatch.chdir(work)
+    monkeypatch.setattr(launcher, "_connect", connect_and_kill)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(json.dumps(agent.payload("after", **call)).encode())))
+    launcher.main(["after"])
+    assert "nothing was seen before the call" in told(json.loads(capsys.readouterr().out))
 
 
 def test_a_process_that_hangs_or_is_of_an_older_install_is_passed_over(state, work, monkeypatch, tmp_path):
