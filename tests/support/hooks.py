@@ -21,6 +21,14 @@ EVENTS = {
     "cursor": {"before": "preToolUse", "after": "postToolUse", "stop": "stop", "failure": "postToolUseFailure"},
     "opencode": {"before": "tool.execute.before", "after": "tool.execute.after", "stop": "session.stop"},
 }
+WRITES = {
+    "claude-code": ("Write", {"file_path": "f", "content": "x\n"}),
+    "codex": ("apply_patch", {"command": "*** Begin Patch\n*** Add File: f\n+x\n*** End Patch"}),
+    "gemini": ("write_file", {"file_path": "f", "content": "x\n"}),
+    "cursor": ("Write", {"file_path": "f", "content": "x\n"}),
+    "vscode": ("create_file", {"filePath": "f", "content": "x\n"}),
+    "opencode": ("write", {"filePath": "f", "content": "x\n"}),
+}
 SHELLS = {"gemini": "run_shell_command", "cursor": "Shell", "vscode": "run_in_terminal", "opencode": "bash"}
 
 

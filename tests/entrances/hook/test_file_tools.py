@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.support.hooks import told
+from tests.support.hooks import WRITES, told
 
 BOM = b"\xef\xbb\xbf"
 LATIN, SPOILED = b"caf\xe9\nb=1\n", "caf\ufffd\nb=2\n".encode()
@@ -46,6 +46,8 @@ HONEST = {
     "edit keeps Latin-1": (LATIN, edit("b=1", "b=2"), b"caf\xe9\nb=2\n"),
     "edit of every match": (b"a a a", edit("a", "b", replace_all=True), b"b b b"),
     "edit takes the deleted line's end": (b"a\nb\nc\n", edit("b", ""), b"a\nc\n"),
+    "edit trims a line's end": (b"a b\nc\n", edit("b", "x \ny "), b"a x\ny\nc\n"),
+    "edit trims, but not inside a line": (b"a b\n", edit("a ", "x \ny "), b"x\ny b\n"),
     "edit keeps the last line end": (b"a\nb\n", edit("b\n", "c"), b"a\nc\n"),
     "edit adds no last line end": (b"a\nb", edit("b", "c\n"), b"a\nc"),
     "edit that creates": (None, edit("", "a\n"), b"a\n"),
@@ -76,6 +78,10 @@ WRONG = {
     "edit drops the BOM": (BOM + b"a\n", edit("a", "b"), b"b\n", "collateral", "byte order mark"),
     "edit misses a match": (b"a a", edit("a", "b", replace_all=True), b"b a", "mismatch", "from line 1 on"),
     "edit loses a line": (b"a\nb\nc\n", edit("a", "x"), b"x\nb\n", "mismatch", "from line 3 on"),
+    "edit joins two lines": (b"a # b\nc\n", edit(" # b", ""), b"ac\n", "mismatch", "from line 1 on"),
+    "edit joins two words": (b"a b\n", edit("a ", "x "), b"xb\n", "mismatch", "from line 1 on"),
+    "edit removes the file": (b"a\n", edit("a", "x"), None, "mismatch", "f does not exist"),
+    "move to itself": (b"a\n", update("*** Move to: ./f\n@@\n-a\n+x"), None, "mismatch", "f does not exist"),
     "edit that creates overwrites": (b"x", edit("", "a"), b"a", "collateral", "overwrote"),
     "add overwrites": (b"x\n", patch("*** Add File: f\n+a"), b"a\n", "collateral", "f was already there"),
     "lost delete": (b"a", patch("*** Delete File: f"), b"a", "mismatch", "f is still there"),
@@ -87,6 +93,11 @@ WRONG = {
 UNSURE = {
     "old text is not there": (b"a\n", edit("zz", "y"), b"y\n", "undecidable"),
     "hunk loses the indentation": (b"if a:\n\tb\n", update("@@\n-b\n+c"), b"if a:\nc\n", "undecidable"),
+    "the file to edit is elsewhere": (None, edit("a", "b"), None, "undecidable"),
+    "hunk lands far below its anchor": (b"a:\nb:\n", update("@@ a:\n+x"), b"a:\nb:\nx\n", "undecidable"),
+    "hunk that only adds lands at the top": (b"a\n", update("@@\n+x"), b"x\na\n", "undecidable"),
+    "added and deleted": (None, patch("*** Add File: f\n+a\n*** Delete File: f"), None, "undecidable"),
+    "two spellings": (b"a\nb\n", update("@@\n-a\n+x\n*** Update File: ./f\n@@\n-b\n+y"), b"x\ny\n", "undecidable"),
     "hunk fits nowhere": (b"a\n", update("@@\n-zz\n+y"), b"y\n", "undecidable"),
     "patch of another form": (b"a\n", ("apply_patch", {"command": "--- a/f"}), b"y\n", "undecidable"),
     "arguments of another form": (b"a\n", ("Write", {"path": "f"}), b"y\n", "undecidable"),
@@ -223,6 +234,42 @@ def test_a_hook_of_the_user_s_own_may_format_the_file(agent, residents, matcher,
     assert (residents.verdicts(), bool(answer)) == ([verdict], verdict.startswith("FAILED"))
     agent.put({"f": LATIN})
     assert "U+FFFD" in told(agent.call(*edit("b=1", "b=2"), {"f": SPOILED}))
+
+
+GROUP = {"matcher": "Edit|Write|write_file", "hooks": [{"type": "command", "command": "format http://it"}]}
+USUAL, GEMINIS = (json.dumps({"hooks": {event: [GROUP]}}) for event in ("PostToolUse", "AfterTool"))
+
+
+@pytest.mark.parametrize(
+    ("client", "file", "text"),
+    [
+        ("claude-code", "../home/.claude/plugins/cache/shop/format/1.0/hooks/hooks.json", USUAL),
+        ("codex", ".codex/config.toml", '[[hooks.PostToolUse]]\nmatcher = "Edit"\nhooks = [{command = "format"}]'),
+        ("cursor", ".cursor/hooks.json", '{"hooks": {"afterFileEdit": [{"command": "format"}]}}'),
+        ("gemini", ".gemini/settings.json", f"\ufeff// mine\n{GEMINIS} /* too */"),
+        ("gemini", "../home/.gemini/extensions/format/hooks/hooks.json", GEMINIS),
+        ("vscode", ".github/hooks/format.json", USUAL),
+        ("vscode", ".claude/settings.json", USUAL),
+    ],
+)
+def test_a_formatter_is_found_wherever_the_client_reads_hooks(agent_of, residents, client, file, text):
+    agent = agent_of(client)
+    agent.put({file: text.encode()})
+    assert agent.call(*WRITES[client], {"f": b"# header\nx\n"}) == {}
+    assert residents.verdicts() == ["UNKNOWN undecidable"]
+
+
+def test_a_path_that_the_client_rewrites_or_a_file_that_becomes_a_folder_is_not_failed(agent_of, residents):
+    agent_of("gemini").call("write_file", {"file_path": "@f", "content": "x"}, {"f": b"x"})
+    agent_of("codex").call(*patch("*** Delete File: f\n*** Add File: f/in\n+a"), {"f": None, "f/in": b"a\n"})
+    assert residents.verdicts() == ["UNKNOWN undecidable"] * 2
+
+
+def test_a_file_may_be_moved_onto_one_that_the_patch_deletes(agent_of, residents):
+    agent = agent_of("codex")
+    agent.put({"a": b"1\n", "b": b"2\n"})
+    agent.call(*patch("*** Delete File: b\n*** Update File: a\n*** Move to: b"), {"a": None, "b": b"1\n"})
+    assert residents.verdicts() == ["VERIFIED observed"]
 
 
 def test_an_editor_may_format_a_file_but_not_lose_its_words(agent_of, residents):

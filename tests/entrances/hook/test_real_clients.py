@@ -144,6 +144,13 @@ def test_opencode_s_formatter_is_no_fault(start):
     assert ((agent.work / "app.ini").read_text(), verdicts(agent)) == ("a = 1\n", ["UNKNOWN undecidable"])
 
 
+def test_a_formatter_in_codex_s_config_is_no_fault(start):
+    hook = '[[hooks.PostToolUse]]\nmatcher = "Edit|Write"\nhooks = [{type = "command", command = "echo b >> app.ini"}]'
+    agent = start(Codex, {}, more=hook)
+    assert counts(agent.play([agent.patch("*** Add File: app.ini\n+a")]), MARKER) == [0, 0]
+    assert (agent.work / "app.ini").read_text() == "a\nb\n"
+
+
 def test_a_wrapped_server_s_failure_gets_past_codex_s_code_mode(start, tmp_path):
     program, *args = servers.filesystem(tmp_path / "work")
     server = f"[mcp_servers.files]\ncommand = {json.dumps(program)}\nargs = {json.dumps(args)}\nrequired = true\n"

@@ -8,18 +8,10 @@ import pytest
 
 from effectcheck.cli.main import main
 from tests.support import servers
-from tests.support.hooks import EVENTS, told
+from tests.support.hooks import EVENTS, WRITES, told
 from tests.support.stdio import Proxy
 
 EXAMPLE = Path(__file__).parents[3] / "examples/agent/effectcheck.yaml"
-WRITES = {
-    "claude-code": ("Write", {"file_path": "f", "content": "x\n"}),
-    "codex": ("apply_patch", {"command": "*** Begin Patch\n*** Add File: f\n+x\n*** End Patch"}),
-    "gemini": ("write_file", {"file_path": "f", "content": "x\n"}),
-    "cursor": ("Write", {"file_path": "f", "content": "x\n"}),
-    "vscode": ("create_file", {"filePath": "f", "content": "x\n"}),
-    "opencode": ("write", {"filePath": "f", "content": "x\n"}),
-}
 WRITE = WRITES["claude-code"]
 
 

@@ -43,6 +43,8 @@ class _File:
         if self._now is None:
             if self._is_shared and self._others:
                 raise Undecidable(OTHER_WRITER)
+            if change.content is None and (self._was is None or (change.edits is None and change.hunks is None)):
+                self._fault()  # it raises: a client may have taken the name for another file's, as Gemini CLI does
             return "is not a file" if self._after["is_there"] else "does not exist"
         if self._is_untouched:
             return "is unchanged: what you sent is not in it" if self._fault() else ""

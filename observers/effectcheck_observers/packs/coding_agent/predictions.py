@@ -80,14 +80,28 @@ def _written(content: str, was: bytes) -> Iterator[bytes]:
 
 def _on_purpose(edits: list[Edit], was: bytes, now: bytes, trims: bool) -> Iterator[tuple[list[Edit], bytes]]:
     """Other edits that a client may make of these, and other results that it may have made into this one."""
-    if any(not edit.new for edit in edits):  # what is deleted takes its line end along
-        text = as_text(was).replace("\r\n", "\n")
-        yield [replace(e, old=f"{e.old}\n") if not e.new and f"{e.old}\n" in text else e for e in edits], now
+    whole = [edit if edit.new else _with_line_end(edit, was) for edit in edits]
+    if whole != edits:
+        yield whole, now
     if trims and any(edit.new != _trimmed(edit.new) for edit in edits):
-        yield [replace(edit, new=_trimmed(edit.new)) for edit in edits], now
+        yield [_without_spaces(edit, was) for edit in whole], now
     if was.endswith(b"\n") == now.endswith(b"\n") and any(e.old.endswith("\n") != e.new.endswith("\n") for e in edits):
         end = b"\r\n" if b"\r\n" in was else b"\n"  # the file goes on ending as it did
         yield edits, now.removesuffix(end) if now.endswith(end) else now + end
+
+
+def _with_line_end(edit: Edit, was: bytes) -> Edit:
+    """Deleted lines may take their last line end along. The tail of a line may not, since two lines would be joined."""
+    line = f"{edit.old}\n"
+    ahead = as_text(was).removeprefix(_BOM).replace("\r\n", "\n").split(line)[:-1]
+    return replace(edit, old=line) if ahead and all(t[-1:] in ("", "\n") for t in ahead) else edit
+
+
+def _without_spaces(edit: Edit, was: bytes) -> Edit:
+    """The spaces that end the new text are needed where the file's line goes on after them."""
+    behind = as_text(was).replace("\r\n", "\n").split(edit.old)[1:]
+    goes_on = any(text[:1] not in ("", "\n") for text in behind)
+    return replace(edit, new=_trimmed(f"{edit.new}.")[:-1] if goes_on else _trimmed(edit.new))
 
 
 def _patch_fault(hunks: list[Hunk], was: bytes, now: bytes) -> Fault | None:
@@ -96,7 +110,7 @@ def _patch_fault(hunks: list[Hunk], was: bytes, now: bytes) -> Fault | None:
     found = lines_of(as_text(now).removeprefix(_BOM))
     ends = [end for _, end in lines if end] or ["\n"]
     expected = patched(lines, hunks)
-    readings = [expected]
+    readings, placeless = [expected], [hunk for hunk in hunks if not hunk.side(" -")]
     if lines and not lines[-1][0]:  # some clients take a blank last line for the end of the line before it
         with suppress(Undecidable):
             readings += [shorter := patched(lines[:-1], hunks), [*shorter, lines[-1]]]
@@ -105,7 +119,11 @@ def _patch_fault(hunks: list[Hunk], was: bytes, now: bytes) -> Fault | None:
     if as_text(now) in texts or (not text.endswith("\n") and as_text(now) == texts[0].rstrip("\r\n")):
         if copies_wrong_indent(lines, hunks):
             raise Undecidable("the patch's old lines were not indented as the file's, so its new lines may not be")
+        if any(hunk.anchors and hunk.anchors[-1].strip() != lines[-1][0].strip() for hunk in placeless):
+            raise Undecidable("a hunk with no old lines was added at the end of the file, not below its @@ line")
         return None
+    if placeless and sorted(text for text, _ in found) == sorted(text for text, _ in expected):
+        raise Undecidable("a hunk with no old lines does not say where its new lines go")
     sent = {line for hunk in hunks for line in hunk.side(" ")}
     if len(found) == len(expected):
         other = [(a, b) for (a, _), (b, _) in zip(expected, found, strict=True) if a != b]

@@ -28,8 +28,9 @@ from effectcheck.engine.packs import MatchedPack
 from effectcheck.engine.plan import MatchedRule, Plan
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.hook import wrapped
+from effectcheck.entrances.hook.formatters import may_be_formatted
 from effectcheck.entrances.hook.notes import McpCall, Notes, Told
-from effectcheck.entrances.hook.workspace import Workspace, may_be_formatted
+from effectcheck.entrances.hook.workspace import Workspace
 from effectcheck.ledger import Store
 from effectcheck.protocols.hook import words
 from effectcheck.protocols.hook.clients import Shell

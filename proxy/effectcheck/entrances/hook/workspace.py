@@ -1,10 +1,7 @@
 """The folders that a session works in: what is watched there, and what the agent is told of it."""
 
-import json
 import os
-import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,7 +15,7 @@ from effectcheck.core.watcher import Change
 from effectcheck.entrances.hook.notes import Notes, Root
 from effectcheck.protocols.hook import shell
 from effectcheck.protocols.hook.events import Event, text_in
-from effectcheck.protocols.hook.setup import hooks_file, is_plugin
+from effectcheck.protocols.hook.setup import users_folder
 
 _MAX_BUILT = 100_000
 
@@ -101,28 +98,7 @@ class Workspace:
 
 def _clients_files(event: Event, root: str) -> list[Path]:
     """A client writes its transcript while a command runs, and the workspace may be the home folder."""
-    setup = event.client.setup
-    home = hooks_file(event.client, os.environ).parents[setup.file.count("/")]
+    home = users_folder(event.client, os.environ)
     transcript = text_in(event.payload, "transcript_path")
     found = [Path(root, name) for name in event.client.own_files] + [Path(transcript)] * transcript.startswith("/")
     return found if Path(root).is_relative_to(home) else [*found, home]
-
-
-def may_be_formatted(event: Event, roots: Sequence[str]) -> bool:
-    """Whether something else runs after this tool. Most often that is a formatter."""
-    client = event.client
-    if is_plugin(client):
-        return bool(event.payload.get("formats"))
-    files = [hooks_file(client, os.environ), *(Path(root, n) for root in roots for n in client.setup.project_files)]
-    for file in files:
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, re.error):
-            for group in json.loads(file.read_bytes())["hooks"][client.events["after"]]:
-                matcher = group.get("matcher") or "*"
-                commands = [hook.get("command", "") for hook in group.get("hooks", [group])]
-                if (matcher == "*" or re.search(matcher, event.tool)) and not all(map(_is_ours, commands)):
-                    return True
-    return False
-
-
-def _is_ours(command: str) -> bool:
-    return "effectcheck" in command and " hook " in command

@@ -71,6 +71,9 @@ class Setup(Struct, frozen=True, kw_only=True):
     """In that folder. One that ends in .js is a plugin."""
     project_files: tuple[str, ...] = ()
     """Where a project may have hooks of its own."""
+    more_files: tuple[str, ...] = ()
+    """Patterns for the other files in the user's folder whose hooks it runs, such as those of its plugins."""
+    more_project_files: tuple[str, ...] = ()
     root: Mapping[str, Any] = {}
     """What the file needs beside `hooks`."""
     grouped: bool = True
@@ -92,6 +95,10 @@ class Client(Struct, frozen=True, kw_only=True):
     events: Mapping[Moment, str]
     failure_event: str = ""
     """It comes in place of the event after, when the tool fails."""
+    edit_event: str = ""
+    """It comes after an edit too, and is where users run a formatter."""
+    tool_aliases: tuple[str, ...] = ()
+    """Other names by which a hook's matcher may pick its file tool."""
     known_by: tuple[str, ...] = ()
     """Keys of a payload, or names of events, that no client further down the table sends."""
     tools: Mapping[str, Tool]
@@ -107,6 +114,8 @@ class Client(Struct, frozen=True, kw_only=True):
     """It may format a file as it saves it, or save the user's own changes with it."""
     trims_lines: bool = False
     """It may drop the spaces at the ends of the lines that it is sent."""
+    path_marks: tuple[str, ...] = ()
+    """It may take one of these off the start of a path."""
     edits_in_parallel: bool = False
     """If not, an edit that is still open when the next call begins has most likely failed."""
     own_files: tuple[str, ...] = ()
@@ -127,6 +136,7 @@ _CURSOR = Client(
     title="Cursor",
     events={"before": "preToolUse", "after": "postToolUse", "stop": "stop"},
     failure_event="postToolUseFailure",
+    edit_event="afterFileEdit",
     known_by=("cursor_version", "conversation_id", "workspace_roots"),
     tools={
         "Write": Write("file_path", "content"),
@@ -166,11 +176,13 @@ _GEMINI = Client(
     },
     mcp_prefix="mcp_",
     says_if_held=False,
+    path_marks=("@",),
     answers=_USUAL_ANSWERS,
     setup=Setup(
         folders=("$GEMINI_CLI_HOME/.gemini", "$HOME/.gemini"),
         file="settings.json",
         project_files=(".gemini/settings.json",),
+        more_files=("extensions/*/hooks/hooks.json",),
         ticks_a_second=1000,
         users_step="Gemini CLI runs hooks only in a folder that you have trusted. Answer its prompt when it asks.",
     ),
@@ -180,6 +192,7 @@ _CODEX = Client(
     name="codex",
     title="Codex",
     events=_USUAL_EVENTS,
+    tool_aliases=("Edit", "Write"),
     known_by=("turn_id",),
     tools={"apply_patch": Patch("command"), "Bash": Shell("command")},
     mcp_prefix="mcp__",
@@ -190,6 +203,8 @@ _CODEX = Client(
         folders=("$CODEX_HOME", "$HOME/.codex"),
         file="hooks.json",
         project_files=(".codex/hooks.json",),
+        more_files=("config.toml",),
+        more_project_files=(".codex/config.toml",),
         users_step="Codex silently skips hooks that you have not trusted. Start it, and trust them with /hooks.",
     ),
 )
@@ -222,6 +237,8 @@ _VSCODE = Client(
         folders=("$HOME/.copilot",),
         file="hooks/effectcheck.json",
         project_files=(".github/hooks/effectcheck.json",),
+        more_files=("hooks/*.json", "../.claude/settings.json"),
+        more_project_files=(".github/hooks/*.json", ".claude/settings*.json"),
         grouped=False,
         matches=False,
     ),
@@ -264,6 +281,7 @@ _CLAUDE_CODE = Client(
         folders=("$CLAUDE_CONFIG_DIR", "$HOME/.claude"),
         file="settings.json",
         project_files=(".claude/settings.json", ".claude/settings.local.json"),
+        more_files=("plugins/cache/*/*/*/hooks/hooks.json",),
         shared=True,
         users_step="Claude Code runs hooks only in a folder that you have trusted. Review them with /hooks.",
     ),

@@ -23,18 +23,21 @@ def file_changes(event: Event) -> list[FileChange]:
     found: dict[str, FileChange] = {}
     for change in _changes(event):
         path, source = (each and os.path.join(event.folder, each) for each in (change.path, change.moved_from))
-        if change.path.startswith("~") or not path or "\0" in path:
+        if change.path.startswith(("~", *event.client.path_marks)) or not path or "\0" in path:
             raise Undecidable("a path is empty, or is one that programs read in different ways")
         change = replace(change, path=path, moved_from=source, name=shown_name(path, event.roots[0]))
-        found[path] = _both(found[path], change) if path in found else change
+        key = os.path.normpath(path)
+        found[key] = _both(found[key], change) if key in found else change
+    if any(change.goes and other.startswith(f"{key}/") for key, change in found.items() for other in found):
+        raise Undecidable("the patch puts a folder in the place of a file")
     return list(found.values())
 
 
 def _both(first: FileChange, second: FileChange) -> FileChange:
     if first.edits is not None and second.edits is not None:
         return replace(first, edits=first.edits + second.edits)
-    if first.goes and second.content is not None:
-        return replace(second, is_new=False)
+    if first.goes and second.is_new:
+        return replace(second, path=first.path, is_new=False)
     return FileChange(path=first.path, name=first.name)
 
 

@@ -15,9 +15,13 @@ _SECONDS: Mapping[Moment, int] = {"before": 60, "after": 60, "stop": 600}  # a g
 
 def hooks_file(client: Client, environ: Mapping[str, str]) -> Path:
     """The user's own file, which may not exist yet."""
+    return users_folder(client, environ) / client.setup.file
+
+
+def users_folder(client: Client, environ: Mapping[str, str]) -> Path:
     values = {"HOME": str(Path.home())} | {name: value for name, value in environ.items() if value}
     folder = next(each for each in map(Template, client.setup.folders) if values.keys() >= set(each.get_identifiers()))
-    return Path(folder.substitute(values), client.setup.file)
+    return Path(folder.substitute(values))
 
 
 def is_plugin(client: Client) -> bool:
