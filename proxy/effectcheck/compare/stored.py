@@ -66,8 +66,15 @@ def likeness_at(sent: Any, answer: Answer, path: Path, *, loosely: bool) -> Like
     for length, step in enumerate(steps):
         if not isinstance(step, str) and not any(follow(root, steps[: length + 1])):
             lists = [part.new for part in follow(root, steps[:length]) if isinstance(part.new, list)]
-            return SIMILAR if any(len(items) in PAGE_SIZES for items in lists) else OTHER
+            may_hold_it = (len(items) in PAGE_SIZES or _is_a_name_for_an_id(step, items) for items in lists)
+            return SIMILAR if any(may_hold_it) else OTHER
     return OTHER if answer is None else likeness_of(name, sent, MISSING, loosely=loosely)
+
+
+def _is_a_name_for_an_id(step: Any, items: list[Any]) -> bool:
+    """Many tools take either, so an item that is not found by that key may be there all the same."""
+    names = [key for key in step if as_number(step[key]) is None] if isinstance(step, dict) else []
+    return any(isinstance(item, dict) and type(item.get(key)) is int for key in names for item in items)
 
 
 def likeness_of(name: str, sent: Any, seen: Any, *, loosely: bool) -> Likeness:
@@ -155,7 +162,9 @@ def other_changes(root: Part, may_change: list[Any]) -> Iterator[Part]:
             return
         if part in holders and part.is_new and isinstance(part.new, dict) and (part.is_item or part is root):
             return  # it is the thing that the call made
-        if isinstance(part.value, str) and (part in lines or (part is root and isinstance(part.old, str))):
+        if part.is_item and part.is_gone and isinstance(part.old, dict):
+            yield part  # as a whole, since the list may only have stopped showing it
+        elif isinstance(part.value, str) and (part in lines or (part is root and isinstance(part.old, str))):
             yield from _other_lines(part, lines.get(part, {}))
         elif isinstance(part.value, dict | list) and (part in holders or type(part.old) is type(part.new)):
             for child in part.children:

@@ -96,6 +96,10 @@ def only_queries(call: Call) -> bool:
     return all(verb in _READING_STATEMENTS and _only_reads(text) for text, verb in statements)
 
 
+def sql_arguments(args: Mapping[str, Any]) -> list[str]:
+    return [name for name in args if _statements({name: args[name]})]
+
+
 def _own_name(call: Call) -> str:
     return call.tool if call.wire == "mcp" else call.tool.rstrip("/").rpartition("/")[2]
 

@@ -1,8 +1,11 @@
 """What `effectcheck learn` prints for a person to review."""
 
+import sqlite3
+
 import pytest
 from aiohttp import web
 
+from effectcheck import Verifier
 from effectcheck.cli.main import main
 from tests.authoring.learn.desk import desk, learned
 from tests.support.http import network_proxy, serving
@@ -47,6 +50,77 @@ def test_a_tool_with_no_rule_and_a_ledger_with_no_calls_are_explained(tmp_path, 
     assert "# send_mail (1 call): There was nowhere to look." in learned(tmp_path, capsys)
     assert main(["learn", "--ledger", str(tmp_path / "shadow.db"), "--run", "other"]) == 2
     assert "there is no run other" in capsys.readouterr().err
+
+
+def test_sql_gets_its_block_once_its_database_is_watched(tmp_path, capsys):
+    database = sqlite3.connect(tmp_path / "shop.db", isolation_level=None)
+    database.executescript("CREATE TABLE stock (item TEXT PRIMARY KEY, count); INSERT INTO stock VALUES ('tea', 1)")
+
+    def played(statement, config=None, *, is_lost=False, **settings):
+        def run_sql(sql):
+            return "Done." if is_lost else database.execute(sql).rowcount
+
+        with Verifier(config, ledger=tmp_path / "shadow.db", budget="20s", **settings) as verifier:
+            verifier.tool(run_sql)(statement)
+            return verifier.verdicts()[-1]
+
+    played("UPDATE stock SET count = 2")
+    assert "It runs SQL. Record it with `--watch" in learned(tmp_path, capsys)
+    played("UPDATE stock SET count = 3", watch=[f"sqlite:///{tmp_path}/shop.db"])
+    (config := tmp_path / "learned.yaml").write_text(learned(tmp_path, capsys))
+
+    insert = "INSERT INTO stock VALUES ('cup', 4)"
+    assert played(insert, config, is_lost=True, mode="annotate").status == "FAILED"
+    assert played(insert, config).status == "VERIFIED"
+    database.close()
+
+
+def test_a_renamed_thing_is_looked_for_under_its_new_name(tmp_path, capsys):
+    def played(left, config=None):
+        notes = {"a": {"name": "a", "text": "Hello"}}
+
+        def get_note(name):
+            return notes.get(name)
+
+        def rename_note(name, new_name):
+            notes.clear()
+            notes.update(left)
+            return "Done."
+
+        with Verifier(config, ledger=tmp_path / "shadow.db", budget="20s", mode="annotate") as verifier:
+            verifier.tool(get_note, reads=True)
+            verifier.tool(rename_note)("a", "b")
+            return verifier.verdicts()[-1].status
+
+    played(moved := {"b": {"name": "b", "text": "Hello"}})
+    (config := tmp_path / "learned.yaml").write_text(learned(tmp_path, capsys).replace("settle: 1s", "settle: 0s"))
+
+    outcomes = [moved, {"a": {"name": "a", "text": "Hello"}}, {"b": {"name": "b", "text": ""}}, {}]
+    assert [played(left, config) for left in outcomes] == ["VERIFIED", "FAILED", "UNKNOWN", "UNKNOWN"]
+
+
+def test_a_list_that_leaves_a_thing_out_or_has_it_under_another_id_fails_no_call(tmp_path, capsys):
+    issues = {n: {"id": n + 1 * (n > 5), "number": n, "title": "Old", "state": "open"} for n in range(1, 9)}
+
+    def played(config, issue, *, is_lost=False, **fields):
+        def list_issues():
+            return [dict(one) for one in issues.values() if one["state"] == "open"]
+
+        def update_issue(issue_id, **_):
+            issues[issue_id] |= {} if is_lost else fields
+            return "Done."
+
+        with Verifier(config, ledger=tmp_path / "shadow.db", budget="20s", mode="annotate") as verifier:
+            verifier.tool(list_issues, reads=True)
+            verifier.tool(update_issue)(issue_id=issue, **fields)
+            return verifier.verdicts()[-1].status
+
+    played(None, 1, title="New")
+    (config := tmp_path / "learned.yaml").write_text(learned(tmp_path, capsys).replace("settle: 1s", "settle: 0s"))
+
+    assert [played(config, 2, title="New"), played(config, 3, title="New", is_lost=True)] == ["VERIFIED", "FAILED"]
+    unseen = [played(config, 4, state="closed"), played(config, 4, title="New"), played(config, 7, title="New")]
+    assert unseen == ["UNKNOWN"] * 3
 
 
 def test_routes_are_inspected_and_learned_and_the_output_is_a_pack(tmp_path):

@@ -6,7 +6,8 @@ places, lines      each place in an answer or a text, as a path
 landings           the ways in which a value may have reached a place
 effects            the checks under `expect`: one way for each argument, or else a state
 preserve           the checks of what else may not change
-rule, files        a whole rule, for a read and for a file
+rule               a whole rule, for a read
+files, statements  a building block, for a file and for SQL
 errors             `error_when`
 trial              runs a rule on recorded calls, also with their effects spoiled
 draft              a rule and a config as text

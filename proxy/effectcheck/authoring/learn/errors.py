@@ -11,7 +11,8 @@ from effectcheck.authoring.quoting import cel
 from effectcheck.core.verdict import Reason
 from effectcheck.engine.checks import CANNOT_SAY
 
-_OPENING = re.compile(r"[^\w]{0,4}[A-Za-z]+:?")
+_OPENING = re.compile(r"\W{0,4}(?:[a-z]+ ){0,2}(?:error|fail(?:ed|ure)|exception|invalid|cannot|unable)\b:?", re.I)
+"""Up to its word for an error, since a success may start with the same noun."""
 
 
 def errors_of(recorded: Sequence[Recorded]) -> tuple[str, str]:

@@ -50,6 +50,8 @@ class Landing:
     """The other arguments that it accounts for."""
     is_own_name: bool = False
     is_field: bool = field(default=False, compare=False)
+    item: tuple[str, ...] = field(default=(), compare=False)
+    """As in `Place`."""
     argument: Argument | None = field(default=None, compare=False)
     part: Part | None = field(default=None, compare=False)
     rank: tuple[int, ...] = field(default=(), compare=False)
@@ -85,12 +87,13 @@ class Landings:
         others = tuple(one.key for one in (*place.used, *more.pop("beside", ())) if one is not argument)
         return Landing(
             key=argument.key,
-            check=check,
+            check=check if more.get("kind") == "removed" else if_listed(place.item, check),
+            item=place.item,
             frames=frames_of(None if argument in place.used else argument, place.used),
             also=others,
             argument=argument,
             part=place.part,
-            rank=(not place.part.has_changed, not more["is_own_name"], rank, len(place.steps)),
+            rank=(not place.part.has_changed, not more["is_own_name"], rank, len(place.steps), bool(place.item)),
             **more,
         )
 
@@ -201,6 +204,12 @@ class Landings:
                 is_sent_back = is_of_the_call(argument) and argument.value == part.old
                 if is_home and not is_sent_back and all(map(argument.goes_with, place.used)):
                     yield self._landing(argument, place, f"is_stored({argument.expression}, {AFTER}, {place.path})", 50)
+
+
+def if_listed(item: tuple[str, ...], check: str) -> str:
+    """A list may leave a thing out, as one of open tickets does a closed one. That says nothing of the call."""
+    unseen = f'values_at({AFTER}, {path_of(item)}) == [] && undecidable("the list does not show it")'
+    return f"{unseen} || {check}" if item else check
 
 
 def _function(loosely: bool) -> str:

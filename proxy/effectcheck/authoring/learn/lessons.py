@@ -16,6 +16,7 @@ from effectcheck.authoring.learn.errors import errors_of
 from effectcheck.authoring.learn.files import file_rule_for
 from effectcheck.authoring.learn.recorded import Recorded, Sight, Tool, tools_in
 from effectcheck.authoring.learn.rule import rule_for
+from effectcheck.authoring.learn.statements import statement_rule_for
 from effectcheck.authoring.learn.trial import DROPPED, Trial
 from effectcheck.authoring.quoting import as_yaml
 from effectcheck.config.cel.expression import BadExpression
@@ -24,6 +25,7 @@ from effectcheck.config.reader import ConfigError
 from effectcheck.core.claims import leaves
 from effectcheck.core.records import Entry
 from effectcheck.core.verdict import Reason, Status
+from effectcheck.engine.intentions import sql_arguments
 from effectcheck.ledger.reader import Reader
 from effectcheck.ledger.views import Filter
 
@@ -124,7 +126,7 @@ class _Tried(NamedTuple):
 def _drafts(tool: Tool, recorded: list[Recorded]) -> Iterator[Draft]:
     """One rule for as many calls as it can cover, and then others for the rest."""
     for _ in range(_MAX_RULES):
-        tried = [*_of_files(tool, recorded)] or [*_of_reads(tool, recorded)]
+        tried = [*_of_blocks(tool, recorded)] or [*_of_reads(tool, recorded)]
         if not tried:
             return
         best = max(tried, key=lambda one: one.merit)
@@ -135,9 +137,9 @@ def _drafts(tool: Tool, recorded: list[Recorded]) -> Iterator[Draft]:
         recorded = left
 
 
-def _of_files(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
+def _of_blocks(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
     with suppress(ConfigError):
-        if draft := file_rule_for(tool, recorded):
+        if draft := file_rule_for(tool, recorded) or statement_rule_for(tool, recorded):
             trial = Trial(draft)
             draft.notes.insert(0, f"{tool.name}, from {calls(sum(map(trial.covers, recorded)))}.")
             yield _Tried((), draft, trial)
@@ -195,6 +197,8 @@ def _why_not(tool: Tool) -> str:
         return "None of its calls succeeded on its own."
     if not any(call.inferred.writes for call in recorded):
         return "No call was seen to change anything. If it only reads, give it a rule with `reads: true`."
+    if any(sql_arguments(call.args) for call in recorded):
+        return "It runs SQL. Record it with `--watch sqlite:///FILE`, or give it the building block `sql_statement`."
     if not looks:
         return "There was nowhere to look. Let the agent read the thing before it writes, or write the rule yourself."
     if any(look.kind == "watch" and look.changed for look in looks):

@@ -34,13 +34,17 @@ class Place:
     """Those of the last step."""
     is_field: bool = False
     """The last step is a fixed key."""
+    item: tuple[str, ...] = ()
+    """The steps to the item of a list that it is in, if the call neither made nor removed that."""
 
     @property
     def path(self) -> str:
         return path_of(self.steps)
 
     def step(self, part: Part, text: str, *by: Argument, is_field: bool = False) -> "Place":
-        return Place(part, (*self.steps, text), (*self.used, *by), by, is_field)
+        stays = part.is_item and text.startswith("{") and isinstance(part.old, dict) and isinstance(part.new, dict)
+        steps = (*self.steps, text)
+        return Place(part, steps, (*self.used, *by), by, is_field, steps if stays else self.item)
 
 
 def path_of(steps: tuple[str, ...]) -> str:
@@ -92,7 +96,9 @@ class Places:
 
     def _by_receipt(self, item: Part) -> str:
         sent = [str(one.value) for one in self._plain if identifier_kind(one.name) in _IDS]
-        for name, value in item.new.items() if item.old is MISSING else ():
+        fields = item.new.items() if item.old is MISSING else ()
+        # If `id` happens to equal `number`, each goes with its namesake in the receipt.
+        for name, value in sorted(fields, key=lambda one: not self._new_ids.get(str(one[1]), "").endswith(one[0])):
             is_own = identifier_kind(name) in _IDS and (name == item.keyed_by or not identified_nouns(name))
             if is_own and type(value) in (str, int) and str(value) in self._new_ids and str(value) not in sent:
                 return f"{{{cel(name)}: {self._new_ids[str(value)]}}}"
@@ -117,7 +123,10 @@ def _keys_of(item: Part, plain: list[Argument]) -> dict[str, Argument]:
     others = [other.value for other in item.parent.children if other is not item] if item.parent else []
     for path, argument in sorted(pairs, key=lambda pair: ("." not in pair[0], closeness(pair)), reverse=True):
         if is_key(path, argument) and all(at(other, path) != fields[path] for other in others):
-            return {path: argument}
+            # On a young server `id` may equal `number`, and then no call has shown which of them is meant.
+            twins = [name for name in _IDS if name in fields and is_same_key(fields[name], argument.value)]
+            is_certain = path not in twins or letters(path) == letters(argument.name)
+            return dict.fromkeys([path] if is_certain else twins, argument)
     is_whole = item.old is MISSING or item.new is MISSING
     pairs = [pair for pair in pairs if closeness(pair)[0] or (is_whole and "." not in pair[0] and pair[1].value != 1)]
     groups = [

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from effectcheck.authoring.learn.arguments import Frame, Key, dotted, for_each, list_of
 from effectcheck.authoring.learn.draft import Check, about, named
 from effectcheck.authoring.learn.effects import Effects
-from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings
+from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings, if_listed
 from effectcheck.authoring.learn.lines import label_of
 from effectcheck.authoring.learn.places import path_of
 from effectcheck.authoring.learn.recorded import Sight
@@ -35,7 +35,9 @@ class Change(NamedTuple):
     name: str
     old: Any
     new: Any
-    is_loss: bool = False
+    is_loss: bool
+    item: tuple[str, ...]
+    """As in `Place`."""
 
 
 class Others:
@@ -61,7 +63,8 @@ class Others:
             return
         for part in parts:
             if found := _path_to(part, one):
-                self.changes[found[0]].append(Change(one.sight, *found[1:]))
+                place = next(one.places.of[holder] for holder in part.upwards() if holder in one.places.of)
+                self.changes[found[0]].append(Change(one.sight, *found[1:], place.item))
         # A stamp stands still if two writes fall in one second.
         for part, place in one.places.of.items():
             is_recent = not part.children and not part.has_changed and is_clock(part, one.sight.call.entry.ended)
@@ -98,7 +101,7 @@ class Others:
                     check = f"(values_at({BEFORE}, {path}) == {cel(olds)} ? {check} : undecidable({cause}))"
             else:
                 continue
-            text = for_each(self._effects.reach(check), frames, self._given)
+            text = for_each(self._effects.reach(if_listed(changes[0].item, check)), frames, self._given)
             record = self._effects.record(text, self._effects.sights)
             words = about(changes[0].name, "is not in the state that this call sets")
             yield Check(text, record.note(is_active=False), not record.broken, words)
@@ -162,9 +165,8 @@ class Others:
                     if one.sight not in effects.with_argument(landing.key)
                     and any(p.steps == landing.steps and not is_empty(p.part.old) for p in one.places.of.values())
                 ]
-                text = effects.reach(
-                    f"{landing.frames[0].text} || values_at({AFTER}, {path}) == {earlier} || {earlier} == []"
-                )
+                is_kept = f"{landing.frames[0].text} || values_at({AFTER}, {path}) == {earlier} || {earlier} == []"
+                text = effects.reach(if_listed(landing.item, is_kept))
                 changes = self.changes.get((path, ()), [])
                 if (
                     sights

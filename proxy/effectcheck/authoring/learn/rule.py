@@ -9,7 +9,7 @@ from effectcheck.authoring.learn.arguments import Argument, Key, dotted, for_eac
 from effectcheck.authoring.learn.draft import Check, Draft, about, as_written, slug
 from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.files import source_of_files
-from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing
+from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, if_listed
 from effectcheck.authoring.learn.places import path_of, twins_of
 from effectcheck.authoring.learn.preserve import Others
 from effectcheck.authoring.learn.recorded import Sight, Tool
@@ -89,7 +89,7 @@ class _Rule:
         return self._draft([*expect, *self._unshown()], preserve, list(self._when()))
 
     def renaming(self, name: str) -> Draft | None:
-        """No look was taken at the new name. So the rule can only fail a thing that has kept its old one."""
+        """No look was taken at the new name. So the rule fails only a thing that has kept its old one."""
         effects, root = self._effects, root_of(self._call)
         is_a_name = identifier_kind(name) or self._call.inferred.verb in ("rename", "move")
         is_text = all(isinstance(argument.value, str) for _, argument in effects.arguments[name,])
@@ -102,10 +102,29 @@ class _Rule:
         if isinstance(self._sights[0].data("before"), dict):
             gone += effects.reach(f" || values_at({BEFORE}, [{cel(name)}]) == [{new}]")
         unseen = Check('undecidable("no look was taken at the new name")', "To verify it, observe the new name too.")
-        return self._draft(
-            [self._checked(gone, "It still has its old name."), unseen],
-            [],
-            [has(root, name), *self._when(pinning=False), *differs],
+        query = json.dumps(self._sights[0].query)
+        if can_look := len(olds) == 1 and json.dumps(hole(olds[0])) in query:
+            unseen = Check(self._arrived(new), "No recorded call was looked at under its new name, so this is untried.")
+        when = [has(root, name), *self._when(pinning=False), *differs]
+        draft = self._draft([self._checked(gone, "It still has its old name."), unseen], [], when)
+        if can_look:
+            at_new_name = json.loads(query.replace(json.dumps(hole(olds[0])), json.dumps(hole(new))))
+            draft.keys["observe"]["renamed"] = {"from": draft.source_name, **as_written(at_new_name)}
+        return draft
+
+    def _arrived(self, new: str) -> str:
+        """The thing is under its new name, where nothing was, and only the fields that held its name differ."""
+        sight, then, now = self._sights[0], f"data_in(before.{LOOK})", "data_in(after.renamed)"
+        old, names = sight.data("before"), [one.value for one in self._effects.each[0].sent.children]
+        same = f"{now} == {then}"
+        if isinstance(old, dict) and (
+            fields := [key for key in old if isinstance(old[key], str) and old[key] in names]
+        ):
+            same = f"{cel(fields)}.all(name, is_stored({new}, {now}, [name]))"
+            same += f" && side_effects({then}, {now}, {cel([[key] for key in fields])}) == []"
+        cause = cel("it is not under its new name just as it was")
+        return (
+            f"before.{LOOK}.exists && !before.renamed.exists && after.renamed.exists && {same} || undecidable({cause})"
         )
 
     def _draft(self, expect: list[Check], preserve: list[Check], when: list[str]) -> Draft:
@@ -141,7 +160,8 @@ class _Rule:
         return dict(json.loads(query))
 
     def _text(self, landing: Landing, condition: str = "") -> str:
-        return for_each(self._effects.reach(condition or landing.check), landing.frames, self._given)
+        check = if_listed(landing.item, condition) if condition else landing.check
+        return for_each(self._effects.reach(check), landing.frames, self._given)
 
     def _check(self, landing: Landing) -> Check:
         has_sides = landing.kind == "set" and not any(frame.variable for frame in landing.frames)
@@ -212,7 +232,7 @@ class _Rule:
             sent = holder.expression
             condition = f"{cel(names)}.all(name, !(name in {sent}) || is_stored({sent}[name], {AFTER}, {path}))"
             frames = [frame for frame in landing.frames if frame.key != argument.key]
-            text = for_each(self._effects.reach(condition), frames, self._given)
+            text = for_each(self._effects.reach(if_listed(landing.item, condition)), frames, self._given)
             note = "No call has sent these, but the thing has fields of their names."
             yield from [Check(text, note, otherwise=f"A value {_NOT_STORED}.")] * bool(names)
 
