@@ -6,8 +6,9 @@ cannot match, a stretch of calls at a time, and the rest are read.
 
 import re
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
+import msgspec
 from msgspec.structs import replace
 
 from effectcheck.core.records import Entry
@@ -21,7 +22,7 @@ Place = tuple[float, str]
 RUN_NAMED = "run IN (SELECT id FROM runs WHERE name = ?)"
 _PROBE_ROWS = 5000
 _STRETCH_ROWS = 20_000
-_READ_ROWS = 200
+_READ_ROWS = 500
 _MAX_PIECES = 8
 _UNINDEXED = {
     "reason = ?": "reason || '' = ?",
@@ -33,6 +34,31 @@ _UNINDEXED = {
 """Each term that has an index, in a form that cannot use it."""
 _FIRST_AND_LAST_STARTS = """SELECT (SELECT min(started) FROM calls WHERE run = runs.id),
     (SELECT max(started) FROM calls WHERE run = runs.id), id FROM runs WHERE name = ?"""
+
+
+class _Intent(msgspec.Struct):
+    id: str
+    tool: str
+    args: Any = None
+    touched: dict[str, str] = {}
+
+
+class _Verdict(msgspec.Struct):
+    summary: str
+    changes: Any = None
+    basis: str = "rule"
+
+
+class _Entry(msgspec.Struct):
+    """The fields that `subjects` reads."""
+
+    verdict: _Verdict
+    intent: Any = None
+    touched: dict[str, str] = {}
+    roots: dict[str, str] = {}
+
+
+_decode_intent, _decode_entry = msgspec.json.Decoder(_Intent).decode, msgspec.json.Decoder(_Entry).decode
 
 
 def condition_of(terms: dict[str, Any]) -> tuple[str, list[Any]]:
@@ -55,6 +81,11 @@ def terms_of(where: Filter) -> dict[str, Any]:
 
 async def find(session: Session, where: Filter, last_seen: Place | None, limit: int, newest_first: bool) -> list[Entry]:
     """The first `limit` beyond `last_seen`."""
+    return await rows.listed(session, (row[1:] for row in await _rows(session, where, last_seen, limit, newest_first)))
+
+
+async def _rows(session: Session, where: Filter, last_seen: Place | None, limit: int, newest_first: bool) -> list[Row]:
+    """Each has its place, its intent and its judgement."""
     beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
     terms = await _best_terms(session, where)
     name = terms.pop(RUN_NAMED, None)
@@ -83,7 +114,7 @@ async def find(session: Session, where: Filter, last_seen: Place | None, limit: 
                 break
             if not last_seen or far >= sign * last_seen[0]:
                 found = sorted(found + await select(run), key=itemgetter(0, 1), reverse=newest_first)[:limit]
-    return await rows.listed(session, (row[1:] for row in found))
+    return found
 
 
 async def sift(
@@ -99,9 +130,21 @@ async def sift(
             end, stretch = (edge, ""), replace(where, since=edge)
         elif not newest_first and (where.until is None or edge < where.until):
             end, stretch = (edge, ""), replace(where, until=edge)
-    read = await find(session, stretch, last_seen, _READ_ROWS, newest_first)
-    found = [entry for entry in read if subjects.matches(entry, where)]
-    return found, place_of(read[-1]) if len(read) == _READ_ROWS else end
+    read = await _rows(session, stretch, last_seen, _READ_ROWS, newest_first)
+    likely = await rows.listed(session, (row[1:] for row in read if _may_match(row[2], row[3], where)))
+    found = [entry for entry in likely if subjects.matches(entry, where)]
+    return found, (read[-1][0], read[-1][1]) if len(read) == _READ_ROWS else end
+
+
+def _may_match(intent: str | None, judgement: str | None, where: Filter) -> bool:
+    """From only the fields that a search looks in, since a word such as `status` is a key in every record."""
+    try:
+        entry = _decode_entry(judgement or "")
+        entry.intent = _decode_intent(intent or "")
+    except msgspec.DecodeError:  # a large record is not in its row
+        return True
+    is_named_by_evidence = not (entry.touched or entry.intent.touched) and entry.verdict.basis == "rule"
+    return is_named_by_evidence or subjects.matches(cast(Entry, entry), where)
 
 
 def place_of(entry: Entry) -> Place:
