@@ -338,3 +338,22 @@ a link that stays on the page:
 a click that shows nothing, while a notice fades:
   page: <button onclick="setTimeout(() => notice.remove(), 120)">Dead</button><p id=notice>Welcome back</p>
   steps: [[click, Dead, UNKNOWN no response]]
+
+a page that says that it saved, and keeps nothing:
+  page: <form onsubmit="reset(); this.append('Saved'); return false"><input aria-label=Note autofocus><button>Save</button></form>
+  steps:
+    - [enter, Note, Call Grace, UNKNOWN was emptied]
+    - [fill, Note, Call Ada, VERIFIED]
+    - [click, Save, UNKNOWN was emptied]
+
+a field that is rewritten when it is left:
+  page: <input aria-label=Count onchange="value = Math.min(value, 5)"><button>Dead</button>
+  steps:
+    - [fill, Count, "9", VERIFIED]
+    - [click, Dead, UNKNOWN rewrote "Count" as "5"]
+
+a page that keeps its clicks to itself:
+  page: >-
+    <script>for (const type of ["pointerdown", "click"])
+    addEventListener(type, event => event.stopImmediatePropagation(), true)</script><button>Go</button>
+  steps: [[click, Go, UNKNOWN hides its clicks]]

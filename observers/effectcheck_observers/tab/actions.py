@@ -27,6 +27,8 @@ def click_fault(before: Data, after: Data, plain: bool) -> str:
     if was["kind"] == "option" and plain:
         return step.refusal(submits=False) if now["checked"] else f"{name} is not selected."
     if not step.events("pointerdown", "click", on=id):
+        if after["focus"] == id != before["focus"]:
+            raise Undecidable(f"{name} took the focus, but the page hides its clicks")
         elsewhere = step.events("pointerdown")
         where = f"landed on {quoted(elsewhere[-1]['label'])}, and not on" if elsewhere else "did not reach"
         if step.is_still or not (elsewhere or step.writes or step.changed("url", "stored", "entries")):
@@ -70,7 +72,7 @@ def enter_fault(step: Step, id: str) -> str:
         return submit_fault(step, step.events("keydown")[-1], was)
     if fault := step.refusal(submits=True):
         return fault
-    step.doubt_complaints()
+    step.raise_doubts()
     if not step.responded:
         raise Undecidable("the text was entered, but the page shows no response to Enter")
     return ""
@@ -85,10 +87,10 @@ def submit_fault(step: Step, cause: Data, was: Data) -> str:
             return f"The form was not sent, since it is not valid. {'; '.join(reasons)}."
         if text := step.new_objection("error", "alert"):
             return f"The form was not sent. The page says {quoted(text)}."
-        step.doubt_complaints()
+        step.raise_doubts()
         if not step.requests:
             raise Undecidable(f"after {quoted(was['label'])} the form is as it was, and nothing was sent or stored")
-    step.doubt_complaints()
+    step.raise_doubts()
     for text in plain_errors(step.after):
         raise Undecidable(f"the page still says {quoted(text)}")
     if not step.responded and not (step.sent and not cause["form_kept"]):
@@ -104,7 +106,7 @@ def drag_fault(before: Data, after: Data) -> str:
         return fault
     if goal in was["within"] or goal not in _element(after, id)["within"]:
         raise Undecidable(f"{quoted(was['label'])} was not seen to move into its target")
-    step.doubt_complaints()
+    step.raise_doubts()
     return ""
 
 
@@ -127,7 +129,7 @@ def upload_fault(before: Data, after: Data, paths: list[Any]) -> str:
     if held != [names]:
         raise Undecidable("no field of the page was seen to take these files")
     if step and not (fault := step.refusal(submits=False)):
-        step.doubt_complaints()
+        step.raise_doubts()
     return fault if step else ""
 
 
@@ -173,12 +175,15 @@ def _toggle_fault(step: Step, was: Data, now: Data) -> str:
 def _response_fault(step: Step, was: Data, now: Data) -> str:
     if fault := step.refusal(submits=False):
         return fault
-    step.doubt_complaints()
+    step.raise_doubts()
     switched = now["connected"] and (was["states"] != now["states"] or was["checked"] != now["checked"])
     if switched or step.changed("theme"):
         return ""
     if not step.responded and not step.changed("entries"):
         raise Undecidable(f"the input reached {quoted(was['label'])}, but the page shows no response")
+    left, field = (_element(page, step.before["focus"]) for page in (step.before, step.after))
+    if not step.responded and step.changed("focus") and field.get("value") not in (left.get("value"), "", None):
+        raise Undecidable(f"the page rewrote {quoted(field['label'])} as {quoted(field['value'])} when it was left")
     # A form need not be a <form>, and its objection may be in any language.
     kept = not (step.requests or step.changed("url", "stored", "entries"))
     if kept and was["kind"] in ("button", "text") and _follows_typing(step.before, was):
@@ -204,7 +209,7 @@ def _arrival_fault(step: Step, was: Data, *, submits: bool) -> str:
         raise Undecidable("the next page asks for a password")
     if was["kind"] == "link" and not step.writes and not after["redirected"]:
         return ""
-    step.doubt_complaints()
+    step.raise_doubts()
     if came_back or not step.changed("text", "stored"):
         raise Undecidable("the same page came back, with no sign that the site took the action")
     return ""

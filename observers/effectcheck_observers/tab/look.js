@@ -186,6 +186,7 @@
       return Object.entries(home[name]).sort();
     } catch {}
   });
+  const words = pieces.join(" ").toLowerCase();
   const [arrival] = home.performance.getEntriesByType("navigation");
   const page = {
     document: log.id,
@@ -209,6 +210,7 @@
     elements: Object.fromEntries([...log.watched].map(([id, watched]) => [id, describe(watched)])),
     events: [...log.events.values()].map(({seen, form, entered}) => ({
       ...seen,
+      echoed: words.includes(squeeze(seen.value).toLowerCase()),
       form_kept: Boolean(form) && isShown(form) && digest(fieldsOf(form).map(entry)) === entered,
     })),
     count: log.count,

@@ -127,7 +127,8 @@ class Step:
         before, after = (Counter(map(json.dumps, page[part])) for page in (self.before, self.after))
         return [json.loads(item) for item in after - before]
 
-    def doubt_complaints(self) -> None:
+    def raise_doubts(self) -> None:
+        """Raises `Undecidable` at any sign that the page did not take the action."""
         errors = [text for mark, text in self.new("marked") if mark == "error" and any(map(str.isalpha, text))]
         for text in [*(text for text in self.new("complaints") if not self._is_echo(text)), *errors]:
             raise Undecidable(f"the page now says {quoted(text)}")
@@ -135,6 +136,18 @@ class Step:
             raise Undecidable(f"the page is not done, and says {quoted(text)}")
         for label in self.new("invalid"):
             raise Undecidable(f"the page now marks {quoted(label)} as invalid")
+        emptied = self._emptied()
+        kept = self.requests or self.changed("url", "stored") or any(each["echoed"] for each in emptied)
+        if emptied and not kept:
+            raise Undecidable(f"{quoted(emptied[0]['label'])} was emptied, but its text was not sent, stored or shown")
+
+    def _emptied(self) -> list[Data]:
+        """The last input into each field that has just lost its text."""
+        fields, new = self.after["elements"], self.events("input")
+        empty = {id for id, now in fields.items() if now["kind"] == "text" and now.get("value") == ""}
+        had_text = {id for id, was in self.before["elements"].items() if was.get("value")}
+        typed = (event for event in self.after["events"] if event["type"] == "input" and event.get("value"))
+        return [event for event in typed if (empty if event in new else empty & had_text).intersection(event["on"])]
 
     def new_objection(self, *marks: str) -> str:
         """A new text that can only mean that the page turned the action down."""
