@@ -28,7 +28,9 @@ class Answer(NamedTuple):
 def add_options(parser: argparse.ArgumentParser, *more_settings: str) -> None:
     add_settings(parser, "run", "ledger", "watch", *more_settings)
     parser.add_argument(
-        "--strict", action="store_true", help="Also require that failed writes are repaired, and the record is whole."
+        "--strict",
+        action="store_true",
+        help="Also require that failed writes are repaired, and that the ledger has no gaps.",
     )
     parser.add_argument(
         "--wait", type=_duration, default=0, metavar="TIME", help="How long to wait for writes that are unfinished."

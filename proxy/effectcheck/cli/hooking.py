@@ -47,7 +47,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     asking.add_options(parser, "mode")
     parser.add_argument(
-        "--max-blocks", type=int, default=MAX_BLOCKS, metavar="N", help=f"When to give up. Default: {MAX_BLOCKS}."
+        "--max-blocks",
+        type=int,
+        default=MAX_BLOCKS,
+        metavar="N",
+        help=f"How many times in a row `stop` holds the agent back. Default: {MAX_BLOCKS}.",
     )
 
 

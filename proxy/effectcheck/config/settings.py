@@ -48,23 +48,25 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
 
     watch: Annotated[
         list[str],
-        doc("Compare this whole around every write: a folder, sqlite:///FILE or postgresql://...", "PLACE"),
+        doc(
+            "List all that each write changes in this folder, sqlite:///FILE or postgresql:// URL. Repeatable.", "PLACE"
+        ),
     ] = []
 
     infer: Annotated[bool, doc("Look for the effect of a write that no rule covers. Default: true.")] = True
     infer_looks: Annotated[
-        int, Meta(ge=1, le=16), doc("The most looks before such a write, and after it. Default: 3.", "COUNT")
+        int, Meta(ge=1, le=16), doc("How many looks to take before such a write, and after. Default: 3.", "COUNT")
     ] = 3
 
     budget: Annotated[Seconds, doc("The time for all the looks of one call. Default: 2s.", "TIME")] = Seconds(2)
     turn_wait: Annotated[
-        Seconds, doc("How long a call waits for one that has the turn on its subject. Default: 2s.", "TIME")
+        Seconds, doc("How long a write waits for an earlier one to the same thing. Default: 2s.", "TIME")
     ] = Seconds(2)
     follow_up: Annotated[
-        Seconds, doc("How long a pending or unanswered call is looked at again. Default: 30s.", "TIME")
+        Seconds, doc("How long to keep looking for the effect of a pending or unanswered call. Default: 30s.", "TIME")
     ] = Seconds(30)
     grace: Annotated[
-        Seconds, doc("How long open calls, and then a wrapped server, may take to end. Default: 20s.", "TIME")
+        Seconds, doc("How long calls, then a wrapped server, get to finish at shutdown. Default: 20s.", "TIME")
     ] = Seconds(20)
 
     ledger: Annotated[
@@ -107,7 +109,7 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True):
 
     log_format: Annotated[Literal["text", "json"], doc("The form of the log on stderr. Default: text.")] = "text"
     log_level: Annotated[
-        Literal["debug", "info", "warning", "error"], doc("The least that is logged. Default: info.")
+        Literal["debug", "info", "warning", "error"], doc("The lowest level that is logged. Default: info.")
     ] = "info"
     trace_values: Annotated[bool, doc("Put arguments, observed values and summaries in traces and logs.")] = False
 

@@ -1,6 +1,7 @@
-"""Observe every obligation of a run afresh, and say whether it is done.
+"""Check every obligation of a run afresh, and say whether the task is done.
 
-Exits with 0 for VERIFIED, 1 for FAILED or CONFLICT, and 3 for UNKNOWN. No proxy needs to be running.
+Exits with 0 for VERIFIED, 1 for FAILED or CONFLICT, 2 for a bad config or flag, and 3 for UNKNOWN.
+No proxy needs to be running, but give the gate the proxy's config, --run, --ledger and --watch.
 """
 
 import argparse

@@ -1,11 +1,11 @@
-"""Stand between an agent and a tool, and check each mutation.
+"""Stand between an agent and a tool, and check each write.
 
   effectcheck proxy [OPTIONS] -- COMMAND...                                   a stdio MCP server
   effectcheck proxy [OPTIONS] --upstream https://HOST/PATH                    a remote MCP server, served on stdio
   effectcheck proxy [OPTIONS] --listen HOST:PORT --upstream http://HOST:PORT  MCP or any HTTP API
   effectcheck proxy [OPTIONS] --listen HOST:PORT --upstream grpc://HOST:PORT  any gRPC service
 
-Each option but those for a remote server is also a config key, and a variable such as EFFECTCHECK_MODE.
+Except for those for a remote server, each option is also a config key and a variable, such as EFFECTCHECK_MODE.
 """
 
 import argparse

@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "action", nargs="?", choices=["open", "close"], metavar="open|close", help="What to do with the run."
     )
-    parser.add_argument("id", nargs="?", metavar="ID", help="The run's name. For `open`, the default is a proxy's.")
+    parser.add_argument("id", nargs="?", metavar="ID", help="The run's name. `open` defaults to --run.")
     add_settings(parser, "ledger", "run", "watch")
     parser.add_argument(
         "--limit", type=tables.limit, metavar="N", help=f"Only the latest N. Default: {_TABLE_ROWS}, or all in JSON."
