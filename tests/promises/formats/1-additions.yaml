@@ -12,6 +12,7 @@ sources:
   cache: {kind: redis, url: "redis://127.0.0.1:6379/0", username: reader, password: example}
   notes: {kind: mcp, argv: [notes-mcp], cwd: ., env: {NOTES_DIR: notes}, reads: [titles]}
   remote-notes: {kind: mcp, url: "http://127.0.0.1:9000/mcp", headers: {X-Team: blue}}
+  browser: {kind: tab}
 packs: {tickets: 1-pack.yaml}
 rules:
   - name: save
@@ -33,3 +34,7 @@ rules:
     match: {tool: export}
     observe: {report: {from: work, path: report.csv, delimiter: ";", header_line: 2}}
     expect: [size(after.report.csv) > 0]
+  - name: open
+    match: {tool: new_page}
+    observe: {tab: {from: browser, page: 1}}
+    expect: [after.tab.url == args.url]
