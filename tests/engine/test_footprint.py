@@ -301,7 +301,9 @@ def test_a_place_is_one_source_and_one_subject_under_any_name(tmp_path):
         (UNTOUCHED, ["."], "it asks about the changes of work, which is not watched"),
         (UNTOUCHED.replace('== "work"', 'in ["wrok"]'), ["."], "the changes of wrok"),
         ("", ["no-such-folder"], "no-such-folder is not a folder"),
-        ("", ["mysql://127.0.0.1/shop"], "--watch"),
+        ("", ["oracle://127.0.0.1/shop"], "--watch"),
+        ("", ["mysql://127.0.0.1/shop"], "MySQL database cannot be compared whole"),
+        ("watch: [db]\nsources: {db: {kind: sql, url: 'mysql://127.0.0.1/shop'}}", [], "cannot be compared whole"),
     ],
 )
 def test_a_watch_that_cannot_work_is_a_config_error(tmp_path, config, places, cause):

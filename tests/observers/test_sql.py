@@ -356,7 +356,7 @@ def test_call_data_cannot_fill_the_query(tmp_path):
     assert "call data may not fill it" in done.stderr
 
 
-@pytest.mark.parametrize("url", ["app.db", "mysql://db/x", "sqlite:///:memory:", "sqlite:///a.db?mode=rwc"])
+@pytest.mark.parametrize("url", ["app.db", "oracle://db/x", "sqlite:///:memory:", "sqlite:///a.db?mode=rwc"])
 def test_a_url_that_names_no_database_is_refused(url, tmp_path):
     with pytest.raises(ValueError, match=r"sqlite:///app\.db"):
         SqlObserver(SqlSource(url), tmp_path)

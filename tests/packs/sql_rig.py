@@ -1,6 +1,7 @@
-"""The two databases behind one face, each with its real MCP server and an honest reference."""
+"""The databases behind one face, each with its real MCP server and an honest reference."""
 
 import asyncio
+import re
 import sqlite3
 import sys
 from contextlib import closing, contextmanager
@@ -9,6 +10,8 @@ from typing import Literal
 
 import asyncpg
 import msgspec
+import pymysql
+from pymysql.constants import CLIENT
 from ruamel.yaml import YAML
 
 from tests.support import cases, install
@@ -151,6 +154,53 @@ class PostgresDatabase(Database):
 
     def _wait(self, work):
         return self._loop.run_until_complete(work)
+
+
+class MySqlDatabase(Database):
+    """Its real server is mysql-mcp-server, with a login that has every privilege on one database."""
+
+    tool, argument, key = "execute_sql", "query", "INTEGER AUTO_INCREMENT PRIMARY KEY"
+    password = "open/sesame@4711"
+
+    def __init__(self, port):
+        self.port = port
+        self._connection = pymysql.connect(
+            host="127.0.0.1", port=port, user="root", autocommit=True, client_flag=CLIENT.MULTI_STATEMENTS
+        )
+        self.run(f"""CREATE USER IF NOT EXISTS app@localhost IDENTIFIED BY '{self.password}';
+            GRANT ALL ON shop.* TO app@localhost; GRANT ALL ON other.* TO app@localhost""")
+        self.clear()
+
+    def close(self):
+        self._connection.close()
+
+    def launch(self, real=True):
+        place = {"MYSQL_HOST": "127.0.0.1", "MYSQL_PORT": str(self.port), "MYSQL_DATABASE": "shop"}
+        program = install.venv("mysql-mcp-server==0.4.4") / "bin" / "mysql_mcp_server"
+        return [program], {**place, "MYSQL_USER": "app", "MYSQL_PASSWORD": self.password}
+
+    def clear(self):
+        self.run("""SET foreign_key_checks = 0; DROP DATABASE IF EXISTS other; DROP DATABASE IF EXISTS shop;
+            SET foreign_key_checks = 1; CREATE DATABASE shop CHARSET utf8mb4; USE shop""")
+
+    def run(self, script):
+        with self._connection.cursor() as cursor:
+            cursor.execute(script)
+            while cursor.nextset():
+                pass
+
+    def rows(self, query):
+        with self._connection.cursor() as cursor:
+            cursor.execute(query)
+            return list(cursor.fetchall())
+
+    def dump(self):
+        """All that the database holds, read without the code under test."""
+        tables = self.rows("""SELECT CONCAT(table_schema, '.`', REPLACE(table_name, '`', '``'), '`')
+            FROM information_schema.tables WHERE table_schema IN ('shop', 'other') AND table_type = 'BASE TABLE'""")
+        created = {name: self.rows(f"SHOW CREATE TABLE {name}")[0][1] for (name,) in tables}
+        shapes = {name: re.sub(r" AUTO_INCREMENT=\d+", "", text) for name, text in created.items()}
+        return shapes, {name: sorted(map(repr, self.rows(f"SELECT * FROM {name}"))) for name in created}
 
 
 class Variant(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):

@@ -1,5 +1,6 @@
 """Real servers that more than one group of tests starts."""
 
+import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,4 +35,16 @@ def redis(folder: Path, *options: str) -> Iterator[int]:
     with background(
         [program, "--bind", "127.0.0.1", "--port", str(port), "--save", "", *options], port=port, cwd=folder
     ):
+        yield port
+
+
+@contextmanager
+def mysql(folder: Path) -> Iterator[int]:
+    """Gives its port. `root` has no password."""
+    program, port = install.conda("mysql-server=8.4.2", provides="mysqld") / "bin" / "mysqld", free_port()
+    quick = ["--innodb-flush-method=nosync", "--skip-innodb-doublewrite", "--innodb-redo-log-capacity=8M"]
+    argv = [program, "--no-defaults", f"--user={getpass.getuser()}", f"--datadir={folder / 'data'}", *quick]
+    install.run(*argv, "--initialize-insecure")
+    local = ["--bind-address=127.0.0.1", f"--port={port}", "--socket=mysql.sock", "--mysqlx=OFF", "--sync-binlog=0"]
+    with background([*argv, *local, "--performance-schema=OFF"], port=port):
         yield port

@@ -1,4 +1,4 @@
-"""Reads SQLite or PostgreSQL, on a read-only connection of the proxy's own.
+"""Reads SQLite, PostgreSQL or MySQL, on a read-only connection of the proxy's own.
 
 A look either runs a query that the config wrote, or serves the block `sql_statement`. For that block, each look
 reads the `state` of the tables that the statement writes. The look before also works out, on the same snapshot, the
@@ -23,6 +23,7 @@ from effectcheck_observers.file.traits import lost_traits
 from effectcheck_observers.sql.database import CannotLook, Database
 
 _POSTGRES_URL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
+_MYSQL_URL = re.compile(r"(?:mysql|mariadb)(?:\+\w+)?://")
 
 
 class SqlSource(Struct):
@@ -44,8 +45,10 @@ def sql_only_reads(statement: str, dialect: str) -> bool:
         from effectcheck_observers.sql.sqlite.look import only_reads
     elif dialect == "postgres":
         from effectcheck_observers.sql.postgres.reads import only_reads
+    elif dialect == "mysql":
+        from effectcheck_observers.sql.mysql.purity import only_reads
     else:
-        raise Undecidable('the dialect for sql_only_reads() must be "sqlite" or "postgres"')
+        raise Undecidable('the dialect for sql_only_reads() must be "sqlite", "postgres" or "mysql"')
     return only_reads(statement)
 
 
@@ -71,8 +74,12 @@ class SqlObserver(Observer):
             from effectcheck_observers.sql.postgres import Postgres
 
             return Postgres(url)
+        if _MYSQL_URL.match(url):
+            from effectcheck_observers.sql.mysql import MySql
+
+            return MySql(url)
         if not url.startswith("sqlite:///"):
-            raise ValueError("url names no database; write sqlite:///app.db or postgresql://USER@HOST/NAME")
+            raise ValueError("url names no database; write sqlite:///app.db, postgresql://... or mysql://...")
         path = url.removeprefix("sqlite:///")
         if path in ("", ":memory:") or "?" in path or "\0" in path:
             raise ValueError("url names no file; write a path with no options, as in sqlite:///app.db")
@@ -97,6 +104,10 @@ class SqlObserver(Observer):
         except CannotLook as error:
             return Unavailable(str(error))
         return Found({"rows": rows}) if rows else Absent("no row matches", {"rows": []})
+
+    @property
+    def why_not_watched(self) -> str:
+        return "a MySQL database cannot be compared whole" if _MYSQL_URL.match(getattr(self.source, "url", "")) else ""
 
     def whole_subject(self) -> Subject:
         return self.database.subject

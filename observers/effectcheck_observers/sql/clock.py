@@ -18,7 +18,7 @@ class ClockUse:
     def __init__(self, write: Write, columns: Sequence[str], clocks: Finder) -> None:
         """`columns` are those of the table, and `clocks` finds the tokens that read the time."""
         self._write = write
-        values = _new_values(write, columns) if any(map(clocks, write.expressions)) else []
+        values = new_values(write, columns) if any(map(clocks, write.expressions)) else []
         timed = [a for a in values if clocks(a.value) and not has_subquery(a.value)]
         distinct = {(a.column, text(a.value)): a for a in timed}
         timed = timed if len(distinct) <= _MAX_TIMESTAMPS else []
@@ -37,7 +37,7 @@ class ClockUse:
         return any(names(tokens) & self.columns for tokens in (*others, rest))
 
 
-def _new_values(write: Write, columns: Sequence[str]) -> list[Assignment]:
+def new_values(write: Write, columns: Sequence[str]) -> list[Assignment]:
     """Each expression whose value goes straight into a column."""
     if write.verb != "insert":
         return write.assignments

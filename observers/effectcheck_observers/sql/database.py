@@ -1,4 +1,4 @@
-"""What the two kinds of database have in common."""
+"""What the kinds of database have in common."""
 
 import time
 from collections.abc import Mapping

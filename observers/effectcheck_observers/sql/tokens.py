@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from effectcheck import Undecidable
 
-Dialect = Literal["sqlite", "postgres"]
+Dialect = Literal["sqlite", "mysql", "postgres"]
 
 _LETTER = r"A-Za-z_\x80-\U0010ffff"
 _SHARED = rf"(?P<word>[{_LETTER}][{_LETTER}0-9$]*)|(?P<number>\.?[0-9][0-9A-Za-z_.]*)|(?P<symbol>::|.)"
@@ -22,6 +22,14 @@ _TOKEN = {
     "sqlite": regex.compile(
         r"(?P<space>[ \t\n\f\r\ufeff]+|--[^\n]*|/\*.*?(?:\*/|\Z))|(?P<string>[xX]?'(?:[^']++|'')*+')"
         rf"""|(?P<name>"(?:[^"]++|"")*+"|`(?:[^`]++|``)*+`|\[[^\]]*\])|{_SHARED}""",
+        regex.DOTALL,
+    ),
+    # MySQL runs what is in a comment that starts with `!`, and obeys one that starts with `+`.
+    "mysql": regex.compile(
+        r"(?P<space>[ \t\n\f\r\v]+|(?:#|--(?=[\x00-\x20\x7f]|\Z))[^\n\x00]*|/\*(?![!+]|M!).*?\*/)|(?P<unreadable>/\*)"
+        r"""|(?P<string>'(?:[^'\\]++|\\.|'')*+'|"(?:[^"\\]++|\\.|"")*+")|(?P<name>`(?:[^`]++|``)*+`)"""
+        rf"|(?P<number>[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?(?![{_LETTER}0-9$]))"
+        rf"|(?P<word>[{_LETTER}0-9$]+)|(?P<symbol>.)",
         regex.DOTALL,
     ),
     "postgres": regex.compile(
@@ -93,13 +101,15 @@ def _value(kind: str, written: str, dialect: Dialect) -> str:
         written = written[1:-1].replace(written[-1] * 2, written[-1])
     if kind == "word" or dialect == "sqlite":
         written = fold(written)
+    if dialect == "mysql":
+        return written.lower()
     if dialect == "postgres":
         return written.encode(errors="replace")[:_POSTGRES_NAME_BYTES].decode(errors="ignore")
     return written
 
 
 def fold(name: str) -> str:
-    """Both databases ignore the case of ASCII letters only."""
+    """SQLite and PostgreSQL ignore the case of ASCII letters only."""
     return name.translate(_ASCII_LOWER)
 
 

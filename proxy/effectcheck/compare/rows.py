@@ -39,7 +39,7 @@ def statement_fault(before: str, prediction: str, after: str) -> str:
         raise Undecidable("the statement matched nothing, yet something changed, perhaps by another writer")
     if doubts and not faults:
         raise Undecidable(doubts[0])
-    return " ".join(faults[:2])
+    return " ".join(faults[:2]) or predicted.loss
 
 
 def _table_fault(

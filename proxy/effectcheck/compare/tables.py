@@ -64,6 +64,8 @@ class Prediction(Struct, kw_only=True, omit_defaults=True):
     """Why another outcome could be right as well. A change that matches is then VERIFIED, and all else UNKNOWN."""
     unknown: str = ""
     """Why no outcome would show that the statement had its effect."""
+    loss: str = ""
+    """How the database will store something other than what was sent. It is a fault even if all is as predicted."""
     side_effects: list[str] = []
     """What the database does besides, or leaves undone, as sentences. They may hold observed values."""
 

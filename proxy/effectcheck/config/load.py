@@ -115,6 +115,7 @@ def _watching(
     watch.check_names(reader, sources, config.sources)
     keys = watch.keys_of_places(reader, [place for place in places if place not in sources], config.sources)
     placed = [read_source(reader, name, entry) for name, entry in keys.items()]
+    watch.check_names(reader, [*keys], dict(zip(keys, placed, strict=True)))
     reader.check()
     named = [config.sources[name] for name in [*names, *sources]]
     return structs.replace(

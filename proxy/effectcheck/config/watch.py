@@ -35,6 +35,8 @@ def check_names(reader: Reader, names: Sequence[str], sources: Mapping[str, Sour
         elif not issubclass(sources[name].plugin, Watchable):
             cause = f"a {sources[name].kind} source cannot be compared whole"
             reader.report(("watch", index), cause, "watch a `file` or `sql` source")
+        elif cause := getattr(sources[name].observer, "why_not_watched", ""):
+            reader.report(("watch", index), cause, "watch a folder, SQLite or PostgreSQL")
 
 
 def report_unwatched(reader: Reader, section: str, items: Sequence[Rule | Obligation], watched: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import quote
 
 from effectcheck.config.cel.expression import Language
 from effectcheck.config.cel.values import Unseen
@@ -39,7 +40,11 @@ def setting(server: dict[str, Any], names: str | list[Any], default: Any) -> Any
     return next((values[-1] for values in given if values and values[-1]), default)
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {"setting": setting, "settings": settings}
+def in_url(text: str) -> str:
+    return quote(text, safe="")
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {"setting": setting, "settings": settings, "in_url": in_url}
 
 
 class Locator:
