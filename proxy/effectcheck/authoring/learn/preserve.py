@@ -17,8 +17,8 @@ from effectcheck.authoring.quoting import cel, maybe
 from effectcheck.compare.field_names import holds_a_secret, moves_with_each_write
 from effectcheck.compare.how import MISSING
 from effectcheck.compare.inferred.parts import Part
-from effectcheck.compare.inferred.side_effects import is_clock
 from effectcheck.compare.inferred.terms import is_empty
+from effectcheck.compare.inferred.upkeep import is_clock
 from effectcheck.compare.likeness import as_time
 from effectcheck.compare.stored import is_loss, name_of, other_changes, shown_at
 from effectcheck.core.actions import Action, stem

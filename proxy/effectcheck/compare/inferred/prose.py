@@ -63,9 +63,7 @@ def compare_prose(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison:
 
 
 def _is_a_value(field: Field, sent: Sent, aim: Aim) -> bool:
-    schema = sent.parameters.get(field.path)
-    is_default = isinstance(schema, dict) and schema.get("default", MISSING) == field.value
-    return field.path not in aim.address | aim.filters and field.value is not None and not is_default
+    return field.path not in aim.address | aim.filters and field.value not in (None, sent.default(field))
 
 
 def _is_the_value(value: Any, before: Any, after: Any, sent: Sent) -> bool:

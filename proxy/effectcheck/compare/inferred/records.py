@@ -6,8 +6,8 @@ from effectcheck.compare.field_names import is_servers_own
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.removals import Removal
-from effectcheck.compare.inferred.side_effects import SideEffects, described, is_clock, may_be_cut_short
-from effectcheck.compare.inferred.states import state_of
+from effectcheck.compare.inferred.side_effects import SideEffects, described, may_be_cut_short
+from effectcheck.compare.inferred.states import has_ended, has_failed, state_of
 from effectcheck.compare.inferred.terms import (
     Aim,
     Comparison,
@@ -22,6 +22,7 @@ from effectcheck.compare.inferred.terms import (
     shown,
 )
 from effectcheck.compare.inferred.things import Certainty, Finder, Thing, way_to
+from effectcheck.compare.inferred.upkeep import is_clock, was_made_earlier
 from effectcheck.compare.inferred.values import Values
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, identified_nouns, identifier_kind, nouns_in
@@ -56,8 +57,8 @@ class _Records:
         self._stale: list[Remark] = []
         """What is wrong, if nothing at all has changed."""
         self._gaps: list[Field] = []
-        self._is_whole = True
-        """Whether each record is shown to be there."""
+        self._is_whole = "and" not in sent.wording.words
+        """Whether each record is shown to be there. Of a tool that does two things, only one is looked for."""
         self._is_fresh = False
 
     def conclude(self) -> Comparison:
@@ -69,6 +70,8 @@ class _Records:
         others = SideEffects(self._sent, self._aim, self._things, self._written)
         for part in self._differences if self._things else ():
             others.consider(part)
+        for thing in self._things:
+            others.consider_order(thing)
         if self._action is Action.OTHER and not self._is_whole:  # to take something away may be its job
             others.losses, others.possible_losses = [], []
         if (faults := self._faults + others.losses) and not self._aim.may_lag:
@@ -124,6 +127,8 @@ class _Records:
         part, is_about = thing.part, self._finder.is_about(thing.part, fields)
         values = Values(self._sent, self._aim, thing, self._finder.nouns_of(part), is_about=is_about)
         values.compare(fields)
+        if is_empty(part.old) and self._action in (Action.CREATE, Action.ADD) and part in self._things:
+            self._is_whole = False  # one new thing does not stand for two records
         self._note(part, values.places)
         self._written |= values.written | ({part} if part.is_new else set())
         self._faults += values.faults
@@ -146,17 +151,23 @@ class _Records:
             self._stale += [] if self._stale else [self._unchanged()]
 
     def _has_something_to_show(self, thing: Thing, values: Values, has_state: bool | None) -> bool:
-        if has_state:
+        if has_state or (self._action is Action.MARK and has_ended(thing.part)):
             return False
         if self._action is Action.SET:
             return any(field.value is not None for field in values.gaps) and not values.proofs
         # To add what is there already does nothing to a set, or to a thing that goes by the name which was sent.
         is_a_look_alike = thing.certainty is Certainty.NAME and identifier_kind(thing.part.keyed_by) == "id"
-        lacks_some = not mentions(thing.part.new, [gap for gap in values.gaps if not self._sent.is_a_choice(gap)])
+        lacks_some = not mentions(thing.part.new, [gap for gap in values.gaps if not self._sent.choices(gap)])
         return is_a_look_alike or lacks_some or not self._sent.wording.verb.endswith(_IDEMPOTENT)
 
     def _can_prove(self, thing: Thing) -> bool:
+        if is_empty(thing.part.old) and has_failed(thing.part):
+            return False
+        if self._sent.wording.verb == "move" and thing.part.is_new and not any(p.is_gone for p in self._differences):
+            return False  # it may be a copy
         if thing.part.old is NOT_SEEN:  # only of a new thing is it known that it has lost nothing
+            if was_made_earlier(thing.part, self._sent.now):
+                return False
             is_update = self._sent.wording.verb in _UPDATING or self._action in (Action.MARK, Action.ADJUST)
             return self._sent.writes and not is_update and not self._sent.has_twin
         if thing.part.is_new and self._sent.wording.verb in _UPDATING and not self._aim.at_one_thing:
@@ -173,7 +184,9 @@ class _Records:
         if not state.holds and is_about:
             words = f"{self._aim.label} {'' if state.part.has_changed else 'still '}shows {state.part.name}"
             hidden = f"{self._aim.label} does not show the state that you asked for."
-            self._faults.append(Remark(f"{words} {shown(state.part.new)}.", hidden))
+            # Where something else has moved, the server may have taken the call in its own way.
+            is_sure = state.part.has_changed or not self._differences or self._aim.has_held
+            (self._faults if is_sure else self._doubts).append(Remark(f"{words} {shown(state.part.new)}.", hidden))
         return state.holds
 
     def _not_there(self, thing: Thing | None, fields: list[Field]) -> None:
@@ -187,6 +200,8 @@ class _Records:
                 self._faults.append(Remark(*[f"{aim.label} no longer finds it."] * 2))
             return
         if self._action in (Action.ADJUST, Action.MARK) and not aim.at_one_thing:
+            return
+        if self._finder.has_its_like(fields):
             return
         if aim.at_one_thing and is_empty(root.new) and aim.should_show(wording):
             self._stale.append(Remark(*[f"{aim.label} does not find it."] * 2))

@@ -9,6 +9,13 @@ from effectcheck.core.actions import identifier_kind, nouns_in
 from effectcheck.core.claims import leaves
 
 _INSTRUCTIONS = frozenset({"reason", "message", "comment", "note", "mode", "rev", "version", "sha"})
+_OF_A_PART = frozenset({"unlink", "detach", "unassign", "clear"})
+_FOR_GOOD = frozenset({"purge", "destroy", "erase"})
+
+
+def _is_a_tombstone(thing: Part) -> bool:
+    """Nothing is left of it but its id, and that it is deleted."""
+    return isinstance(thing.new, dict) and len(thing.new) <= 3 and len(thing.new) < len(thing.old)
 
 
 def _is_an_instruction(field: Field) -> bool:
@@ -84,10 +91,22 @@ class Removal:
         self.gaps = [field for field in left if str(field.value) not in values]
         state = None if thing.is_gone else state_of(thing, self._sent.wording)
         if thing.is_gone or (state and state.holds and state.part.has_changed):
-            self._accept([thing if thing.is_gone or not state else state.part])
-            self.is_whole = not self.gaps and not (thing.is_item and self._aim.has_more)
+            self._accept([thing if thing.is_gone or not state or _is_a_tombstone(thing) else state.part])
+            self.gaps += [field for field in self._fields if self._asks_for_more(field, is_gone=thing.is_gone)]
+            wording = self._sent.wording
+            # To take a thing out of another is not to destroy it, and to purge it is more than to mark it.
+            is_meant = wording.verb not in (_OF_A_PART if thing.is_gone else _FOR_GOOD)
+            is_meant &= "from" not in wording.words
+            self.is_whole = (is_meant or thing.is_item) and not self.gaps and not (thing.is_item and self._aim.has_more)
         elif not thing.has_changed and not self.gaps and not (state and state.holds):
             self.faults.append(Remark(*[f"{self._aim.label} still shows it."] * 2))
+
+    def _asks_for_more(self, field: Field, *, is_gone: bool) -> bool:
+        """As `cascade` does. To be gone is enough for one such as `permanent`."""
+        if field.value is not True or self._sent.default(field) is True:
+            return False
+        is_for_good = field.name.lower().startswith(("force", "hard", "perma", "purge"))
+        return not is_gone if is_for_good else not self._sent.only_permits(field)
 
     def _of_parts(self, holder: Part, left: list[Field], nouns: frozenset[str]) -> None:
         """It removes items or entries from a thing, or empties the field that the tool's name has."""
@@ -131,12 +150,12 @@ class Removal:
         return all(part.old.get(field.name) == field.value for field in left)
 
     def _accept(self, parts: list[Part]) -> None:
-        """Along with a thing go the items of other lists that refer to it."""
+        """Along with a thing go the links to it. An item with an id of its own is more than a link."""
         self.written.update(parts)
         for thing in (part for part in parts if isinstance(part.old, dict)):
             keys = [value for name, value in thing.old.items() if name in (thing.keyed_by, "id") and is_key(value)]
             nouns = self._finder.nouns_of(thing) | {"parent"}
-            for part in self._gone:
+            for part in (one for one in self._gone if not (isinstance(one.old, dict) and "id" in one.old)):
                 fields = part.old.items() if isinstance(part.old, dict) else [(part.name, part.old)]
                 refers = (name for name, value in fields if value in keys and name != part.keyed_by)
                 is_elsewhere = part.parent is not thing.parent

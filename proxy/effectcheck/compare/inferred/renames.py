@@ -3,8 +3,9 @@
 from typing import Any
 
 from effectcheck.compare.inferred.parts import Part
-from effectcheck.compare.inferred.side_effects import SideEffects, is_clock, may_be_cut_short
+from effectcheck.compare.inferred.side_effects import SideEffects, may_be_cut_short
 from effectcheck.compare.inferred.terms import Aim, Comparison, Field, Grade, Remark, Sent, fields_of, shown
+from effectcheck.compare.inferred.upkeep import is_clock
 from effectcheck.core.actions import nouns_in
 from effectcheck.core.tool_names import words_in
 

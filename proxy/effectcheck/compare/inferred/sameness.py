@@ -1,6 +1,8 @@
 """When a value that is seen counts as the one that was sent. With no rule to go by, this is strict."""
 
 import re
+from collections.abc import Collection
+from math import hypot
 from typing import Any
 
 from effectcheck.compare.inferred.parts import Part
@@ -10,6 +12,8 @@ from effectcheck.core.actions import Action, Wording
 
 SAME, SIMILAR, OTHER = Likeness
 ADDING = (Action.CREATE, Action.ADD, Action.ADJUST)
+
+_STAND_INS = frozenset({"me", "self", "none", "null", "auto", "default", "now", "today", "latest"})
 
 
 def is_appended(old: Any, sent: Any, new: Any, verb: str) -> bool:
@@ -44,9 +48,27 @@ def _is_reworded(sent: Any, seen: Any) -> bool:
 
 def is_other_form(sent: Any, seen: Any) -> bool:
     """A server may turn `tomorrow` into a date, a name into an id, or a level into its word."""
+    if isinstance(sent, str) and sent.lower().lstrip("@") in _STAND_INS:
+        return True
     if is_empty(seen) or is_empty(sent) or isinstance(sent, dict | list):
         return False
     if as_number(sent) is not None and as_number(seen) is not None:
         return False
     is_in_words = as_time(seen) is not None and as_time(sent) is None
     return is_in_words or (isinstance(sent, str) != isinstance(seen, str) and not isinstance(seen, dict | list))
+
+
+def may_be_reworked(sent: Any, seen: Any, choices: Collection[Any]) -> bool:
+    """Whether a server may have made this of the value on purpose. `choices` are those that the tool offers."""
+    if isinstance(sent, list) and isinstance(seen, list) and len(sent) == 1 and isinstance(sent[0], str):
+        return [word.strip() for word in sent[0].split(",")] == seen
+    if isinstance(sent, str) and isinstance(seen, str) and sent and seen:
+        is_a_reference = " " not in seen and any(map(str.isdigit, seen)) and not any(map(str.isdigit, sent))
+        is_parsed = sent.startswith(f"{seen} ") and re.search(r"\s[#@+!]\w", sent[len(seen) :]) is not None
+        return sent in seen or is_a_reference or is_parsed or (bool(choices) and seen not in choices)
+    pairs = list(zip(sent, seen, strict=False)) if isinstance(sent, list) and isinstance(seen, list) else [(sent, seen)]
+    if not pairs or not all(type(one) in (int, float) for pair in pairs for one in pair):
+        return False
+    if len(pairs) > 1:  # a vector, made to have a length of one
+        return all(type(one) in (int, float) and abs(one) <= 1 for one in seen) and abs(hypot(*seen) - 1) < 1e-3
+    return pairs[0][1] in (-pairs[0][0], 100 * pairs[0][0], 1000 * pairs[0][0])  # another sign or unit

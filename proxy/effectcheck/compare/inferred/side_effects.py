@@ -2,40 +2,25 @@
 
 import re
 from collections.abc import Collection
-from datetime import UTC
 
 from effectcheck.compare.answers import PAGE_SIZES
-from effectcheck.compare.field_names import is_servers_own, moves_with_each_write
+from effectcheck.compare.field_names import is_servers_own, is_unordered
+from effectcheck.compare.how import MISSING
 from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.places import is_akin
 from effectcheck.compare.inferred.states import is_state_field, stems_of
-from effectcheck.compare.inferred.terms import Aim, Remark, Sent, is_empty, shown
+from effectcheck.compare.inferred.terms import Aim, Remark, Sent, is_empty, is_key, shown
 from effectcheck.compare.inferred.things import is_a_thing
-from effectcheck.compare.likeness import as_time, letters
-from effectcheck.core.actions import Action, identifier_kind, nouns_in, stem
+from effectcheck.compare.inferred.upkeep import differ_only_in_figures, goes_with_a_state, is_a_log_entry, is_counter
+from effectcheck.compare.likeness import letters
+from effectcheck.core.actions import Action, identifier_kind, nouns_in, stem, wording_of
 from effectcheck.core.claims import leaves
 from effectcheck.core.tool_names import word_set, words_in
 
-_OF_THE_READ = word_set("took elapsed delta age uptime")
-_COUNT_UP = word_set("version revision seq sequence")
-_MEASURES = word_set("count num size length len bytes characters chars")
-_FIGURE = re.compile(r"[0-9]+(?:\.[0-9]+)?")
-_REPLACING = ("put", "replace")
-"""What these leave out may lawfully go."""
-_CLOCK_SECONDS = 120
-_WIDEST_ZONE_SECONDS = 14 * 3600
+_REPLACING = word_set("put replace set upsert save write store")
+"""What these leave out of a whole thing may lawfully go."""
+_MADE_OF_A_TEXT = word_set("slug url uri link html full path rendered")
 _SOMETHING_ELSE = "Something else was changed or lost."
-
-
-def is_clock(part: Part, now: float) -> bool:
-    """A field that each write moves, or one that has become the present time."""
-    if moves_with_each_write(part.name):
-        return not part.is_gone
-    if time := as_time(part.new):
-        gap = abs(time.replace(tzinfo=time.tzinfo or UTC).timestamp() - now)
-        if time.tzinfo is None and gap <= _WIDEST_ZONE_SECONDS:  # it is in the server's own zone
-            gap = min(gap % 1800, -gap % 1800)
-        return gap < _CLOCK_SECONDS and len(part.new) > len("2000-01-01")
-    return type(part.new) in (int, float) and any(abs(part.new / 1000**n - now) < _CLOCK_SECONDS for n in range(4))
 
 
 def may_be_cut_short(items: Part, aim: Aim) -> bool:
@@ -57,7 +42,10 @@ def described(part: Part) -> str:
 
 
 class SideEffects:
-    """`things` are what the call wrote, and `written` the parts that it accounts for."""
+    """`things` are what the call wrote, and `written` the parts that it accounts for.
+
+    A difference is harmless only if it surely follows from the call, and a loss only if it hardly can.
+    """
 
     def __init__(self, sent: Sent, aim: Aim, things: Collection[Part], written: Collection[Part]) -> None:
         self.losses: list[Remark] = []
@@ -74,49 +62,60 @@ class SideEffects:
         """They went along with their one thing."""
         self._is_in_a_list = all(any(one.is_item for one in thing.upwards()) for thing in things)
         self._lists = {part.parent for part in written if part.is_item and part.is_new}
-        texts = [value for _, value in leaves(sent.args) if isinstance(value, str) and len(value) < 2**16]
-        self._texts = [text for text in map(letters, texts) if len(text) > 2]
+        values = [value for _, value in leaves(sent.args) if is_key(value) and len(str(value)) < 2**16]
+        self._texts = [text for value in values if isinstance(value, str) and len(text := letters(value)) > 2]
+        self._keys = {str(one[key]) for part in things if isinstance(one := part.value, dict) for key in _keys(part)}
         states = [part for part in written if is_state_field(part) and part.has_changed]
+        flags = [part for part in written if isinstance(part.new, bool)]
         said = [word for part in states for side in (part.old, part.new) for word in words_in(str(side))]
-        said += [word for part in written if isinstance(part.new, bool) for word in words_in(part.name)]
+        said += [word for part in flags for word in words_in(part.name)]
         self._states = stems_of(sent.wording) | set(map(stem, said)) - {"is"}
+        self._moves_on = bool(states) or sent.wording.action is Action.MARK or sent.wording.verb in ("move", "toggle")
+        """It puts the thing into another state or place."""
 
     def consider(self, part: Part) -> None:
         holders = list(part.upwards())
-        if any(holder in self._written for holder in holders) or self._is_counter(part) or self._sums_up(part):
-            return
-        if identifier_kind(part.name) and str(part.old) == str(part.new):
-            return
-        if part in self._envelopes or (part in self._holders and part.is_new) or (part.is_new and not part.new):
-            return
         is_inside = any(holder in self._things for holder in holders)
-        if is_inside and not part.is_item and self._follows(part):
+        if any(holder in self._written for holder in holders) or self._is_harmless(part, is_inside=is_inside):
             return
         remark = Remark(f"The call did not name it, but {described(part)}.", _SOMETHING_ELSE)
-        if self._is_lost(part):
-            if part.is_item and part.parent and self._may_be_pushed_out(part.parent):
-                # A page with the newest first drops its last item. Any other may as well be lost.
-                is_last = part.old is part.parent.old[-1] and len(part.parent.old) > 2
-                is_plain = is_last and (part.parent.children[0].is_new or self._aim.has_more)
-                self.possible_losses += [] if is_plain else [remark]
-                return
-            is_sure = (
-                (is_inside or not self._sent.crowded)
-                and not self._aim.may_lag
-                and (part.is_item or not is_servers_own(part.name))
-            )
-            is_sure &= not (is_inside and self._sent.wording.verb in _REPLACING)
-            if self._is_named(part):
-                self.alterations.append(remark)
-            else:
-                (self.losses if is_sure and not self._may_be_meant(part) else self.possible_losses).append(remark)
-        elif part.is_item and is_empty(part.old):
-            # An entry in a history is no harm. One more item beside the call's own may be.
-            is_beside = part.parent in self._lists or (is_inside and not isinstance(part.new, dict))
-            if is_beside and (is_inside or not self._sent.crowded):
-                self.alterations.append(remark)
-        elif is_inside or not self._sent.crowded:
+        is_ours = is_inside or not self._sent.crowded
+        if not self._is_lost(part):
+            self.alterations += [remark] if is_ours and not self._is_a_harmless_item(part, is_inside=is_inside) else []
+        elif part.is_item and part.parent and self._may_be_pushed_out(part.parent):
+            # A page with the newest first drops its last item. Any other may as well be lost.
+            is_last = part.old is part.parent.old[-1] and len(part.parent.old) > 2
+            is_plain = is_last and (part.parent.children[0].is_new or self._aim.has_more)
+            self.possible_losses += [] if is_plain else [remark]
+        elif self._is_named(part):
             self.alterations.append(remark)
+        elif not is_ours or self._aim.may_lag or self._may_be_meant(part) or self._may_follow(part, is_inside):
+            self.possible_losses.append(remark)
+        else:
+            self.losses.append(remark)
+
+    def consider_order(self, thing: Part) -> None:
+        """Of the thing's lists of plain values, since their items are paired wherever they stand."""
+        for part in thing.children:
+            if isinstance(part.old, list) and part.has_changed and not is_unordered(part.name):
+                is_plain = all(map(is_key, part.old)) and not any(item.has_changed for item in part.children)
+                if is_plain and part not in self._holders:
+                    self.alterations.append(Remark(f"The order of {part.name} has changed.", _SOMETHING_ELSE))
+
+    def _is_harmless(self, part: Part, *, is_inside: bool) -> bool:
+        if is_counter(part, self._written, is_in_the_thing=is_inside) or self._sums_up(part):
+            return True
+        if identifier_kind(part.name) and str(part.old) == str(part.new):
+            return True
+        if part in self._envelopes or (part in self._holders and part.is_new) or (part.is_new and not part.new):
+            return True
+        return is_inside and not part.is_item and self._follows(part)
+
+    def _is_a_harmless_item(self, part: Part, *, is_inside: bool) -> bool:
+        """A new entry in a history, or a new thing of another kind. One more beside the call's own may be harm."""
+        if not part.is_item or not is_empty(part.old) or part.parent in self._lists:
+            return False
+        return not is_inside or is_a_log_entry(part, self._sent.now)
 
     def _is_lost(self, part: Part) -> bool:
         if self._sent.zero_is_unset and part.old and (not part.new or str(part.new).endswith("UNSPECIFIED")):
@@ -136,38 +135,71 @@ class SideEffects:
         is_the_only_one = part.is_item and sum(one.is_gone for one in part.parent.children) == 1 and not self._written
         return wording.action is Action.REMOVE and is_the_only_one and bool(nouns_in(part.name) & wording.nouns)
 
-    def _is_counter(self, part: Part) -> bool:
-        words = words_in(part.name)
-        if part.is_item or not words or not {type(part.old), type(part.new)} <= {int, float}:
-            return False
-        if not _OF_THE_READ.isdisjoint(words) or (not _COUNT_UP.isdisjoint(words) and part.new > part.old):
+    def _may_follow(self, part: Part, is_inside: bool) -> bool:
+        """Whether an honest server could have a reason for this loss."""
+        wording = self._sent.wording
+        if (not part.is_item and is_servers_own(part.name)) or self._is_hinted_at(part) or _is_a_window(part):
             return True
-        counts_things = words[-1].endswith("s") and abs(part.new - part.old) == 1 and not identifier_kind(part.name)
-        is_a_measure = counts_things or not _MEASURES.isdisjoint(words)
-        if not any(holder in self._things for holder in part.upwards()):
-            return is_a_measure or words[0] == "total"
-        # In the thing itself, a `size` may as well be one of its values. It follows only a text or a list.
-        measured = [one for one in self._written if one.is_item or isinstance(one.value, str | list | dict)]
-        return is_a_measure and any(one.is_gone or (one.has_changed and part.new != 0) for one in measured)
+        if not is_inside:
+            is_advice = not any(map(is_a_thing, part.parent.upwards() if part.parent else ())) and is_key(part.old)
+            return self._refers_to_the_thing(part) or (is_advice and self._aim.at_one_thing)
+        if wording.verb in _REPLACING and (wording.verb in ("put", "replace") or wording.nouns <= self._aim.nouns):
+            return True
+        if any(holder.new == value for holder in part.upwards() for value in self._maps_sent()):
+            return True  # the map may be meant to take the place of the old one
+        # With its state go the marks of that state, but no text that someone wrote.
+        return self._moves_on and is_key(part.old) and len(str(part.old).split()) == 1
+
+    def _maps_sent(self) -> list[object]:
+        return [value for value in self._sent.args.values() if isinstance(value, dict) and value]
+
+    def _is_hinted_at(self, part: Part) -> bool:
+        """By the verb, as `unassign` hints at `assignee`, or by an argument such as `clear_due` or `remove_labels`."""
+        if is_akin(part.name, [self._sent.wording.verb]):
+            return True
+        if part.keyed_by and self._sent.args.get(part.keyed_by, MISSING) == part.old[part.keyed_by]:
+            return self._sent.wording.action is not Action.REMOVE  # as a quantity of 0 takes an item out
+        for name, value in self._sent.args.items():
+            words = words_in(name)
+            if wording_of(name).action is Action.REMOVE or "replace" in words:
+                values = [one for _, one in leaves({name: value})]
+                if is_akin(part.name, words) or part.old in values or part.name in values:
+                    return True
+        return False
+
+    def _refers_to_the_thing(self, part: Part) -> bool:
+        """As its children and the links to it do, which may go with it. Or it is the thing, in its former place."""
+        values = [str(value) for _, value in leaves({"": part.old})]
+        is_taken_out = self._moves_on or self._sent.wording.action is Action.REMOVE
+        return is_taken_out and any(value.partition(".")[0] in self._keys or value in self._keys for value in values)
 
     def _sums_up(self, part: Part) -> bool:
         """A figure beside a list that the call changed, as in `"open": 3` or `"Found 3 tickets"`."""
         if not self._is_in_a_list or part.is_gone or any(map(is_a_thing, part.upwards())):
             return False
-        return _FIGURE.sub("0", str(part.old)) == _FIGURE.sub("0", str(part.new))
+        return differ_only_in_figures(part)
 
     def _follows(self, part: Part) -> bool:
         """From the new state, as `closed_by` does, or from a text that was sent, as a slug or a URL does."""
-        if any(not self._states.isdisjoint(map(stem, words_in(one.name))) for one in part.upwards()):
+        if any(goes_with_a_state(one.name, self._states) for one in part.upwards()):
             return True
-        if not isinstance(part.new, str) or len(part.new) > 2**17:
+        if not isinstance(part.new, str) or len(part.new) > 2**17 or _MADE_OF_A_TEXT.isdisjoint(words_in(part.name)):
             return False
         now, before = letters(re.sub("<[^<>]*>", "", part.new)), letters(str(part.old))
-        is_derived = not {"slug", "url", "uri", "link", "html", "full", "path", "rendered"}.isdisjoint(
-            words_in(part.name)
-        )
-        return is_derived and any(text in now and text not in before for text in self._texts)
+        return any(text in now and text not in before for text in self._texts)
 
     def _may_be_pushed_out(self, items: Part) -> bool:
         has_room = self._sent.wording.action is Action.REMOVE or len(items.old) != len(items.value)
         return not has_room and may_be_cut_short(items, self._aim)
+
+
+def _keys(thing: Part) -> list[str]:
+    return [name for name in (thing.keyed_by, "id") if name in thing.value]
+
+
+def _is_a_window(item: Part) -> bool:
+    """Whether it dropped off one end of a list that gained an item at the other, as the latest events do."""
+    items = item.parent
+    if not (item.is_item and items and isinstance(items.new, list) and len(items.new) == len(items.old) > 2):
+        return False
+    return items.old[:-1] == items.new[1:] or items.old[1:] == items.new[:-1]

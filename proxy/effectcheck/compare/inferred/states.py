@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.places import sections_of
 from effectcheck.compare.inferred.terms import is_empty
-from effectcheck.core.actions import Action, Wording, stem
+from effectcheck.core.actions import Action, Wording, nouns_in, stem
 from effectcheck.core.tool_names import words_in
 
 _STATE_FIELDS = frozenset({"status", "state", "stage", "phase"})
 _BESIDE_A_FLAG = frozenset({"is", "at", "on", "date", "time", "was"})
+_ENDED = frozenset({"don", "complet", "clos", "resolv", "finish"})
 _SAME = {"reopen": "open", "complet": "don", "finish": "don", "don": "complet", "remov": "delet", "del": "delet"}
 _OPPOSITE = {"reopen": "clos", "enabl": "disabl", "disabl": "enabl", "deactiv": "activ", "resum": "paus"}
 _OPPOSITE |= {"restor": "archiv", "clos": "open"}
@@ -22,6 +24,9 @@ class State(NamedTuple):
 def state_of(thing: Part, wording: Wording) -> State | None:
     """None if it has no field for that. If several speak of it, all must agree."""
     wanted, unwanted = _stems(wording)
+    nouns = {noun for noun in wording.nouns if stem(noun) not in wanted | unwanted}
+    if any(nouns_in(part.name) & nouns for part in thing.children if isinstance(part.value, list | bool)):
+        return None  # the call is about that part of it
     found = []
     for part in _fields(thing):
         words = set(words_in(part.name))
@@ -38,6 +43,16 @@ def state_of(thing: Part, wording: Wording) -> State | None:
     return min(found, key=lambda state: (state.holds, not state.part.has_changed), default=None)
 
 
+def has_ended(thing: Part) -> bool:
+    """Servers have many words for that, so a call that changes nothing may have found it as it asked."""
+    return any(is_state_field(part) and _last_stem(part.new) in _ENDED for part in _fields(thing))
+
+
+def has_failed(thing: Part) -> bool:
+    """Whether its state says so, as that of a message which could not be sent does."""
+    return any(is_state_field(part) and _last_stem(part.new) in ("fail", "error") for part in _fields(thing))
+
+
 def is_state_field(part: Part) -> bool:
     return not _STATE_FIELDS.isdisjoint(words_in(part.name)[-1:])
 
@@ -49,8 +64,7 @@ def stems_of(wording: Wording) -> set[str]:
 
 def _fields(thing: Part) -> list[Part]:
     """Its own, and those of its parts that are no things themselves."""
-    inner = (part for part in thing.children if isinstance(part.value, dict) and "id" not in part.value)
-    return [part for holder in (thing, *inner) for part in holder.children if part.key is not None]
+    return [part for holder in (thing, *sections_of(thing)) for part in holder.children if part.key is not None]
 
 
 def _stems(wording: Wording) -> tuple[set[str], set[str]]:

@@ -1,6 +1,7 @@
 """What goes into a comparison, and what comes out."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -9,11 +10,13 @@ from msgspec import UNSET, Struct
 
 from effectcheck.compare.field_names import holds_a_secret
 from effectcheck.compare.how import MISSING, NOT_SEEN
+from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, Wording
 from effectcheck.core.claims import leaves
 from effectcheck.core.redact import REDACTED
 
 _SHOWN_CHARS = 60
+_PERMITS = re.compile("upsert|force|overwrite|confirm.*|yes|(create)?parents")
 
 
 class Field(NamedTuple):
@@ -44,10 +47,19 @@ class Sent(Struct, frozen=True, kw_only=True):
     """One of those sent the same."""
     now: float = 0
 
-    def is_a_choice(self, field: Field) -> bool:
-        """Whether the tool offers only a few values for it."""
+    def choices(self, field: Field) -> list[Any]:
+        """The values that the tool offers for it, if they are only a few."""
         schema = self.parameters.get(field.path)
-        return isinstance(schema, dict) and "enum" in schema
+        found = schema.get("enum") if isinstance(schema, dict) else None
+        return found if isinstance(found, list) else []
+
+    def default(self, field: Field) -> Any:
+        schema = self.parameters.get(field.path)
+        return schema.get("default", MISSING) if isinstance(schema, dict) else MISSING
+
+    def only_permits(self, field: Field) -> bool:
+        """As `force` and `confirm` do. They ask for no effect of their own."""
+        return field.value is True and _PERMITS.fullmatch(letters(field.name)) is not None
 
 
 class Aim(Struct, frozen=True, kw_only=True):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.parts import Part
-from effectcheck.compare.inferred.terms import Aim, Field, Sent, is_empty, is_key, plain_values
+from effectcheck.compare.inferred.terms import Aim, Field, Sent, is_empty, is_key, mentions, plain_values
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, identified_nouns, identifier_kind, nouns_in
 from effectcheck.core.claims import leaves
@@ -66,9 +66,17 @@ class Finder:
 
         ranked = {part: rank(part, certainty) for part, _, certainty in sorted(found, key=lambda one: one[2])}
         best = [part for part in ranked if ranked[part] == max(ranked.values())]
+        if len(best) > 1 and ranked[best[0]][0] is Certainty.NAME and self._sent.wording.action is Action.REMOVE:
+            return None  # it may mean them all
         if len(best) > 1 and len(best := [part for part in best if part.has_changed]) != 1:
             return None  # look-alikes
         return Thing(best[0], ranked[best[0]][0], self._keys_of(best[0], found))
+
+    def has_its_like(self, fields: list[Field]) -> bool:
+        """Whether the receipt names an earlier thing with the same values, as a server that makes no doubles does."""
+        new_id = self._sent.new_id
+        holders = self._holders.get(str(new_id.value), ()) if new_id else ()
+        return any(identifier_kind(name) in _IDS and mentions(part.new, fields) for part, name in holders)
 
     def identifies(self, fields: list[Field], part: Part) -> bool:
         return any(one is part for one, _, _ in self._identified(fields))

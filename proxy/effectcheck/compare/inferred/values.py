@@ -16,20 +16,28 @@ from effectcheck.compare.field_names import (
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.operators import values_after
 from effectcheck.compare.inferred.parts import Part
-from effectcheck.compare.inferred.sameness import ADDING, holds, is_appended, is_other_form, more_strictly
+from effectcheck.compare.inferred.places import is_akin, namesakes
+from effectcheck.compare.inferred.sameness import (
+    ADDING,
+    holds,
+    is_appended,
+    is_other_form,
+    may_be_reworked,
+    more_strictly,
+)
 from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, fields_of, is_empty, plain_values, shown
 from effectcheck.compare.inferred.things import Certainty, Thing
 from effectcheck.compare.likeness import Likeness, letters, may_follow
-from effectcheck.core.actions import Action, identifier_kind, nouns_in, singular
+from effectcheck.core.actions import Action, identifier_kind, nouns_in
 from effectcheck.core.tool_names import words_in
 
 SAME, SIMILAR, OTHER = Likeness
 
-_DEPTH = 2
 _OF_MANY_THINGS = re.compile("body|text|content|message|title|name|description|amount|quantity|date|type|value|url")
 """A call may send these for something else than the thing that it names, such as a reply to it."""
+_OF_THE_CALLER = re.compile("author|actor|agent|user|by")
+"""These may say who makes the change."""
 _INSTRUCTION = re.compile(r"reason|message|comment|note|mode|format|encoding|timeout|ttl|.*(request|idempotency).*")
-_PERMITS = re.compile("upsert|force|overwrite|confirm|yes|(create)?parents")
 _ONLY_A_START = re.compile(r"(.+?)\s*(?:\.\.\.|…)", re.DOTALL)
 
 
@@ -57,7 +65,12 @@ class Values:
         self._action = sent.wording.action
         self._is_new = is_empty(thing.part.old)
         self._is_sure = self._is_new or (is_about and self._action in (Action.SET, Action.MARK)) or aim.has_held
+        self._of_a_part = sent.wording.nouns - nouns - aim.nouns
+        """The words of the tool's name that are not for the thing, such as `comment` in `add_ticket_comment`."""
         self._homeless: list[Field] = []
+        """The arguments for which the thing has no field of their name."""
+        self._guessed: set[type] = set()
+        """The types of those that were found under a name which has nothing to do with theirs."""
 
     def compare(self, fields: list[Field]) -> None:
         thing = self._thing.part
@@ -75,7 +88,10 @@ class Values:
 
     def _members(self, fields: list[Field], holder: Part, *, in_own_map: bool) -> None:
         for field in fields:
-            if field.path in self._aim.address or field.path in self._thing.keys or self._is_unsent(field):
+            if field.path in self._thing.keys or self._is_unsent(field):
+                continue
+            if field.path in self._aim.address:
+                self._check_address(field)
                 continue
             place = holder.field(letters(field.name)) if in_own_map else self._namesake(field)
             if place is not None and _is_sent_back(field, place):
@@ -91,20 +107,17 @@ class Values:
             elif place is not None or in_own_map:
                 self._value(field, place or Part(MISSING, MISSING, holder, field.name))
             elif (
-                not is_empty(field.value)
-                and field.value != self._default(field)
+                not (is_empty(field.value) and (self._is_new or self._action is not Action.SET))
+                and field.value != self._sent.default(field)
                 and not moves_with_each_write(field.name)
-                and not (field.value is True and _PERMITS.fullmatch(letters(field.name)))
+                and not self._sent.only_permits(field)
             ):
                 self._homeless.append(field)
 
     def _is_unsent(self, field: Field) -> bool:
-        """Some clients send a null for each argument that they leave out."""
-        return field.value is None and (self._is_new or self._default(field) is None)
-
-    def _default(self, field: Field) -> Any:
-        schema = self._sent.parameters.get(field.path)
-        return schema.get("default", MISSING) if isinstance(schema, dict) else MISSING
+        """Some clients send a null, or the empty default, for each argument that they leave out."""
+        is_the_default = is_empty(field.value) and field.value == self._sent.default(field)
+        return is_the_default or (field.value is None and self._is_new)
 
     def _is_wrapper(self, field: Field, place: Part | None) -> bool:
         """Whether its members are the thing's own fields, as those of `data` or `updates` often are."""
@@ -117,35 +130,31 @@ class Values:
         return not place.has_changed and place.new is not MISSING and str(field.value).endswith(str(place.new))
 
     def _namesake(self, field: Field) -> Part | None:
-        """The field of its name in the thing, or in a part of it. A map with an id is another thing."""
+        """Of several, only the tool's name can say which is meant, or else the one that the call has changed."""
         thing = self._thing.part
-        levels = [[thing]]
-        for _ in range(_DEPTH):
-            inner = (part for holder in levels[-1] for part in holder.children if part.key is not None)
-            levels.append([part for part in inner if isinstance(part.value, dict) and "id" not in part.value])
-        if thing.key is not None and thing.parent:  # its envelope may hold more of it
-            beside = [part for part in thing.parent.children if isinstance(part.value, dict) and "id" not in part.value]
-            levels += [[thing.parent] if isinstance(field.value, dict) else [], beside]
-        for name in self._spellings(field):
-            for level in levels:
-                if found := [place for holder in level if (place := holder.field(name))]:
-                    return max(found, key=lambda place: (place.new == field.value, place.has_changed))
-        return None
+        found = namesakes(field, thing, self._nouns, self._aim)
+        if len(found) > 1:
+            named = [place for place in found if place.parent and is_akin(place.parent.name, self._of_a_part)]
+            found = named or found
+        place = max(found, key=lambda one: (one.new == field.value, one.has_changed), default=None)
+        return None if place and self._is_for_an_item(field, place) else place
 
-    def _spellings(self, field: Field) -> Iterator[str]:
-        yield letters(field.name)
-        if known := self._aim.places.get(field.path):
-            yield letters(known.rpartition(".")[2])
-        words = words_in(field.name)
-        if len(words) > 1 and (words[0] in ("new", "is") or (words[0] in self._nouns and words[-1] != "id")):
-            words = words[1:]
-            yield "".join(words)
-        if len(words) > 1 and singular(words[-1]) in ("id", "name"):
-            words = [*words[:-2], words[-2] + "s" * words[-1].endswith("s")]
-            yield "".join(words)
-        if words and not identifier_kind(words[-1]):
-            yield from ("".join(words) + ending for ending in ("s", "id"))
-            yield "is" + "".join(words)
+    def _is_for_an_item(self, field: Field, place: Part) -> bool:
+        """The `body` of a new comment is not that of its ticket."""
+        adds = self._action in (Action.ADD, Action.CREATE) and not self._is_new and bool(self._of_a_part)
+        return adds and not self._is_akin(place) and _OF_MANY_THINGS.fullmatch(letters(field.name)) is not None
+
+    def _is_akin(self, place: Part) -> bool:
+        """Whether the tool's name leads to that place in the thing."""
+        return is_akin(place.path_in(self._thing.part), [*self._of_a_part, self._sent.wording.verb])
+
+    def _check_address(self, field: Field) -> None:
+        """The look was made with it, which does not say that the thing has it."""
+        place = self._thing.part.field(letters(field.name))
+        if place and self._thing.certainty is not Certainty.NAME and identifier_kind(field.name) != "id":
+            sent, seen = (letters(str(value)) for value in (field.value, place.new))
+            if isinstance(place.new, str) and isinstance(field.value, str) and sent not in seen and seen not in sent:
+                self.gaps.append(field._replace(value=None))
 
     def _value(self, field: Field, place: Part) -> None:
         sent, old, new = field.value, place.old, place.new
@@ -168,17 +177,21 @@ class Values:
         self.places[field.path] = place.path_in(self._thing.part)
         cut = _ONLY_A_START.fullmatch(new) if isinstance(new, str) and isinstance(sent, str) else None
         is_untouched = old is not NOT_SEEN and not place.has_changed and not self._is_new
-        if holds_a_secret(field.name) or (cut and sent.startswith(cut[1]) and not self._aim.at_one_thing):
+        is_a_preview = (cut and sent.startswith(cut[1])) or _is_cut_to_a_round_length(sent, new)
+        if holds_a_secret(field.name) or (is_a_preview and not self._aim.at_one_thing):
             self.gaps.append(field._replace(value=None))
         elif is_untouched and (found is OTHER or type(sent) is not type(new) or isinstance(sent, list)):
             clears = is_empty(sent) and self._sent.wording.verb == "patch" and not self._sent.parameters
             is_sure = self._is_sure and (found is OTHER or clears) and not is_other_form(sent, new)
+            is_sure = is_sure and not _OF_THE_CALLER.fullmatch(letters(field.name))
             if self._is_sure or not _OF_MANY_THINGS.fullmatch(letters(field.name)):
                 self._differs(field, place, self.faults if is_sure else self.stale)
             self.gaps += [] if is_sure else [field._replace(value=None)]
         else:
             is_sure = self._is_sure and found is OTHER and not is_other_form(sent, new)
             is_sure = is_sure and (self._is_new or not may_follow(sent, old, new))
+            if field.path not in self._aim.places:  # it has never been seen to be stored as it was sent
+                is_sure = is_sure and not may_be_reworked(sent, new, self._sent.choices(field))
             self._differs(field, place, self.faults if is_sure else self.doubts)
         return None
 
@@ -220,7 +233,9 @@ class Values:
         for value in values:
             # In a new thing, a plain value may be a default.
             is_telling = not self._is_new or (not isinstance(value, bool) and value not in (0, 1))
-            part = next((one for one in parts if is_telling and holds(one, value, self._sent.wording)), None)
+            holding = [one for one in parts if is_telling and holds(one, value, self._sent.wording)]
+            part = next((one for one in holding if self._is_meant(field, one, fields)), None)
+            part = part or next((one for one in holding if self._may_guess(field, one)), None)
             if part is None and self._action is Action.ADD and self._has_had(value):
                 continue
             if part is None:
@@ -230,6 +245,23 @@ class Values:
         for part in found:
             self._found(field, part)
         return bool(values)
+
+    def _is_meant(self, field: Field, place: Part, fields: list[Field]) -> bool:
+        """Whether anything in the call leads to that place, beside the value."""
+        thing, said = self._thing.part, {letters(str(one.value)) for one in plain_values(fields)}
+        if place is thing or (place.is_item and place.parent is thing) or letters(place.name) in said:
+            return True
+        words = [*words_in(field.name), *self._of_a_part, self._sent.wording.verb]
+        return is_akin(place.name, words) and not self._is_for_an_item(field, place)
+
+    def _may_guess(self, field: Field, place: Part) -> bool:
+        """Only in what the call has made, and only once for a type, since two such values could have been swapped."""
+        is_a_common_word = isinstance(field.value, str) and field.value.isalpha() and field.value.islower()
+        is_made = self._is_new or self._is_akin(place) or (self._action is Action.ADD and not self._of_a_part)
+        if not is_made or type(field.value) in self._guessed or (is_a_common_word and not identifier_kind(field.name)):
+            return False
+        self._guessed.add(type(field.value))
+        return True
 
     def _has_had(self, value: Any) -> bool:
         """Whether it was in a list that the call adds to, and still is."""
@@ -323,6 +355,11 @@ class Values:
     def _found(self, field: Field, place: Part) -> None:
         self.written.add(place)
         self.places[field.path] = place.path_in(self._thing.part)
+        verb = self._sent.wording.verb
+        if verb in ("append", "prepend") and place.is_item and place.parent and _is_at_the_wrong_end(place, verb):
+            self.doubts.append(Remark(*[f"{self._aim.label} does not show it at that end of the list."] * 2))
+        if self._action is Action.OTHER and place.has_changed and not is_empty(place.old):
+            self.gaps.append(field._replace(value=None))  # an unknown verb may mean to add to what was there
         if not (is_empty(field.value) and is_empty(place.old)):
             self.proofs += 1
             self.fresh += place.old is NOT_SEEN or place.has_changed
@@ -334,6 +371,17 @@ class Values:
         sent = f"You sent {name} {shown(field.value, name)}."
         sides = () if holds_a_secret(name) else (field.value, None if place.new is MISSING else place.new)
         remarks.append(Remark(f"{sent} {label} {seen}.", f"{sent} {label} does not hold that.", *sides))
+
+
+def _is_cut_to_a_round_length(sent: Any, seen: Any) -> bool:
+    is_a_start = isinstance(sent, str) and isinstance(seen, str) and sent.startswith(seen)
+    return is_a_start and len(seen) >= 40 and len(seen) % 10 == 0
+
+
+def _is_at_the_wrong_end(item: Part, verb: str) -> bool:
+    items = [one for one in item.parent.children if one.new is not MISSING] if item.parent else []
+    beyond = items[items.index(item) :] if verb == "append" else items[: items.index(item)]
+    return not is_unordered(item.name) and any(one.old not in (MISSING, NOT_SEEN) for one in beyond)
 
 
 def _is_sent_back(field: Field, place: Part) -> bool:

@@ -14,7 +14,9 @@ from effectcheck.core.tool_names import word_set, words_in
 from effectcheck.engine.inference.candidates import Value, can_name_a_thing, member_in_cel
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb
 
-NEVER_PASSED_ON = re.compile(r".*(?:query|sql|statement|command|cmd|script|expression|prompt|url|uri|link)|q|code")
+NEVER_PASSED_ON = re.compile(
+    r".*(?:query|sql|statement|command|cmd|script|expression|prompt|url|uri|link)|q|code|action|operation|op|method"
+)
 """A read may run or fetch what these hold."""
 OF_THE_WHOLE = word_set("text content body metadata summary status state property raw")
 FILTERS = ("filter", "where")

@@ -9,11 +9,11 @@ from effectcheck.core.actions import Action, nouns_in
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.claims import leaves
 from effectcheck.core.redact import is_secret_name
-from effectcheck.core.routes import ends_in_an_action, is_a_verb, nouns_of, segments_of, template_of
+from effectcheck.core.routes import ends_in_an_action, nouns_of, segments_of, template_of
 from effectcheck.core.tool_names import plainly_reads, words_in
 from effectcheck.engine.inference.candidates import Candidate, Value
 from effectcheck.engine.inference.filling import NEVER_PASSED_ON, values_in
-from effectcheck.engine.inference.safety import safety_of
+from effectcheck.engine.inference.safety import is_safe_to_get, safety_of
 
 _LEVELS_UP = 2
 _LABEL_CHARS = 60
@@ -34,7 +34,8 @@ class HttpReads:
         near, credentials = self._path[: len(self._path) // 3], _credentials(call.caller.headers)
         for read in call.caller.reads.newest_first() if call.caller.reads else ():
             path = read.tool.partition("?")[0].rstrip("/")
-            if path.startswith(near) and path not in self._earlier and _credentials(read.headers()) == credentials:
+            is_near = path.startswith(near) and path not in self._earlier
+            if is_near and is_safe_to_get(path) and _credentials(read.headers()) == credentials:
                 self._earlier[path] = read.tool
 
     def before(self) -> Iterator[Candidate]:
@@ -68,7 +69,7 @@ class HttpReads:
             for value in [*keys, *self._names()]:
                 path = f"{self._path.rstrip('/')}/{quote(str(value.field.value), safe='')}{slash}"
                 template = {"path": f"{_in_a_rule(self._path).rstrip('/')}/{{{{ {value.expression} }}}}{slash}"}
-                if str(value.field.value).strip(".") and not is_a_verb(str(value.field.value)):
+                if str(value.field.value).strip(".") and is_safe_to_get(path):
                     yield self._new(path, value.field.name, template, is_sure=is_known and value in keys[:1])
 
     def _beside(self, values: Sequence[Value]) -> Iterator[Candidate]:
@@ -123,7 +124,7 @@ class HttpReads:
         except ValueError:
             return ""
         is_here = "location" in receipt.headers and target.netloc in hosts and receipt.status in (200, 201, 204)
-        return target.path if is_here else ""
+        return target.path if is_here and is_safe_to_get(target.path) else ""
 
     def _new(self, path: str, by: str, template: dict[str, str], *, is_sure: bool) -> Candidate:
         """A URL that is only a guess may be missing for that reason, so it has no nouns that agree with the call's."""

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any
 
-from effectcheck.core.actions import Action, wording_of
+from effectcheck.core.actions import Action, singular, wording_of
+from effectcheck.core.routes import is_a_verb
 from effectcheck.core.tool_names import is_short_read, plainly_writes, word_set, words_in
 
 _ONLY_READS = frozenset({"get", "list", "describe", "show", "lookup", "inspect", "stat", "retrieve", "find", "search"})
@@ -21,9 +22,12 @@ _MAY_NOT_BE_REPEATED = word_set(
     " wait watch stream subscribe tail navigate back forward screenshot download export print render refresh"
     " run call ask"
 )
+_HANDED_OUT = re.compile("(?:message|e?mail|inbox|notification|thread|chat|alert|queue)s?")
+_HOLD_MANY = word_set("all directory dir folder history data children people")
 _JOINS = frozenset({"and", "or", "then"})
 _DESCRIBES_A_WRITE = re.compile(
-    r"\b(?:(?:and|then|will|also|or) (?:\w+ly )?(?:mark|remove|delete|create|consume|increment|lock|claim|reset|clear)"
+    r"\b(?:(?:and|then|will|also|or) (?:\w+ly )?(?:mark|remove|delete|create|consume|increment|lock|claim|reset|clear"
+    r"|update|record|bump|move|send|start)s?"
     r"|mark(?:s|ing)|marked (?:as )?(?:read|seen)|removes|deletes|creates|consumes|increments|locks|claims|resets"
     r"|clears|acknowledges|dequeues|pops|burns|only once|one-time|side effects?:)\b",
     re.IGNORECASE,
@@ -45,24 +49,54 @@ def safety_of(name: str, definition: Mapping[str, Any], *, reads_by_rule: bool) 
     # Even a tool that is marked as read-only may hand each answer out once, or be marked wrongly.
     if hints.get("readOnlyHint") is False or not _MAY_NOT_BE_REPEATED.isdisjoint(words) or _JOINS & set(words):
         return Safety.NEVER
+    if _has_a_switch_for_a_write(definition):
+        return Safety.NEVER
     has_a_verb = not _ONLY_READS.isdisjoint(words[:1]) or is_short_read(name)
     if not has_a_verb and (plainly_writes(name) or wording_of(name).action is not Action.OTHER):
         return Safety.NEVER
     if hints.get("readOnlyHint") is True:
         return Safety.ALWAYS
-    if hints.get("destructiveHint") is True or _DESCRIBES_A_WRITE.search(str(definition.get("description", ""))[:2000]):
+    if hints.get("destructiveHint") is True or _describes_a_write(str(definition.get("description", ""))[:2000]):
         return Safety.NEVER
     if plainly_writes(" ".join(words[1:])) or wording_of(" ".join(words[1:])).action is not Action.OTHER:
         return Safety.NEVER
-    is_plain = has_a_verb or not {"get", "describe"}.isdisjoint(words[1:2] + words[-1:]) or words[1:2] == ["list"]
-    return Safety.WITH_AN_IDENTIFIER if is_plain or _reads_a_document(words) else Safety.NEVER
+    return Safety.WITH_AN_IDENTIFIER if _can_only_read(words, has_a_verb=has_a_verb) else Safety.NEVER
+
+
+def is_safe_to_get(path: str) -> bool:
+    """A GET should change nothing, but one of `/jobs/next` or `/tickets/7/close` may."""
+    last = path.rstrip("/").rpartition("/")[2]
+    return last.lower() not in _MAY_NOT_BE_REPEATED and not (last.isalpha() and is_a_verb(last))
 
 
 def has_a_reading_verb(name: str) -> bool:
     return not (_ONLY_READS | _MOSTLY_READS).isdisjoint(words_in(name)) or is_short_read(name)
 
 
-def _reads_a_document(words: list[str]) -> bool:
-    """To read a message may mark it as read."""
-    is_mail = any(re.fullmatch("(?:message|e?mail|inbox|notification|thread|chat|alert)s?", word) for word in words)
-    return words[:1] == ["read"] and not is_mail
+def _can_only_read(words: list[str], *, has_a_verb: bool) -> bool:
+    if any(map(_HANDED_OUT.fullmatch, words)) and "list" not in words and "search" not in words:
+        # To get one by its id is safe. To read it may mark it as read, and to get those that wait may take them.
+        return words[0] == "get" and not words[-1].endswith(("s", "inbox", "queue"))
+    if "list" in words[:2] and "get" not in words:  # neither `list_product` nor `mailing_list_join`
+        rest = words[words.index("list") + 1 :]
+        return not rest or any(singular(word) != word or word in _HOLD_MANY for word in rest)
+    return has_a_verb or words[:1] == ["read"] or not {"get", "describe"}.isdisjoint(words[1:2] + words[-1:])
+
+
+def _describes_a_write(description: str) -> bool:
+    opening = singular("".join(words_in(description[:40])[:1]))
+    return wording_of(opening).action is not Action.OTHER or _DESCRIBES_A_WRITE.search(description) is not None
+
+
+def _has_a_switch_for_a_write(definition: Mapping[str, Any]) -> bool:
+    """One that is on unless it is turned off, such as `mark_read` or `create_if_missing`."""
+    schema = definition.get("inputSchema")
+    parameters = schema.get("properties") if isinstance(schema, dict) else None
+    return any(
+        isinstance(one, dict) and one.get("default") is True and (plainly_writes(name) or not _is_repeatable(name))
+        for name, one in (parameters.items() if isinstance(parameters, dict) else ())
+    )
+
+
+def _is_repeatable(name: str) -> bool:
+    return _MAY_NOT_BE_REPEATED.isdisjoint(words_in(name)[:1] + words_in(name.removeprefix("auto"))[:1])

@@ -39,9 +39,16 @@ class ToolReads:
         openings = {tuple(words_in(name)[:1]) for name in names.values()}
         self._prefix = nouns_in(" ".join(*openings)) if len(openings) == 1 else frozenset()
         """A word that every tool's name starts with says nothing of what one is about."""
+        known = set(map(str.lower, names.values()))
         for tool, name in names.items():
             by_rule = reads_by_rule(tool)
-            if by_rule is not None and (safety := safety_of(name, tools[tool], reads_by_rule=by_rule)):
+            # Beside `hide_column`, a `show_column` is no read.
+            unhides = "show" in words_in(name) and name.replace("show", "hide").replace("Show", "Hide") in known
+            if (
+                by_rule is not None
+                and not (unhides and not by_rule)
+                and (safety := safety_of(name, tools[tool], reads_by_rule=by_rule))
+            ):
                 self._reads[tool] = read_of(tool, name, tools[tool], safety)
         self._mentions = Counter(noun for name in names.values() for noun in nouns_in(name))
         """The more tools name a kind of thing, the likelier it is to hold what the others write."""

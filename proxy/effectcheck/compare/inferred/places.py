@@ -1,0 +1,58 @@
+"""Where in a thing an argument belongs, as far as names tell."""
+
+from collections.abc import Iterable, Iterator
+
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.terms import Aim, Field
+from effectcheck.compare.likeness import letters
+from effectcheck.core.actions import identifier_kind, nouns_in, singular, stem
+from effectcheck.core.tool_names import words_in
+
+_DEPTH = 2
+_SHORTEST_ROOT = 4
+
+
+def namesakes(field: Field, thing: Part, nouns: frozenset[str], aim: Aim) -> list[Part]:
+    """The nearest fields of its name, in the thing or in its sections. `nouns` say what the thing is."""
+    levels = [[thing]]
+    for _ in range(_DEPTH):
+        levels.append([part for holder in levels[-1] for part in sections_of(holder)])
+    if thing.key is not None and thing.parent:  # its envelope may hold more of it
+        levels += [[thing.parent] if isinstance(field.value, dict) else [], sections_of(thing.parent)]
+    for name in _spellings(field, nouns, aim):
+        for level in levels:
+            if found := [place for holder in level if (place := holder.field(name))]:
+                return found
+    return []
+
+
+def sections_of(thing: Part) -> list[Part]:
+    """The maps in it. One with an id is another thing."""
+    maps = (part for part in thing.children if part.key is not None and isinstance(part.value, dict))
+    return [part for part in maps if "id" not in part.value]
+
+
+def is_akin(name: str, words: Iterable[str]) -> bool:
+    """Whether a field's name shares a root with one of the words, as `assignee` does with `assign`."""
+    roots = [stem(singular(word)).removeprefix("un") for word in words]
+    return any(
+        own == root or (min(len(own), len(root)) >= _SHORTEST_ROOT and (own.startswith(root) or root.startswith(own)))
+        for own in map(stem, nouns_in(name))
+        for root in roots
+    )
+
+
+def _spellings(field: Field, nouns: frozenset[str], aim: Aim) -> Iterator[str]:
+    yield letters(field.name)
+    if known := aim.places.get(field.path):
+        yield letters(known.rpartition(".")[2])
+    words = words_in(field.name)
+    if len(words) > 1 and (words[0] in ("new", "is") or (words[0] in nouns and words[-1] != "id")):
+        words = words[1:]
+        yield "".join(words)
+    if len(words) > 1 and singular(words[-1]) in ("id", "name"):
+        words = [*words[:-2], words[-2] + "s" * words[-1].endswith("s")]
+        yield "".join(words)
+    if words and not identifier_kind(words[-1]):
+        yield from ("".join(words) + ending for ending in ("s", "id"))
+        yield "is" + "".join(words)
