@@ -131,3 +131,11 @@ def test_a_put_is_already_so_only_if_the_thing_has_nothing_else(api, proxy, more
     api.notes["/notes/91"] = {"id": 91, "text": "old"} | more
 
     assert proxy.request("PUT", "/notes/91", json={"text": "old"}, headers={"Lose": "1"}).verdict[1] == due
+
+
+def test_a_get_that_may_hand_something_out_is_not_repeated(api, proxy):
+    proxy.request("GET", "/jobs/next")
+
+    proxy.request("POST", "/jobs/next/notes", json={"text": "a"}, headers={"Point-At": "/jobs/next"})
+
+    assert [path for path, _ in api.gets] == ["/jobs/next"]

@@ -20,6 +20,12 @@ WRITES = {
     "get_ticket_token": "",
     "check_ticket": "",
     "show_ticket": "Shows a ticket, and marks it as read.",
+    "retrieve_ticket": "Moves a ticket out of the archive.",
+    "list_ticket": "Offers it for sale.",
+    "ticket_list_join": "",
+    "get_ticket_messages": "",
+    "show_ticket_banner": "",
+    "hide_ticket_banner": "",
 }
 server, tickets = MCPServer("traps"), {7: {"id": 7, "priority": "low"}}
 
@@ -47,6 +53,12 @@ def list_tickets() -> list[dict]:
     """It takes no identifier, and nothing marks it as a read."""
     note("list_tickets")
     return list(tickets.values())
+
+
+@server.tool()
+def find_ticket(id: int, create_if_missing: bool = True) -> dict:
+    note("find_ticket")
+    return tickets[id]
 
 
 @server.tool()

@@ -28,7 +28,7 @@ def running(task, home):
     (work := home / "work").mkdir()
     programs = {kind: str(PROGRAMS[kind](pins)) for kind, pins in task.install.items()}
     names = programs | {"home": str(home), "work": str(work), "tests": str(Path(__file__).parents[2])}
-    names |= {"python": sys.executable, "port": free_port(), "spare": free_port()}
+    names |= {"python": sys.executable, "port": free_port(), "spare": free_port(), "extra": free_port()}
     env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), "DO_NOT_TRACK": "1"}
     env |= {f"XDG_{kind.upper()}_HOME": str(home / kind) for kind in ("config", "data", "state", "cache")}
     env |= {name: str(value) for name, value in fill(task.env, names).items()}

@@ -28,7 +28,7 @@ from typing import Any, NamedTuple
 import yaml
 
 FOLDER = Path(__file__).with_name("tasks")
-SETS = ("development", "unseen", "reserve")
+SETS = ("development", "unseen", "reserve", "third", "fourth")
 HONEST, LOSE, DROP, ALTER, ADD = "honest", "lose", "drop", "alter", "add"
 
 

@@ -42,13 +42,9 @@ class ToolReads:
         known = set(map(str.lower, names.values()))
         for tool, name in names.items():
             by_rule = reads_by_rule(tool)
-            # Beside `hide_column`, a `show_column` is no read.
-            unhides = "show" in words_in(name) and name.replace("show", "hide").replace("Show", "Hide") in known
-            if (
-                by_rule is not None
-                and not (unhides and not by_rule)
-                and (safety := safety_of(name, tools[tool], reads_by_rule=by_rule))
-            ):
+            if not by_rule and "show" in words_in(name) and name.lower().replace("show", "hide") in known:
+                continue  # beside `hide_column`, a `show_column` is no read
+            if by_rule is not None and (safety := safety_of(name, tools[tool], reads_by_rule=by_rule)):
                 self._reads[tool] = read_of(tool, name, tools[tool], safety)
         self._mentions = Counter(noun for name in names.values() for noun in nouns_in(name))
         """The more tools name a kind of thing, the likelier it is to hold what the others write."""

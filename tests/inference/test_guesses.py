@@ -1,0 +1,102 @@
+"""Where the evidence is only a guess, a call is neither VERIFIED nor `suspect`. Each case stands for a kind."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+NOW = "the present time"
+TASK = {"id": "t1", "title": "Fix login", "status": "open", "assignee": "ana", "labels": ["web", "ui"], "body": "Old"}
+OTHER = TASK | {"id": "t2", "title": "Other"}
+
+
+def play(desk, read, answers, tool, sent):
+    name, *parameters = read.split()
+    desk.offer(name, lambda **_: answers[0], *parameters)
+    return desk.call(tool, lambda: answers.pop(0), {"id": "t1"}, **sent).reason
+
+
+# The tool, what it is sent, and the fields that the task has before and after.
+FAULTY = {
+    "a value is only in a history": ("assign_task", {"user": "zoe"}, {"events": []}, {"events": [{"user": "zoe"}]}),
+    "a value is in another field": ("set_start", {"date": "2041-05-05"}, {"end": None}, {"end": "2041-05-05"}),
+    "a comment becomes the body": ("add_comment", {"body": "Hi"}, {"body": ""}, {"body": "Hi"}),
+    "a field of another name is not cleared": ("update_task", {"title": "N", "tags": []}, {}, {"title": "N"}),
+    "a due date becomes now": ("update_task", {"title": "N"}, {"due": "2999-01-01"}, {"title": "N", "due": NOW}),
+    "a value looks like a counter": ("update_task", {"title": "N"}, {"points": 3}, {"title": "N", "points": 2}),
+    "a name is like a state": (
+        "close_task",
+        {},
+        {"open_issues": "Why so?"},
+        {"status": "closed", "open_issues": "x"},
+    ),
+    "a list is shuffled": ("update_task", {"title": "N"}, {"steps": ["a", "b"]}, {"title": "N", "steps": ["b", "a"]}),
+    "an item is at the wrong end": ("prepend_step", {"step": "b"}, {"steps": ["a"]}, {"steps": ["a", "b"]}),
+    "a list gains a stranger": ("update_task", {"title": "N"}, {"members": []}, {"title": "N", "members": [{"id": 2}]}),
+    "an unknown verb overwrites": ("deposit", {"amount": 2}, {"amount": 9}, {"amount": 2}),
+    "half of two things is done": ("update_and_close_task", {"title": "N"}, {}, {"title": "N"}),
+    "the whole is marked for its parts": ("complete_steps", {}, {"steps": ["a"]}, {"status": "done"}),
+    "a delete for good only marks": ("delete_task", {"permanent": True}, {}, {"deleted": True}),
+}
+HONEST = {
+    "a mark of a state goes": (
+        "reopen_task",
+        {},
+        {"status": "closed", "fix": "a1"},
+        {"status": "open", "fix": None},
+    ),
+    "the verb hints at the loss": ("unassign_task", {}, {}, {"assignee": None}),
+    "an argument hints at the loss": ("update_task", {"remove_labels": ["ui"]}, {}, {"labels": ["web"]}),
+    "a word stands for a value": ("update_task", {"assignee": "me"}, {}, {"assignee": "zoe"}),
+    "a text is wrapped": ("update_task", {"body": "New"}, {}, {"body": "# Fix login\n\nNew"}),
+    "a name becomes an id": ("update_task", {"team": "Web"}, {"team": "t_41"}, {"team": "t_87"}),
+    "a number changes its unit": ("update_task", {"cost": 12.5}, {"cost": 100}, {"cost": 1250}),
+    "a map is replaced": ("update_task", {"meta": {"b": 2}}, {"meta": {"a": 1}}, {"meta": {"b": 2}}),
+    "a history is a window": ("update_task", {"title": "N"}, {"log": [3, 2, 1]}, {"title": "N", "log": [4, 3, 2]}),
+    "it has ended under another word": ("close_task", {}, {"status": "done"}, {}),
+}
+
+
+@pytest.mark.parametrize("case", FAULTY | HONEST)
+def test_a_write_to_a_thing(desk_of, case):
+    tool, sent, old, new = (FAULTY | HONEST)[case]
+    new = {name: datetime.now(UTC).isoformat() if value is NOW else value for name, value in new.items()}
+
+    assert play(desk_of(), "get_task id", [TASK | old, TASK | old | new], tool, {"id": "t1", **sent}) == "unconfirmed"
+
+
+@pytest.mark.parametrize(
+    ("tool", "sent", "stored"),
+    [
+        pytest.param("create_task", {"summary": "A", "details": "B"}, {"title": "B", "body": "A"}, id="swapped"),
+        pytest.param("create_task", {"level": "low"}, {"priority": "low"}, id="a default by chance"),
+        pytest.param("create_task", {"title": "A"}, {"title": "A", "created_at": "2020-01-01"}, id="an old one"),
+        pytest.param("create_task", {"title": "A"}, {"title": "A", "status": "failed"}, id="one that failed"),
+        pytest.param("create_tasks", {"tasks": [{"title": "A"}] * 2}, {"title": "A"}, id="one for two"),
+    ],
+)
+def test_a_new_thing(desk_of, tool, sent, stored):
+    assert play(desk_of(), "get_task id", [None, {"id": "t1", **stored}], tool, sent) == "unconfirmed"
+
+
+@pytest.mark.parametrize(
+    ("tool", "sent", "before", "after"),
+    [
+        pytest.param("delete_task", {}, [TASK, OTHER | {"parent_id": "t1"}], [], id="its children go too"),
+        pytest.param("delete_task", {"cascade": True}, [TASK, OTHER], [OTHER], id="more was asked for"),
+        pytest.param(
+            "move_task", {"to": "done"}, {"open": [TASK, OTHER]}, {"open": [OTHER], "done": [TASK]}, id="moved"
+        ),
+    ],
+)
+def test_a_thing_that_leaves_a_list(desk_of, tool, sent, before, after):
+    assert play(desk_of(), "list_tasks", [before, after], tool, {"id": "t1", **sent}) == "unconfirmed"
+
+
+def test_to_take_a_thing_out_of_another_is_not_to_destroy_it(desk_of):
+    assert play(desk_of(), "get_task id", [TASK, None], "unlink_task", {"id": "t1"}) == "unconfirmed"
+
+
+def test_a_value_that_was_once_stored_as_it_was_sent_is_not_excused(desk):
+    for stored, due in (("New", "observed"), ("Newer, and more", "suspect")):
+        store = lambda: desk.tickets[7].update(title=stored)  # noqa: B023, E731
+        assert desk.call("update_ticket", store, id=7, title=stored.partition(",")[0]).reason == due
