@@ -45,7 +45,7 @@ HONEST = {
         {"status": "open", "fix": None},
     ),
     "the verb hints at the loss": ("unassign_task", {}, {}, {"assignee": None}),
-    "an argument hints at the loss": ("update_task", {"remove_labels": ["ui"]}, {}, {"labels": ["web"]}),
+    "an argument hints at the loss": ("update_task", {"labels_to_remove": ["ui"]}, {}, {"labels": ["web"]}),
     "a word stands for a value": ("update_task", {"assignee": "me"}, {}, {"assignee": "zoe"}),
     "a text is wrapped": ("update_task", {"body": "New"}, {}, {"body": "# Fix login\n\nNew"}),
     "a name becomes an id": ("update_task", {"team": "Web"}, {"team": "t_41"}, {"team": "t_87"}),
@@ -92,11 +92,18 @@ def test_a_thing_that_leaves_a_list(desk_of, tool, sent, before, after):
     assert play(desk_of(), "list_tasks", [before, after], tool, {"id": "t1", **sent}) == "unconfirmed"
 
 
-def test_to_take_a_thing_out_of_another_is_not_to_destroy_it(desk_of):
-    assert play(desk_of(), "get_task id", [TASK, None], "unlink_task", {"id": "t1"}) == "unconfirmed"
+@pytest.mark.parametrize("tool", ["unlink_task", "delete_attachment"])
+def test_a_thing_is_gone_where_only_a_part_was_to_go(desk_of, tool):
+    assert play(desk_of(), "get_task id", [TASK, None], tool, {"id": "t1"}) == "unconfirmed"
 
 
 def test_a_value_that_was_once_stored_as_it_was_sent_is_not_excused(desk):
     for stored, due in (("New", "observed"), ("Newer, and more", "suspect")):
         store = lambda: desk.tickets[7].update(title=stored)  # noqa: B023, E731
         assert desk.call("update_ticket", store, id=7, title=stored.partition(",")[0]).reason == due
+
+
+def test_the_name_of_an_envelope_excuses_nothing_in_it(desk_of):
+    answers = [{"task": TASK}, {"task": TASK | {"assignee": "zoe", "body": "Gone"}}]
+
+    assert play(desk_of(), "get_task id", answers, "delegate_task", {"id": "t1", "assignee": "zoe"}) == "unconfirmed"

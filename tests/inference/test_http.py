@@ -139,3 +139,9 @@ def test_a_get_that_may_hand_something_out_is_not_repeated(api, proxy):
     proxy.request("POST", "/jobs/next/notes", json={"text": "a"}, headers={"Point-At": "/jobs/next"})
 
     assert [path for path, _ in api.gets] == ["/jobs/next"]
+
+
+def test_a_url_with_a_verb_in_it_is_not_read(api, proxy):
+    proxy.request("PUT", "/service/deregister/7", json={})
+
+    assert api.gets == []

@@ -74,6 +74,12 @@ def wording_of(name: str) -> Wording:
     return Wording(action, verb, nouns_in(" ".join(word for word in words if word not in said)), words)
 
 
+def is_only_a_verb(word: str) -> bool:
+    """Of a write, as `close` and `deregister` are. A `store` or a `link` may as well be a thing."""
+    is_undone = word[:2] in ("de", "un", "re") and word[2:] in _VERBS
+    return is_undone or (word in _VERBS and word not in _ALSO_NOUNS)
+
+
 def _action_of(word: str) -> Action | None:
     if word in _VERBS:
         return _VERBS[word]

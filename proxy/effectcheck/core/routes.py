@@ -27,7 +27,7 @@ class Segment(NamedTuple):
 @lru_cache(maxsize=256)
 def segments_of(path: str) -> tuple[Segment, ...]:
     found: list[Segment] = []
-    for text in filter(None, re.split(r"/|:(?=[a-z][A-Za-z]*$)", path)):
+    for text in filter(None, re.split(r"/-/|/|:(?=[a-z][A-Za-z]*$)", path)):
         last = words_in(found[-1].text)[-1:] if found and not found[-1].parameter else []
         follows_a_plural = bool(last) and singular(last[0]) != last[0]
         is_a_word = text.replace("_", "").replace("-", "").isalpha()

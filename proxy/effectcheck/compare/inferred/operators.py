@@ -1,9 +1,27 @@
-"""The update operators of document stores, such as `$set`, as the values that they should leave."""
+"""Arguments that say how to change a field, such as `$inc` and `remove_labels`, as the values to expect."""
 
 from typing import Any
 
 from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.terms import Field, is_key
 from effectcheck.compare.likeness import letters
+from effectcheck.core.tool_names import words_in
+
+
+def change_named_by(field: Field, thing: Part) -> tuple[Field, Part] | None:
+    """For `clear_due`, `add_labels` or `remove_labels`: the value to expect, and its place."""
+    verb, *rest = words_in(field.name) or [""]
+    if not rest or not (place := thing.field("".join(rest))):
+        return None
+    old, items = place.old, field.value
+    if verb == "clear" and items is True:
+        return Field(field.path, place.name, ""), place
+    if not (isinstance(old, list) and isinstance(items, list) and items and all(map(is_key, old + items))):
+        return None
+    if verb == "add":
+        return Field(field.path, place.name, old + [item for item in items if item not in old]), place
+    kept = [item for item in old if item not in items]
+    return (Field(field.path, place.name, kept), place) if verb == "remove" else None
 
 
 def values_after(operator: str, operands: Any, thing: Part) -> dict[str, Any] | None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from effectcheck.compare.field_names import is_unordered
+from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.terms import Aim, Field
 from effectcheck.compare.likeness import letters
@@ -27,9 +29,9 @@ def namesakes(field: Field, thing: Part, nouns: frozenset[str], aim: Aim) -> lis
 
 
 def sections_of(thing: Part) -> list[Part]:
-    """The maps in it. One with an id is another thing."""
+    """The maps in it. One with an id or a key is another thing."""
     maps = (part for part in thing.children if part.key is not None and isinstance(part.value, dict))
-    return [part for part in maps if "id" not in part.value]
+    return [part for part in maps if {"id", "uuid", "key"}.isdisjoint(part.value)]
 
 
 def is_akin(name: str, words: Iterable[str]) -> bool:
@@ -40,6 +42,13 @@ def is_akin(name: str, words: Iterable[str]) -> bool:
         for own in map(stem, nouns_in(name))
         for root in roots
     )
+
+
+def is_at_the_wrong_end(item: Part, verb: str) -> bool:
+    """For `append` or `prepend`."""
+    items = [one for one in item.parent.children if one.new is not MISSING] if item.parent else []
+    beyond = items[items.index(item) :] if verb == "append" else items[: items.index(item)]
+    return not is_unordered(item.name) and any(one.old not in (MISSING, NOT_SEEN) for one in beyond)
 
 
 def _spellings(field: Field, nouns: frozenset[str], aim: Aim) -> Iterator[str]:

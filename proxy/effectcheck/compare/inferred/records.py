@@ -7,7 +7,7 @@ from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.removals import Removal
 from effectcheck.compare.inferred.side_effects import SideEffects, described, may_be_cut_short
-from effectcheck.compare.inferred.states import has_ended, has_failed, state_of
+from effectcheck.compare.inferred.states import has_failed, may_have_ended, state_of
 from effectcheck.compare.inferred.terms import (
     Aim,
     Comparison,
@@ -151,10 +151,14 @@ class _Records:
             self._stale += [] if self._stale else [self._unchanged()]
 
     def _has_something_to_show(self, thing: Thing, values: Values, has_state: bool | None) -> bool:
-        if has_state or (self._action is Action.MARK and has_ended(thing.part)):
+        if has_state or may_have_ended(thing.part, self._sent.wording):
             return False
+        if self._action is Action.OTHER and values.proofs and not values.gaps:
+            return False  # it may only set values, which were so already
         if self._action is Action.SET:
             return any(field.value is not None for field in values.gaps) and not values.proofs
+        if any(gap.value is True for gap in values.gaps):
+            return False  # a switch such as `skip_existing` may ask for that
         # To add what is there already does nothing to a set, or to a thing that goes by the name which was sent.
         is_a_look_alike = thing.certainty is Certainty.NAME and identifier_kind(thing.part.keyed_by) == "id"
         lacks_some = not mentions(thing.part.new, [gap for gap in values.gaps if not self._sent.choices(gap)])

@@ -97,7 +97,9 @@ class Removal:
             # To take a thing out of another is not to destroy it, and to purge it is more than to mark it.
             is_meant = wording.verb not in (_OF_A_PART if thing.is_gone else _FOR_GOOD)
             is_meant &= "from" not in wording.words
-            self.is_whole = (is_meant or thing.is_item) and not self.gaps and not (thing.is_item and self._aim.has_more)
+            nouns = self._finder.nouns_of(thing) | self._aim.nouns
+            is_its_kind = not (nouns and wording.nouns) or bool(nouns & wording.nouns)
+            self.is_whole = is_its_kind and not self.gaps and (not self._aim.has_more if thing.is_item else is_meant)
         elif not thing.has_changed and not self.gaps and not (state and state.holds):
             self.faults.append(Remark(*[f"{self._aim.label} still shows it."] * 2))
 

@@ -8,11 +8,12 @@ from typing import Any
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.terms import is_empty
 from effectcheck.compare.likeness import Likeness, as_number, as_time
-from effectcheck.core.actions import Action, Wording
+from effectcheck.core.actions import Action, Wording, nouns_in
 
 SAME, SIMILAR, OTHER = Likeness
 ADDING = (Action.CREATE, Action.ADD, Action.ADJUST)
 
+_WRITINGS = frozenset({"note", "comment", "text", "body", "content", "log"})
 _STAND_INS = frozenset({"me", "self", "none", "null", "auto", "default", "now", "today", "latest"})
 
 
@@ -22,6 +23,22 @@ def is_appended(old: Any, sent: Any, new: Any, verb: str) -> bool:
         return False
     first, last = (sent, old) if verb == "prepend" else (old, sent)
     return any(new == first + gap + last for gap in ("", " ", "\n", "\n\n"))
+
+
+def could_be_added_to(place: Part) -> bool:
+    """As a sum, a list or a piece of writing could. A word or a date can only be replaced."""
+    if isinstance(value := place.old, str) and value:
+        return (len(value.split()) > 1 and as_time(value) is None) or not _WRITINGS.isdisjoint(nouns_in(place.name))
+    return type(value) in (int, float, list) and bool(value)
+
+
+def is_a_preview(sent: Any, seen: Any) -> bool:
+    """Lists often show only the start of a text, with dots or cut to a round length."""
+    if not (isinstance(sent, str) and isinstance(seen, str)):
+        return False
+    start = seen.removesuffix("...").removesuffix("…")
+    is_cut = start != seen or (len(seen) >= 40 and len(seen) % 10 == 0)
+    return is_cut and bool(start) and sent.startswith(start.rstrip())
 
 
 def holds(part: Part, value: Any, wording: Wording) -> bool:

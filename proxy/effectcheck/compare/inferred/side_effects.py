@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import takewhile
 
 from effectcheck.compare.answers import PAGE_SIZES
 from effectcheck.compare.field_names import is_servers_own, is_unordered
@@ -97,7 +98,7 @@ class SideEffects:
     def consider_order(self, thing: Part) -> None:
         """Of the thing's lists of plain values, since their items are paired wherever they stand."""
         for part in thing.children:
-            if isinstance(part.old, list) and part.has_changed and not is_unordered(part.name):
+            if type(part.old) is type(part.new) is list and part.has_changed and not is_unordered(part.name):
                 is_plain = all(map(is_key, part.old)) and not any(item.has_changed for item in part.children)
                 if is_plain and part not in self._holders:
                     self.alterations.append(Remark(f"The order of {part.name} has changed.", _SOMETHING_ELSE))
@@ -169,7 +170,8 @@ class SideEffects:
 
     def _refers_to_the_thing(self, part: Part) -> bool:
         """As its children and the links to it do, which may go with it. Or it is the thing, in its former place."""
-        values = [str(value) for _, value in leaves({"": part.old})]
+        named = leaves({part.name: part.old})
+        values = [str(value) for path, value in named if isinstance(value, str) or _may_be_a_reference(path, part)]
         is_taken_out = self._moves_on or self._sent.wording.action is Action.REMOVE
         return is_taken_out and any(value.partition(".")[0] in self._keys or value in self._keys for value in values)
 
@@ -181,7 +183,8 @@ class SideEffects:
 
     def _follows(self, part: Part) -> bool:
         """From the new state, as `closed_by` does, or from a text that was sent, as a slug or a URL does."""
-        if any(goes_with_a_state(one.name, self._states) for one in part.upwards()):
+        inside = takewhile(lambda one: one not in self._things, part.upwards())
+        if any(goes_with_a_state(one.name, self._states) for one in inside):
             return True
         if not isinstance(part.new, str) or len(part.new) > 2**17 or _MADE_OF_A_TEXT.isdisjoint(words_in(part.name)):
             return False
@@ -197,9 +200,15 @@ def _keys(thing: Part) -> list[str]:
     return [name for name in (thing.keyed_by, "id") if name in thing.value]
 
 
+def _may_be_a_reference(path: str, part: Part) -> bool:
+    """Most numbers are amounts, and equal an id only by chance."""
+    name = path.rpartition(".")[2]
+    return is_key(part.old) or bool(identifier_kind(name)) or "parent" in words_in(name)
+
+
 def _is_a_window(item: Part) -> bool:
     """Whether it dropped off one end of a list that gained an item at the other, as the latest events do."""
     items = item.parent
     if not (item.is_item and items and isinstance(items.new, list) and len(items.new) == len(items.old) > 2):
         return False
-    return items.old[:-1] == items.new[1:] or items.old[1:] == items.new[:-1]
+    return bool(items.old[:-1] == items.new[1:] or items.old[1:] == items.new[:-1])

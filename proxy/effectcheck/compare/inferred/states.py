@@ -43,9 +43,10 @@ def state_of(thing: Part, wording: Wording) -> State | None:
     return min(found, key=lambda state: (state.holds, not state.part.has_changed), default=None)
 
 
-def has_ended(thing: Part) -> bool:
-    """Servers have many words for that, so a call that changes nothing may have found it as it asked."""
-    return any(is_state_field(part) and _last_stem(part.new) in _ENDED for part in _fields(thing))
+def may_have_ended(thing: Part, wording: Wording) -> bool:
+    """Servers have many words for an end, so a call that asks for one may have found the thing as it asked."""
+    states = {_last_stem(part.new) for part in _fields(thing) if is_state_field(part)}
+    return not _ENDED.isdisjoint(states) and not _ENDED.isdisjoint(_stems(wording)[0])
 
 
 def has_failed(thing: Part) -> bool:

@@ -16,7 +16,7 @@ from effectcheck.core.claims import leaves
 from effectcheck.core.tool_names import word_set, words_in
 
 _OF_THE_READ = word_set("took elapsed delta age uptime")
-_COUNT_UP = word_set("version revision seq sequence")
+_COUNT_UP = word_set("version revision seq sequence modify")
 _COUNTS = word_set("count num")
 _SIZES = word_set("size length len bytes characters chars")
 _BESIDE_A_STATE = word_set("is was at on by date time timestamp reason")

@@ -14,12 +14,14 @@ from effectcheck.compare.field_names import (
     moves_with_each_write,
 )
 from effectcheck.compare.how import MISSING, NOT_SEEN
-from effectcheck.compare.inferred.operators import values_after
+from effectcheck.compare.inferred.operators import change_named_by, values_after
 from effectcheck.compare.inferred.parts import Part
-from effectcheck.compare.inferred.places import is_akin, namesakes
+from effectcheck.compare.inferred.places import is_akin, is_at_the_wrong_end, namesakes
 from effectcheck.compare.inferred.sameness import (
     ADDING,
+    could_be_added_to,
     holds,
+    is_a_preview,
     is_appended,
     is_other_form,
     may_be_reworked,
@@ -38,7 +40,6 @@ _OF_MANY_THINGS = re.compile("body|text|content|message|title|name|description|a
 _OF_THE_CALLER = re.compile("author|actor|agent|user|by")
 """These may say who makes the change."""
 _INSTRUCTION = re.compile(r"reason|message|comment|note|mode|format|encoding|timeout|ttl|.*(request|idempotency).*")
-_ONLY_A_START = re.compile(r"(.+?)\s*(?:\.\.\.|…)", re.DOTALL)
 
 
 class Values:
@@ -102,6 +103,8 @@ class Values:
                 self.gaps.append(field._replace(value=None))
             elif isinstance(field.value, dict) and field.value and self._is_wrapper(field, place):
                 self._members(fields_of(field.value, field.path), holder, in_own_map=in_own_map)
+            elif place is None and self._action is Action.SET and (change := change_named_by(field, holder)):
+                self._value(*change)
             elif field.path in self._aim.filters and (place is None or self._only_filters(field, place)):
                 continue
             elif place is not None or in_own_map:
@@ -175,10 +178,8 @@ class Values:
             return None
         self.written.add(place)
         self.places[field.path] = place.path_in(self._thing.part)
-        cut = _ONLY_A_START.fullmatch(new) if isinstance(new, str) and isinstance(sent, str) else None
         is_untouched = old is not NOT_SEEN and not place.has_changed and not self._is_new
-        is_a_preview = (cut and sent.startswith(cut[1])) or _is_cut_to_a_round_length(sent, new)
-        if holds_a_secret(field.name) or (is_a_preview and not self._aim.at_one_thing):
+        if holds_a_secret(field.name) or (is_a_preview(sent, new) and not self._aim.at_one_thing):
             self.gaps.append(field._replace(value=None))
         elif is_untouched and (found is OTHER or type(sent) is not type(new) or isinstance(sent, list)):
             clears = is_empty(sent) and self._sent.wording.verb == "patch" and not self._sent.parameters
@@ -188,7 +189,8 @@ class Values:
                 self._differs(field, place, self.faults if is_sure else self.stale)
             self.gaps += [] if is_sure else [field._replace(value=None)]
         else:
-            is_sure = self._is_sure and found is OTHER and not is_other_form(sent, new)
+            is_sure = self._is_sure or (self._is_about and place.has_changed and not could_be_added_to(place))
+            is_sure = is_sure and found is OTHER and not is_other_form(sent, new)
             is_sure = is_sure and (self._is_new or not may_follow(sent, old, new))
             if field.path not in self._aim.places:  # it has never been seen to be stored as it was sent
                 is_sure = is_sure and not may_be_reworked(sent, new, self._sent.choices(field))
@@ -312,7 +314,7 @@ class Values:
         if not isinstance(sent, str) or not self._is_sure or not self._aim.at_one_thing or identifier_kind(field.name):
             return False
         for part in parts:
-            if isinstance(part.new, str) and not _ONLY_A_START.fullmatch(part.new):
+            if isinstance(part.new, str) and not part.new.endswith(("...", "…")):
                 shared = len(os.path.commonprefix([sent, part.new]))  # noqa: RUF071 (texts, not paths)
                 if shared > max(4, len(sent) / 2) and compare_values(field.name, sent, part.new) is OTHER:
                     self.written.add(part)
@@ -356,10 +358,10 @@ class Values:
         self.written.add(place)
         self.places[field.path] = place.path_in(self._thing.part)
         verb = self._sent.wording.verb
-        if verb in ("append", "prepend") and place.is_item and place.parent and _is_at_the_wrong_end(place, verb):
+        if verb in ("append", "prepend") and place.is_item and is_at_the_wrong_end(place, verb):
             self.doubts.append(Remark(*[f"{self._aim.label} does not show it at that end of the list."] * 2))
-        if self._action is Action.OTHER and place.has_changed and not is_empty(place.old):
-            self.gaps.append(field._replace(value=None))  # an unknown verb may mean to add to what was there
+        if self._action is Action.OTHER and place.has_changed and could_be_added_to(place):
+            self.gaps.append(field._replace(value=None))  # an unknown verb may mean that
         if not (is_empty(field.value) and is_empty(place.old)):
             self.proofs += 1
             self.fresh += place.old is NOT_SEEN or place.has_changed
@@ -371,17 +373,6 @@ class Values:
         sent = f"You sent {name} {shown(field.value, name)}."
         sides = () if holds_a_secret(name) else (field.value, None if place.new is MISSING else place.new)
         remarks.append(Remark(f"{sent} {label} {seen}.", f"{sent} {label} does not hold that.", *sides))
-
-
-def _is_cut_to_a_round_length(sent: Any, seen: Any) -> bool:
-    is_a_start = isinstance(sent, str) and isinstance(seen, str) and sent.startswith(seen)
-    return is_a_start and len(seen) >= 40 and len(seen) % 10 == 0
-
-
-def _is_at_the_wrong_end(item: Part, verb: str) -> bool:
-    items = [one for one in item.parent.children if one.new is not MISSING] if item.parent else []
-    beyond = items[items.index(item) :] if verb == "append" else items[: items.index(item)]
-    return not is_unordered(item.name) and any(one.old not in (MISSING, NOT_SEEN) for one in beyond)
 
 
 def _is_sent_back(field: Field, place: Part) -> bool:

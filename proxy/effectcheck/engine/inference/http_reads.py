@@ -33,7 +33,7 @@ class HttpReads:
         """By its path, the latest URL that this caller has read nearby."""
         near, credentials = self._path[: len(self._path) // 3], _credentials(call.caller.headers)
         for read in call.caller.reads.newest_first() if call.caller.reads else ():
-            path = read.tool.partition("?")[0].rstrip("/")
+            path = read.tool.partition("?")[0].rstrip("/").removesuffix(".json")
             is_near = path.startswith(near) and path not in self._earlier
             if is_near and is_safe_to_get(path) and _credentials(read.headers()) == credentials:
                 self._earlier[path] = read.tool
@@ -42,7 +42,7 @@ class HttpReads:
         """The call's own URL and its parents. A GET of one that the caller has not read may run something."""
         path, segments = self._path.rstrip("/"), segments_of(self._path)
         yield from self._beside(values_in(self._sent.args))
-        if self._method in ("PUT", "PATCH", "DELETE") and not self._is_an_action:
+        if self._method in ("PUT", "PATCH", "DELETE") and not self._is_an_action and is_safe_to_get(path):
             pairs = parse_qsl(self._call.query, keep_blank_values=True, errors="surrogateescape")
             kept = [pair for pair in pairs if not moves_with_each_write(pair[0])]  # it would ask for the old revision
             query = self._call.query if kept == pairs else urlencode(kept, errors="surrogateescape")
@@ -50,7 +50,7 @@ class HttpReads:
         elif path in self._earlier:
             yield self._candidate(*self._earlier[path].partition("?")[::2], rank=2)
         for level in range(min(_LEVELS_UP, len(segments) - 1)):
-            path = path[: path.rindex(segments[-1 - level].text) - 1]
+            path = path[: path.rindex(segments[-1 - level].text) - 1].removesuffix("/-")
             if path in self._earlier:
                 yield self._candidate(*self._earlier[path].partition("?")[::2], rank=1 - level)
 
@@ -140,14 +140,15 @@ class HttpReads:
         return Candidate(name=name, kind="http", query={"path": path}, template=template, aim=aim, rank=(is_sure,))
 
     def _candidate(self, path: str, query: str, *, rank: int, is_own: bool = False) -> Candidate:
-        segments, names = segments_of(path), [name for name, _ in parse_qsl(query, keep_blank_values=True)]
-        is_a_list = not segments or (not segments[-1].parameter and nouns_of(path) != {segments[-1].text.lower()})
+        route = path if is_own else path.removesuffix(".json")
+        segments, names = segments_of(route), [name for name, _ in parse_qsl(query, keep_blank_values=True)]
+        is_a_list = not segments or (not segments[-1].parameter and nouns_of(route) != {segments[-1].text.lower()})
         is_narrowed = not is_own and any(not is_secret_name(name) for name in names)
         # With these, the call names a thing inside what this URL leads to.
         below = self._keys[sum(bool(segment.parameter) for segment in segments) :]
         aim = Aim(
             label=_label(path),
-            nouns=nouns_of(path),
+            nouns=nouns_of(route),
             at_one_thing=is_own or not (is_a_list or below),
             filters=frozenset(names if is_own else ()),
             keys=below or self._keys,

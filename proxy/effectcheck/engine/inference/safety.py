@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any
 
-from effectcheck.core.actions import Action, singular, wording_of
-from effectcheck.core.routes import is_a_verb
+from effectcheck.core.actions import Action, is_only_a_verb, singular, wording_of
+from effectcheck.core.routes import segments_of
 from effectcheck.core.tool_names import is_short_read, plainly_writes, word_set, words_in
 
 _ONLY_READS = frozenset({"get", "list", "describe", "show", "lookup", "inspect", "stat", "retrieve", "find", "search"})
@@ -64,9 +64,11 @@ def safety_of(name: str, definition: Mapping[str, Any], *, reads_by_rule: bool) 
 
 
 def is_safe_to_get(path: str) -> bool:
-    """A GET should change nothing, but one of `/jobs/next` or `/tickets/7/close` may."""
-    last = path.rstrip("/").rpartition("/")[2]
-    return last.lower() not in _MAY_NOT_BE_REPEATED and not (last.isalpha() and is_a_verb(last))
+    """A GET should change nothing, but one of `/jobs/next` or `/service/deregister/7` may."""
+    segments = segments_of(path)
+    if segments and segments[-1].text.lower() in _MAY_NOT_BE_REPEATED:
+        return False
+    return not any(is_only_a_verb(one.text.lower()) for one in segments if not one.parameter)
 
 
 def has_a_reading_verb(name: str) -> bool:
