@@ -138,3 +138,34 @@ def test_a_size_follows_only_what_it_can_measure(desk, sent, size, due):
 
 def test_a_call_on_something_inside_a_thing_need_not_change_the_thing(desk):
     assert desk.call("update_ticket", ticket_id=7, ids=["a1"], texts=["New"]).reason != SUSPECT
+
+
+@pytest.mark.parametrize(
+    ("tool", "label", "stored", "due"),
+    [
+        ("add_label", "bug", ["web", "bug"], VERIFIED),
+        ("add_label", "web", ["web"], UNCONFIRMED),
+        ("remove_label", "web", [], VERIFIED),
+    ],
+)
+def test_a_things_lists_may_stand_beside_it(desk_of, tool, label, stored, due):
+    desk, answer = desk_of(), {"ticket": {"id": 7, "title": "Typo"}, "labels": ["web"]}
+    desk.offer("show", lambda id: answer, "id")
+
+    assert desk.call(tool, lambda: answer.update(labels=stored), id=7, label=label).reason == due
+
+
+def test_a_list_of_all_tags_may_lose_those_of_a_deleted_thing(desk_of):
+    desk, answer = desk_of(), {"mails": [{"ID": "a", "Tags": ["old"]}, {"ID": "b", "Tags": []}], "tags": ["old"]}
+    desk.offer("list_mails", lambda: answer)
+
+    verdict = desk.call("delete_mails", lambda: answer.update(mails=answer["mails"][1:], tags=[]), IDs=["a"])
+
+    assert verdict.reason == UNCONFIRMED
+
+
+def test_tools_with_no_nouns_find_a_new_thing_by_its_values_and_its_id(desk_of):
+    desk, answer = desk_of(), {"project": {"id": 7}, "ticket": {"id": 9, "title": "New"}}
+    desk.offer("show", lambda id: answer if id == 9 else None, "id")
+
+    assert desk.call("add", lambda: None, answer, title="New").reason == VERIFIED

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORDS = re.compile(r"[A-Z]*IDs(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _READING_VERB = re.compile("get|list|read|search|find|describe|show|view|inspect|lookup|retrieve|count|stat")
 _SHORT_READ = re.compile("[hlmsxz]{1,2}(?:get(?:all)?|range|members|ismember|len|exists|keys|vals|card|score)")
 """A whole name, in which a letter or two stand for the kind of data."""

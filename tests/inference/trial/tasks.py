@@ -1,11 +1,11 @@
 """A task is a YAML file that says how to start a server, and what an agent writes there.
 
-set        development, unseen or reserve
+set        development or held-out
 answers    json or prose: the form in which the server's reads answer
 install    pinned packages under pip, newpip (on Python 3.13), npm or conda. `$pip` and so on hold their programs
 files      written under `$home` first. The server runs in `$work`
 prepare    commands to run before it starts. `keep` takes values from what they print
-service    a command that listens on `$port`. With no `command`, it is the server
+service    a command that listens on `$port`. `$spare` and `$extra` are free too. With no `command`, it is the server
 grpc       the name of its main service, if it speaks gRPC and not HTTP
 ready      a call that succeeds once the server has started
 busy       for a server that writes in the background: a read, and a text that its answer holds until all is done
@@ -28,7 +28,7 @@ from typing import Any, NamedTuple
 import yaml
 
 FOLDER = Path(__file__).with_name("tasks")
-SETS = ("development", "unseen", "reserve", "third", "fourth")
+SETS = ("development", "held-out")
 HONEST, LOSE, DROP, ALTER, ADD = "honest", "lose", "drop", "alter", "add"
 
 

@@ -25,7 +25,16 @@ def namesakes(field: Field, thing: Part, nouns: frozenset[str], aim: Aim) -> lis
         for level in levels:
             if found := [place for holder in level if (place := holder.field(name))]:
                 return found
+        if found := [part for part in lists_beside(thing, aim) if letters(part.name) == name]:
+            return found
     return []
+
+
+def lists_beside(thing: Part, aim: Aim) -> list[Part]:
+    """A read of one thing may give its lists next to it, as in `{"ticket": {...}, "labels": [...]}`."""
+    if not aim.at_one_thing or not thing.parent or any(one.is_item for one in thing.upwards()):
+        return []
+    return [part for part in thing.parent.children if isinstance(part.value, list)]
 
 
 def sections_of(thing: Part) -> list[Part]:

@@ -161,7 +161,8 @@ class _Records:
             return False  # a switch such as `skip_existing` may ask for that
         # To add what is there already does nothing to a set, or to a thing that goes by the name which was sent.
         is_a_look_alike = thing.certainty is Certainty.NAME and identifier_kind(thing.part.keyed_by) == "id"
-        lacks_some = not mentions(thing.part.new, [gap for gap in values.gaps if not self._sent.choices(gap)])
+        shown_of_it = self._root.new if self._aim.at_one_thing else thing.part.new
+        lacks_some = not mentions(shown_of_it, [gap for gap in values.gaps if not self._sent.choices(gap)])
         return is_a_look_alike or lacks_some or not self._sent.wording.verb.endswith(_IDEMPOTENT)
 
     def _can_prove(self, thing: Thing) -> bool:

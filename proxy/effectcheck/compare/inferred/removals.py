@@ -2,6 +2,7 @@
 
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.places import lists_beside
 from effectcheck.compare.inferred.states import state_of
 from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, is_empty, is_key, mentions, plain_values, shown
 from effectcheck.compare.inferred.things import Finder
@@ -53,10 +54,13 @@ class Removal:
         left = [field for field in self._targets if not self._leads_to(field, holder)]
         inner_nouns = self._sent.wording.nouns - self._finder.nouns_of(holder) - self._aim.nouns
         has_such_a_part = any(nouns_in(part.name) & inner_nouns for part in holder.children)
+        beside = [part for part in lists_beside(holder, self._aim) if nouns_in(part.name) & inner_nouns]
         is_about = bool(thing) and self._finder.is_about(holder, self._fields)
         self.things = [holder] if thing else []
         if not left and not (thing and thing.keys) and (lists := self._emptied(holder)):
             self._of_many(lists)
+        elif beside and left and holder.parent and not has_such_a_part:
+            self._of_parts(holder.parent, left, inner_nouns)
         elif thing and is_about and not has_such_a_part and not self._shows_inside(holder, left):
             self._of_the_whole(holder, left)
         elif left or has_such_a_part:

@@ -170,10 +170,14 @@ class SideEffects:
 
     def _refers_to_the_thing(self, part: Part) -> bool:
         """As its children and the links to it do, which may go with it. Or it is the thing, in its former place."""
+        if not self._moves_on and self._sent.wording.action is not Action.REMOVE:
+            return False
+        held = [value for thing in self._things for _, value in leaves({"": thing.old})]
+        if isinstance(part.old, str) and part.old in held:
+            return True  # a list of all tags drops one that only this thing had
         named = leaves({part.name: part.old})
         values = [str(value) for path, value in named if isinstance(value, str) or _may_be_a_reference(path, part)]
-        is_taken_out = self._moves_on or self._sent.wording.action is Action.REMOVE
-        return is_taken_out and any(value.partition(".")[0] in self._keys or value in self._keys for value in values)
+        return any(value.partition(".")[0] in self._keys or value in self._keys for value in values)
 
     def _sums_up(self, part: Part) -> bool:
         """A figure beside a list that the call changed, as in `"open": 3` or `"Found 3 tickets"`."""

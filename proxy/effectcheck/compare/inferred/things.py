@@ -172,6 +172,8 @@ class Finder:
             return None
         rest = [child for child in part.children if isinstance(child.value, dict)]
         inner = [child for child in rest if child.name.lower() in _ENVELOPES or nouns_in(child.name) & self._aim.nouns]
+        if not inner and (new_id := self._sent.new_id):
+            inner = [child for child in rest if child.value.get(new_id.name) == new_id.value]
         is_sent = len(inner) == 1 and inner[0].name in self._sent.args
         return inner[0] if len(inner) == 1 and not is_sent else None
 

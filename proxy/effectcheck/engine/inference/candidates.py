@@ -74,7 +74,7 @@ def new_keys(sent: Sent, receipt: Receipt) -> list[Value]:
 
 def _keys_in(data: Any, expression: str, sent: Sent) -> list[Value]:
     nouns, given = sent.wording.nouns | _OF_THE_NEW, list(plain_values(fields_of(sent.args)))
-    for holder, way in _holders(data, expression, sent.wording.nouns, _MAX_DEPTH):
+    for holder, way in _holders(data, expression, sent, _MAX_DEPTH):
         found = [
             Value(Field("", name, value), member_in_cel(way, name), from_receipt=True)
             for name, value in holder.items()
@@ -93,12 +93,19 @@ def _is_sent(key: Field, given: list[Field]) -> bool:
     return any(one.name == key.name and str(one.value) == str(key.value) for one in given)
 
 
-def _holders(data: Any, way: str, nouns: frozenset[str], depth: int) -> Iterator[tuple[dict[str, Any], str]]:
+def _holders(data: Any, way: str, sent: Sent, depth: int) -> Iterator[tuple[dict[str, Any], str]]:
     """The receipt, and the maps in it that may be the thing."""
     if isinstance(data, list) and len(data) == 1:
-        yield from _holders(data[0], f"{way}[0]", nouns, depth)
+        yield from _holders(data[0], f"{way}[0]", sent, depth)
     elif isinstance(data, dict) and depth and all(isinstance(name, str) for name in data):
         yield data, way
         for name, inner in data.items():
-            if isinstance(inner, dict | list) and (nouns_in(name) <= nouns or len(data) == 1):
-                yield from _holders(inner, member_in_cel(way, name), nouns, depth - 1)
+            is_it = nouns_in(name) <= sent.wording.nouns or len(data) == 1 or _echoes(inner, sent)
+            if isinstance(inner, dict | list) and is_it:
+                yield from _holders(inner, member_in_cel(way, name), sent, depth - 1)
+
+
+def _echoes(data: Any, sent: Sent) -> bool:
+    """Whether it has a text that was sent, under the same name. An identifier may be a parent's."""
+    texts = ((name, value) for name, value in sent.args.items() if isinstance(value, str) and not identifier_kind(name))
+    return not sent.wording.nouns and isinstance(data, dict) and any(data.get(name) == value for name, value in texts)

@@ -1,4 +1,4 @@
-set: unseen
+set: development
 answers: prose
 install: {npm: [backlog.md@1.52.0]}
 prepare:

@@ -1,4 +1,4 @@
-set: reserve
+set: development
 answers: prose
 install: {newpip: [basic-memory==0.24.1]}
 env:

@@ -1,4 +1,4 @@
-set: third
+set: development
 answers: json
 install: {newpip: [cadence-todo==0.2.41]}
 env: {CADENCE_DB_PATH: $work/tasks.db}

@@ -1,4 +1,4 @@
-set: reserve
+set: development
 answers: json
 install: {pip: [chromadb==1.5.9]}
 env: {ANONYMIZED_TELEMETRY: "False"}

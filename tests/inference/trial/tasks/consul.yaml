@@ -1,4 +1,4 @@
-set: third
+set: development
 answers: json
 install: {conda: [consul=1.7.3]}
 service:

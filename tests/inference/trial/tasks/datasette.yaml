@@ -1,4 +1,4 @@
-set: third
+set: development
 answers: json
 install: {newpip: [datasette==1.0a19]}
 env: {DATASETTE_SECRET: example}

@@ -1,4 +1,4 @@
-set: fourth
+set: held-out
 answers: json
 install: {npm: ["@zeeg/dex@0.16.0"]}
 env: {DEX_STORAGE_PATH: $work/store}

@@ -1,4 +1,4 @@
-set: unseen
+set: development
 answers: json
 install: {npm: [json-server@0.17.4]}
 files: {work/db.json: '{"posts": [], "comments": [], "users": [], "profile": {"name": "Shop"}}'}

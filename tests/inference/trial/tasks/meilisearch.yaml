@@ -1,4 +1,4 @@
-set: unseen
+set: development
 answers: json
 install: {conda: [meilisearch=1.5.1]}
 service: [$conda/meilisearch, --http-addr, "127.0.0.1:$port", --no-analytics, --master-key, example-example-example, --log-level, WARN]

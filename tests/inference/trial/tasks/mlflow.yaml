@@ -1,4 +1,4 @@
-set: unseen
+set: development
 answers: json
 install: {pip: [mlflow==3.18.0]}
 env: {MLFLOW_DISABLE_TELEMETRY: "true", MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"}

@@ -1,4 +1,4 @@
-set: unseen
+set: development
 answers: json
 install: {npm: [mongodb-mcp-server@3.0.4], conda: [mongodb=8.3.7]}
 env:

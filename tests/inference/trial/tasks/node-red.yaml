@@ -1,4 +1,4 @@
-set: reserve
+set: development
 answers: json
 install: {npm: [node-red@4.1.0]}
 files: {settings.js: 'module.exports = {uiHost: "127.0.0.1", telemetry: {enabled: false}, externalModules: {palette: {allowInstall: false}}, contextStorage: {default: {module: "memory"}}}'}

@@ -1,4 +1,4 @@
-set: unseen
+set: development
 answers: json
 install: {npm: [obsidian-mcp@2.0.1], conda: [nodejs=22]}
 files: {work/.obsidian/app.json: "{}"}

@@ -1,4 +1,4 @@
-set: third
+set: development
 answers: json
 install: {npm: ["@stevestomp/ohno-mcp@0.20.0", "@stevestomp/ohno-cli@0.20.0"]}
 prepare: [[$npm/ohno, init]]

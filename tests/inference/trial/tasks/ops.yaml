@@ -1,4 +1,4 @@
-set: fourth
+set: held-out
 answers: json
 install: {newpip: [finamatik-ops-mcp==0.1.1]}
 command: [$newpip/finamatik-ops-mcp]

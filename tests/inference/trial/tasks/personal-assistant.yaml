@@ -1,4 +1,4 @@
-set: third
+set: development
 answers: json
 install: {newpip: [mcp-personal-assistant==0.2.2, mcp==1.26.0]}
 command: [$newpip/mcp-personal-assistant]

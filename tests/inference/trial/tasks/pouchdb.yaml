@@ -1,4 +1,4 @@
-set: fourth
+set: held-out
 answers: json
 install: {npm: [pouchdb-server@4.2.0]}
 service: [$npm/pouchdb-server, --in-memory, --host, 127.0.0.1, --port, $port, --no-stdout-logs]

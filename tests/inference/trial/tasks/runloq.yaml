@@ -1,4 +1,4 @@
-set: third
+set: development
 answers: json
 install: {newpip: [runloq==0.1.1, mcp==1.26.0]}
 env: {RUNLOQ_STATE_DIR: $work/state}

@@ -1,4 +1,4 @@
-set: fourth
+set: held-out
 answers: json
 install: {newpip: [tackit==0.9.2]}
 prepare: [[$newpip/tackit, init]]

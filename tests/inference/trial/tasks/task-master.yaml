@@ -1,4 +1,4 @@
-set: unseen
+set: development
 answers: json
 install: {npm: [task-master-ai@0.43.1]}
 env: {TASK_MASTER_TOOLS: all, TASKMASTER_SKIP_AUTO_UPDATE: "1"}

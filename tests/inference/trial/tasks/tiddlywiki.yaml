@@ -1,4 +1,4 @@
-set: reserve
+set: development
 answers: json
 install: {npm: [tiddlywiki@5.4.1]}
 prepare: [[$npm/tiddlywiki, wiki, --init, server]]
