@@ -4,8 +4,10 @@ upstream    the tool server, on each wire
 peers       the relays and proxies that we are compared with
 callers     a client for each wire, which checks every reply
 lanes       each way from a caller to the server
-measure     the figures of one lane
-compare     the lanes in interleaved rounds, and the targets
+measure     the figures of one lane, and the table
+compare     the rows that set one lane against another
+hooks       the rows of a coding agent's hooks
+watching    the rows of watched sources, and of a report
+growth      the rows that set the same work against ten times as much
 profiles    where the CPU goes, from the samples that `sampled` takes inside the proxy
-growth      the same work at ten times the size
 """

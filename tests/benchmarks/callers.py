@@ -37,10 +37,10 @@ class Mcp:
         if not (await self.request("tools/list", {}))["tools"]:
             raise WrongReply("no tools are listed")
 
-    async def request(self, method, params):
+    async def request(self, method, params, *, is_error=False):
         number = next(self._ids)
         reply = await self.send({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
-        if reply.get("id") != number or "result" not in reply or reply["result"].get("isError"):
+        if reply.get("id") != number or "result" not in reply or reply["result"].get("isError", False) != is_error:
             raise WrongReply(reply)
         return reply["result"]
 
@@ -53,13 +53,14 @@ class Mcp:
     async def write(self, caller, size):
         await self.mutate("save_note", {"name": f"note-{caller}", "body": payload(size)})
 
-    async def write_file(self, caller, size):
-        await self.mutate("write_file", {"path": f"note-{caller}.txt", "content": payload(size)})
+    async def write_ticket(self, caller, size):
+        await self.mutate("update_ticket", {"id": f"T-{caller}", "body": payload(size)})
 
-    async def mutate(self, tool, arguments, reason="observed"):
-        result = await self.request("tools/call", {"name": tool, "arguments": arguments})
+    async def mutate(self, tool, arguments, expected=("VERIFIED", "observed")):
+        call = {"name": tool, "arguments": arguments}
+        result = await self.request("tools/call", call, is_error=expected[0] == "FAILED")
         if verdict := result.get("_meta", {}).get("effectcheck/verdict"):
-            if (verdict["status"], verdict["reason"]) != ("VERIFIED", reason):
+            if (verdict["status"], verdict["reason"]) != expected:
                 raise WrongReply(verdict)
             self.verified += 1
 
@@ -132,13 +133,10 @@ class Grpc:
         self._channel = grpc.aio.insecure_channel(self._address)
         await self.read(0, 10)
 
-    async def read(self, _, size, service="Notes"):
+    async def read(self, _, size):
         request = StringValue(value=payload(size)).SerializeToString()
-        if (reply := await self._channel.unary_unary(f"/bench.{service}/GetNote")(request)) != request:
+        if (reply := await self._channel.unary_unary("/bench.Notes/GetNote")(request)) != request:
             raise WrongReply(reply)
-
-    async def read_undescribed(self, caller, size):
-        await self.read(caller, size, "Undescribed")
 
     async def close(self):
         await self._channel.close()

@@ -1,78 +1,74 @@
-"""All lanes in interleaved rounds, so that whatever else the machine does falls on each alike."""
+"""One lane against another: our proxy against its peers, and an inferred write against one under a rule."""
 
-import statistics
-from collections import defaultdict
-from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import partial
 
-from tests.benchmarks.lanes import running
-from tests.benchmarks.measure import burst, figure, median, megabytes, spread, table
+from tests.benchmarks.callers import WrongReply
+from tests.benchmarks.lanes import Lane, all_running, bare, effectcheck, fastmcp, nginx, ours, running, verimcp
+from tests.benchmarks.measure import BURST_SECONDS, Row, burst, cpu_of, in_turns, megabytes
 
-# What is measured, the figure, our lane, the peer's lane, and the most that their ratio may be.
-TARGETS = [
-    ("stdio read, CPU", "cpu", ("stdio", "read", "effectcheck"), "verimcp", 0.15),
-    ("stdio verified write, CPU", "cpu", ("stdio", "write", "effectcheck"), "verimcp", 2.5),
-    ("stdio start to tools listed", "start", ("stdio", "write", "effectcheck"), "verimcp", 1.1),
-    ("stdio memory, after writes", "memory", ("stdio", "write", "effectcheck"), "verimcp", 2),
-    ("MCP over HTTP read, CPU", "cpu", ("http", "read", "effectcheck"), "aiohttp relay", 1.4),
-    ("MCP over HTTP read, CPU", "cpu", ("http", "read", "effectcheck"), "FastMCP", 0.1),
-    ("MCP over HTTP verified write, traced, CPU", "cpu", ("http", "write", "effectcheck, traced"), "FastMCP", 0.55),
-    ("gRPC read, CPU", "cpu", ("grpc", "read", "effectcheck"), "grpc.aio relay", 1.4),
-    ("MCP over HTTP read, CPU", "cpu", ("http", "read", "effectcheck"), "nginx", None),
-    ("in-process verified write, CPU", "cpu", ("python", "write", "effectcheck"), "our own over stdio", 1),
-    ("in-process verified write, CPU alone", "cpu alone", ("python", "write", "effectcheck"), "our own over stdio", 1),
-]
-OWN_PEERS = {"our own over stdio": ("stdio", "write", "effectcheck")}
-
-
-async def compare(lanes, rounds, seconds):
-    """For each lane, by wire, work and name: each figure, round by round."""
-    figures = {(lane.wire, lane.work, lane.name): defaultdict(list) for lane in lanes}
-    async with AsyncExitStack() as stack:
-        runs = [await stack.enter_async_context(running(lane)) for lane in lanes]
-        for run in runs:
-            await burst(run, seconds / 2)  # to warm up
-        for number in range(rounds):
-            turns = list(zip(runs, figures.values(), strict=True))
-            for run, found in reversed(turns) if number % 2 else turns:
-                alone, busy = await burst(run, seconds / 2, in_flight=1), await burst(run, seconds)
-                found["p50"].append(alone.milliseconds(0.5))
-                found["p99"].append(alone.milliseconds(0.99))
-                found["cpu alone"].append(alone.cpu)
-                found["cpu"].append(busy.cpu)
-                found["throughput"].append(busy.throughput)
-                found["memory"].append(megabytes(run))
-                if run.lane.proxy:
-                    async with running(run.lane) as fresh:
-                        found["start"].append(fresh.start_seconds * 1000)
-    if ours := figures.get(("python", "write", "effectcheck")):  # the caller and the tool share its process
-        for name in ("cpu", "cpu alone"):
-            ours[name] = [a - b for a, b in zip(ours[name], figures["python", "write", "direct"][name], strict=True)]
-    return figures
+VERIMCP, WRITE = Lane("stdio", verimcp), ours("stdio", "write")
+INFERRED = ours("stdio", "write_ticket", proxy=effectcheck)
+TICKET_RULE = """\
+version: 1
+rules:
+  - name: update-ticket
+    match: {tool: update_ticket}
+    observe:
+      ticket: {from: upstream, tool: get_ticket, arguments: {id: "{{ args.id }}"}}
+    expect:
+      - after.ticket.json.body == args.body
+    preserve:
+      - after.ticket.json.status == before.ticket.json.status
+      - after.ticket.json.priority == before.ticket.json.priority
+"""
 
 
-def targets_table(figures):
-    rows = []
-    for title, name, lane, peer, most in TARGETS:
-        theirs = figures.get(OWN_PEERS.get(peer, (lane[0], "read", peer)))
-        if lane in figures and theirs:
-            ratios = [one / other for one, other in zip(figures[lane][name], theirs[name], strict=True)]
-            met = "" if most is None else "yes" if statistics.median(ratios) <= most else "no"
-            rows.append([title, peer, spread(ratios), most or "", met])
-    return table(["Path", "Against", "Ratio", "Target", "Met"], rows)
+async def stdio(rounds, seconds=BURST_SECONDS):
+    async def start(lane):
+        async with running(lane) as fresh:
+            return fresh.start_seconds * 1000
+
+    async with all_running(
+        VERIMCP, ours("stdio"), WRITE, ours("python", "write"), Lane("python", work="write")
+    ) as runs:
+        peer, read, write, in_process, tool = await cpu_of(runs, 2 * rounds, seconds=seconds)
+        memory = [megabytes(runs[2])], [megabytes(runs[0])]
+    starts = await in_turns(3 * rounds, partial(start, WRITE), partial(start, VERIMCP))
+    added = [both - alone for both, alone in zip(in_process, tool, strict=True)]  # they share the process
+    return [
+        Row("stdio read", "verimcp's read", read, peer, "µs", 0.1),
+        Row("stdio verified write", "verimcp's read", write, peer, "µs", 1.8),
+        Row("stdio start, wall time", "verimcp", *starts, "ms", 1.1),
+        Row("stdio memory", "verimcp", *memory, "MB", 2),
+        Row("Verified write in process", "ours over stdio", added, write, "µs", 1),
+    ]
 
 
-def lanes_table(figures):
-    rows = []
-    for (wire, work, name), found in figures.items():
-        direct = figures[wire, work, "direct"]
-        if found is direct:
-            rows.append([f"{wire} {work}", "none", "", "", "", "", median(found["throughput"]), "", ""])
-            continue
-        added = [median([a - b for a, b in zip(found[p], direct[p], strict=True)]) for p in ("p50", "p99")]
-        cpu = [spread(found["cpu"]), median(found["cpu alone"])]
-        rest = [median(found["throughput"]), figure(max(found["memory"])), median(found["start"])]
-        if wire == "python":  # the process is the benchmark's own
-            rest[1:] = "", ""
-        rows.append([f"{wire} {work}", name, *added, *cpu, *rest])
-    head = ["Call", "Proxy", "Added p50 ms", "Added p99 ms", "CPU µs", "CPU µs, alone", "Calls a second", "RSS MB"]
-    return table([*head, "Start ms"], rows)
+async def network(rounds):
+    http = [Lane("http", nginx), Lane("http", bare), ours("http"), Lane("http", fastmcp)]
+    async with all_running(*http, ours("http", "write", traced=True), Lane("grpc", bare), ours("grpc")) as runs:
+        of_nginx, relay, read, of_fastmcp, traced, grpc_relay, grpc = await cpu_of(runs, 2 * rounds)
+    return [
+        Row("HTTP read", "aiohttp relay", read, relay, "µs", 1.25),
+        Row("HTTP read", "FastMCP's read", read, of_fastmcp, "µs"),
+        Row("HTTP read", "nginx", read, of_nginx, "µs"),
+        Row("HTTP verified write, traced", "FastMCP's read", traced, of_fastmcp, "µs", 0.55),
+        Row("gRPC read", "grpc.aio relay", grpc, grpc_relay, "µs", 1.4),
+    ]
+
+
+async def inference(rounds, seconds=BURST_SECONDS):
+    ruled = ours("stdio", "write_ticket", config=TICKET_RULE)
+    async with all_running(INFERRED, ruled, replace(ruled, proxy=None, ours=False)) as runs:
+        cpu = await cpu_of(runs[:2], 2 * rounds, seconds=seconds)
+        *proxied, direct = await in_turns(rounds, *(partial(burst, run, seconds, in_flight=1) for run in runs))
+        reads = [[(await run.caller.request("benchmark/reads", {}))["reads"] / run.calls] for run in runs[:2]]
+    if reads[0] != reads[1]:
+        raise WrongReply(f"inference and the rule do not make the same looks: {reads}")
+    added = [[a.milliseconds - b.milliseconds for a, b in zip(bursts, direct, strict=True)] for bursts in proxied]
+    return [
+        Row("Inferred write", "a rule", *cpu, "µs", 1.5),
+        Row("Inferred write, added wall time", "a rule", *added, "ms"),
+        Row("Inferred write, extra reads", "a rule", *reads, ""),
+    ]

@@ -1,28 +1,29 @@
-"""The same work at ten times the size, again and again. Each function gives one table."""
+"""The same work at ten times the size, or more."""
 
 import asyncio
 import hashlib
-import os
-import resource
-import statistics
+import sqlite3
+import subprocess
+import sys
 import tempfile
-import time
-from contextlib import AsyncExitStack, aclosing
+from contextlib import aclosing, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
 from effectcheck.config.settings import Settings
 from effectcheck.ledger import Filter, open_ledger
-from tests.benchmarks.callers import WrongReply
-from tests.benchmarks.lanes import CONFIG, ours, running
-from tests.benchmarks.measure import burst, figure, median, megabytes, table
-from tests.support.stdio import effectcheck
+from tests.benchmarks.callers import WrongReply, payload
+from tests.benchmarks.compare import WRITE
+from tests.benchmarks.lanes import CONFIG, all_running, ours, running
+from tests.benchmarks.measure import Burst, Row, burst, cpu_of, cpu_seconds, in_turns
+from tests.packs.sql_rig import sqlite_server
+from tests.support import servers
+from tests.support.stdio import EFFECTCHECK
 
-READ, WRITE = ours("stdio"), ours("stdio", "write")
-ROUNDS = 5
-
+PATIENT = "budget: 60s\n"
 RULE = """\
   - name: rule-%d
     match: {tool: %s}
@@ -34,7 +35,6 @@ RULE = """\
 SEAL = """\
   - name: seal
     match: {tool: seal}
-    budget: 60s
     observe:
       note: {from: notes, path: "{{ args.name }}.txt"}
     expect:
@@ -48,90 +48,101 @@ obligations:
     expect:
       - after.note.exists
 """
+WIDE_TABLE = """
+CREATE TABLE t{rows} (id INTEGER PRIMARY KEY, {columns});
+WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) INSERT INTO t{rows} SELECT i, {cells} FROM n
+"""
+MEASURED = """import resource, subprocess, sys
+code = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(code, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), used.ru_utime + used.ru_stime)"""
+"""A small parent, since a child's peak memory starts at that of the process which made it."""
 
 
-async def costs(cases, seconds, folder=None):
-    """CPU a call, memory and start-up, for each lane and shape of burst. They take turns, since a machine drifts."""
-    async with AsyncExitStack() as stack:
-        runs = [(await stack.enter_async_context(running(lane, folder)), shape) for lane, shape in cases]
-        for run, shape in runs:
-            await burst(run, seconds / 2, **shape)
-        rounds = [[(await burst(run, seconds, **shape)).cpu for run, shape in runs] for _ in range(ROUNDS)]
-        return [
-            (median(cpu), figure(megabytes(run)), figure(run.start_seconds * 1000))
-            for (run, _), cpu in zip(runs, zip(*rounds, strict=True), strict=True)
-        ]
+async def parallel_writes(rounds, count=4000):
+    async def at_once(count, times):
+        return sum([(await burst(run, -1, in_flight=count)).cpu for _ in range(times)]) / times
+
+    async with running(replace(WRITE, config=CONFIG + PATIENT)) as run:
+        await burst(run)
+        costs = await in_turns(min(rounds, 3), partial(at_once, count, 1), partial(at_once, count // 10, 10))
+    return [Row(f"Write, with {count:,} in flight", f"{count // 10:,}", *costs, "µs", 1.5)]
 
 
-async def _reads_and_writes(wire, seconds, key, values):
-    """Rows of the value, the CPU of a read and of a write, and the memory after writes."""
-    reads = await costs([(ours(wire), {key: value}) for value in values], seconds)
-    writes = await costs([(ours(wire, "write"), {key: value}) for value in values], seconds)
-    return [[f"{value:,}", read[0], *write[:2]] for value, read, write in zip(values, reads, writes, strict=True)]
+async def wide_table(rounds):
+    """Up to 10,000 rows, every other row is checked too."""
+
+    async def update(rows):
+        started = cpu_seconds(run)
+        await run.caller.mutate("write_query", {"query": f"UPDATE t{rows} SET c1 = '{payload(9)}' WHERE id = 5"})
+        return (cpu_seconds(run) - started) * 1000
+
+    lane = ours(
+        "stdio", config="version: 1\n" + PATIENT, server=lambda notes: [sqlite_server(), "--db-path", notes / "db"]
+    )
+    columns, cells = (", ".join(map(form.format, range(40))) for form in ("c{}", "'value ' || (i * {})"))
+    async with running(lane) as run:
+        with closing(sqlite3.connect(run.site.folder / "notes" / "db")) as shop:
+            for rows in (9900, 11_000):
+                shop.executescript(WIDE_TABLE.format(rows=rows, columns=columns, cells=cells))
+        await update(11_000)
+        costs = await in_turns(rounds, partial(update, 9900), partial(update, 11_000))
+    return [Row("One-row UPDATE among 9,900 wide rows", "11,000", *costs, "ms")]
 
 
-async def payloads(seconds):
-    rows = await _reads_and_writes("stdio", seconds, "size", (200, 2000, 20_000, 200_000))
-    return table(["Payload, bytes", "Read, CPU µs", "Write, CPU µs", "RSS MB"], rows)
+async def failed_edits(_rounds, count=100, size=10**6):
+    """The official filesystem server turns CRLF into LF."""
+
+    async def costs_after(numbers):
+        for number in numbers:
+            (path := folder / "notes" / f"{number:03}.cs").write_bytes(b"first\r\n" + b"1, " * (size // 3))
+            edit = {"path": str(path), "edits": [{"oldText": "first", "newText": "one"}]}
+            await run.caller.mutate("edit_file", edit, ("FAILED", "collateral"))
+        status = await run.caller.request("tools/call", {"name": "effectcheck_status", "arguments": {}})
+        gate, report = _command(folder, "gate", "-c", "effectcheck.yaml"), _command(folder, "report", "--out", "page")
+        return [gate[1]], [report[0]], [len(status["content"][0]["text"])]
+
+    async with running(ours("stdio", config=CONFIG + OBLIGATION + PATIENT, server=servers.filesystem)) as run:
+        folder = run.site.folder
+        few, many = await costs_after(range(count // 10)), await costs_after(range(count // 10, count))
+    gate, report, status = zip(many, few, strict=True)
+    return [
+        Row(f"`gate` after {count} failed 1 MB edits", f"{count // 10}", *gate, "s", 10),
+        Row("`report` after them, memory", f"{count // 10}", *report, "MB", 2),
+        Row("The agent's status after them", f"{count // 10}", *status, "characters", 2),
+    ]
 
 
-async def rules(seconds):
-    def lane(count, matching):
-        more = [RULE % (n, "save_note" if n < matching else f"tool_{n}") for n in range(1, count)]
-        return replace(WRITE, config=CONFIG + "".join(more))
+async def larger_setups(rounds):
+    many_rules = replace(WRITE, config=CONFIG + "".join(RULE % (n, f"tool_{n}") for n in range(1, 1000)))
+    with tempfile.TemporaryDirectory() as name:
+        async with running(WRITE, folder := Path(name)) as run:
+            await burst(run, 0)
+        await _fill(folder / "ledger.db", 100_000)
+        async with all_running(many_rules, WRITE) as runs, running(WRITE, folder) as old:
+            rules, usual, ledger = await cpu_of([*runs, old], rounds)
+            sizes = await in_turns(rounds, *(partial(burst, runs[1], size=size) for size in (200_000, 20_000)))
+    return [
+        Row("Write, with 100,000 calls recorded", "a new ledger", ledger, usual, "µs", 1.5),
+        Row("Write, with 1,000 rules", "one", rules, usual, "µs", 1.5),
+        Row("Write of 200 kB", "20 kB", *([one.cpu for one in bursts] for bursts in sizes), "µs", 10),
+    ]
 
-    counts = ((1, 1), (10, 1), (100, 1), (1000, 1), (10, 10))
-    found = await costs([(lane(*one), {}) for one in counts], seconds)
-    rows = [[f"{count:,}", matching, *cost] for (count, matching), cost in zip(counts, found, strict=True)]
-    return table(["Rules", "That match", "Write, CPU µs", "RSS MB", "Start ms"], rows)
 
-
-async def callers(seconds):
-    rows = await _reads_and_writes("http", seconds, "in_flight", (3, 32, 320))
-    return table(["Callers over HTTP", "Read, CPU µs", "Write, CPU µs", "RSS MB"], rows)
-
-
-async def large_file(seconds, size=10**9):
+async def large_file(_rounds, size=10**9):
     """Reads go on, one at a time, while a write is verified by the hash of a large file."""
-    async with running(replace(READ, config=CONFIG + SEAL)) as run:
-        with open(run.site.folder / "notes" / "large.txt", "wb") as large:
+    async with running(ours("stdio", config=CONFIG + SEAL + PATIENT)) as run:
+        with open(run.site.folder / "notes" / "large.txt", "w+b") as large:
             large.truncate(size)
-        with open(large.name, "rb") as large:
             digest = hashlib.file_digest(large, "sha256").hexdigest()
         await run.caller.write(0, 200)
-        quiet, quiet_memory = await burst(run, seconds, in_flight=1), megabytes(run)
-        sealing = asyncio.create_task(run.caller.mutate("seal", {"name": "large", "body": digest}, "already_so"))
-        latencies, memory, started = [], [], time.perf_counter()
+        quiet, hashing = await burst(run, in_flight=1), Burst([], 0)
+        seal = run.caller.mutate("seal", {"name": "large", "body": digest}, ("VERIFIED", "already_so"))
+        sealing = asyncio.create_task(seal)
         while not sealing.done():
-            latencies += (await burst(run, 0.1, in_flight=1)).latencies
-            memory.append(megabytes(run))
+            hashing.latencies += (await burst(run, 0.1, in_flight=1)).latencies
         await sealing
-        hashing = replace(quiet, latencies=latencies, seconds=time.perf_counter() - started)
-    rows = [
-        [title, *(figure(found.milliseconds(share)) for share in (0.5, 0.99)), figure(most)]
-        for title, found, most in [
-            ("nothing else", quiet, quiet_memory),
-            (f"hashing {size / 1e9:g} GB twice, in {hashing.seconds:.1f} s", hashing, max(memory)),
-        ]
-    ]
-    return table(["The proxy is doing", "A read's p50 ms", "p99 ms", "Most RSS MB"], rows)
-
-
-async def ledgers(seconds, sizes=(10_000, 100_000, 1_000_000)):
-    """All calls are in the one run that is written to and asked about."""
-    lane, rows = replace(WRITE, config=CONFIG + OBLIGATION), []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        async with running(lane, folder) as run:
-            await burst(run, 0)
-        for size in sizes:
-            await _fill(folder / "ledger.db", size)
-            disk = figure(os.path.getsize(folder / "ledger.db") / 1e6)
-            commands = [_command(folder, "log"), _command(folder, "gate", "-c", "effectcheck.yaml")]
-            [cost] = await costs([(lane, {})], seconds / 4, folder)
-            rows.append([f"{size:,}", disk, *cost, *commands])
-    head = ["Calls in the ledger", "Disk MB", "Write, CPU µs", "RSS MB", "Start ms", "`log`, CPU ms", "`gate`, CPU ms"]
-    return table(head, rows)
+    return [Row("Read while hashing 1 GB, wall time", "at rest", [hashing.milliseconds], [quiet.milliseconds], "ms")]
 
 
 async def _fill(path, size):
@@ -154,17 +165,12 @@ async def _fill(path, size):
 
 
 def _command(folder, *argv):
-    def spent():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    times = []
-    for _ in range(ROUNDS):
-        before = spent()
-        done = effectcheck(*argv, "--ledger", "ledger.db", cwd=folder)
-        if done.returncode or "VERIFIED" not in done.stdout:
-            raise WrongReply(done)
-        times.append((spent() - before) * 1000)
-    return figure(statistics.median(times))
+    """Its peak memory in MB, and its CPU seconds."""
+    argv = [sys.executable, "-c", MEASURED, EFFECTCHECK, *argv, "--ledger", "ledger.db"]
+    code, *used = subprocess.run(argv, cwd=folder, capture_output=True, text=True, check=True).stdout.split()
+    if code not in ("0", "1"):  # 1 is the gate's FAILED
+        raise WrongReply(f"{argv[4]} ended with {code}")
+    return [*map(float, used)]
 
 
-TABLES = [payloads, rules, callers, large_file, ledgers]
+ALL = [parallel_writes, wide_table, failed_edits, larger_setups, large_file]

@@ -3,7 +3,6 @@
 import itertools
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,18 +12,16 @@ from pathlib import Path
 
 from effectcheck_observers.watch.folder import FolderWatcher
 from tests.benchmarks.callers import WrongReply
-from tests.benchmarks.measure import median, spread, table
-from tests.benchmarks.watching_folders import EDITED, project
+from tests.benchmarks.measure import Row
+from tests.benchmarks.watching import EDITED, project
 from tests.support.hooks import Agent, ending_residents, told
 from tests.support.stdio import read_log
 
 BARE, LOOK = "A bare start of Python", "A warm look at the folder, in process"
-MOST = 5
-"""Times a bare start. Around a command, the look at the folder comes on top."""
 
 
 async def hooks(rounds, files=20_000):
-    walls = defaultdict(list)
+    walls, rounds = defaultdict(list), 3 * rounds
     with project(files) as work, tempfile.TemporaryDirectory() as home, ending_residents(home):
         environ = {"HOME": home, "PATH": os.environ["PATH"]}
         agent, watcher, ids = Agent(work), FolderWatcher(str(work)), itertools.count()
@@ -46,7 +43,7 @@ async def hooks(rounds, files=20_000):
             return told(hook(names[1], "after", **fields))
 
         agent.put({EDITED: b"round = 0\n"})
-        call(["The first hook of a session, before a command", ""], "Bash", {"command": "ls"}, {})
+        call(["", ""], "Bash", {"command": "ls"}, {})
         state = await watcher.look(None, time.monotonic() + 600)
         for number in range(rounds):
             run(BARE, [sys.executable, "-c", ""])
@@ -59,21 +56,18 @@ async def hooks(rounds, files=20_000):
             started = time.perf_counter()
             state = await watcher.look(state, time.monotonic() + 600)
             walls[LOOK].append((time.perf_counter() - started) * 1000)
-            hook("The stop", "stop")
         verdicts = read_log(Path(home, ".local/state/effectcheck/ledger.db"), "--limit", str(3 * rounds))
         if [entry["status"] for entry in verdicts if entry["tool"] == "Edit"] != ["VERIFIED"] * rounds:
             raise WrongReply("an edit was not VERIFIED")
-    return _table(walls, files)
+    return _rows(walls)
 
 
-def _table(walls, files):
-    rows = [[name, median(walls[name]), "", "", ""] for name in (BARE, LOOK)]
-    for name in ("Before an edit", "After an edit", "Before a command", "After a command"):
-        has_look = "command" in name
-        rounds = zip(walls[name], walls[LOOK], walls[BARE], strict=True)
-        ratios = [(wall - look * has_look) / bare for wall, look, bare in rounds]
-        met = "yes" if statistics.median(ratios) <= MOST else "no"
-        rows.append([name, median(walls[name]), spread(ratios) + ", without the look" * has_look, MOST, met])
-    for name in ("The first hook of a session, before a command", "The stop"):
-        rows.append([name, median(walls[name]), "", "", ""])
-    return table([f"{files:,} files", "Wall ms", "Times a bare start", "Target", "Met"], rows)
+def _rows(walls):
+    """Each is of the slower hook, before or after. Around a command, the look at the folder is allowed on top."""
+    edit = list(map(max, walls["Before an edit"], walls["After an edit"]))
+    command = map(max, walls["Before a command"], walls["After a command"])
+    beyond_the_look = [wall - look for wall, look in zip(command, walls[LOOK], strict=True)]
+    return [
+        Row("Hook on an edit, wall time", "starting Python", edit, walls[BARE], "ms", 5),
+        Row("Hook on a command, less its look", "starting Python", beyond_the_look, walls[BARE], "ms", 5),
+    ]

@@ -18,7 +18,7 @@ from effectcheck import Status
 from effectcheck.config.settings import Settings
 from effectcheck.ledger import Filter, open_ledger
 from tests.benchmarks.callers import Grpc, Http, InProcess, Stdio, WrongReply
-from tests.support import install, servers
+from tests.support import install
 from tests.support.processes import PATIENCE_SECONDS, end, free_port, is_listening
 from tests.support.stdio import EFFECTCHECK
 
@@ -101,44 +101,19 @@ def nginx(site):
 @dataclass(frozen=True)
 class Lane:
     wire: str
-    name: str
     proxy: Callable[[Site], list] | None = None
     """Its command line. With none, the caller talks to the server itself."""
     work: str = "read"
     """A method of the caller."""
+    server: Callable[[Path], list] = lambda notes: [*UPSTREAM, "stdio", notes]
+    """Its command line on stdio."""
     traced: bool = False
     config: str = CONFIG
     ours: bool = False
 
 
-def ours(wire, work="read", name="effectcheck", proxy=configured, **more):
-    return Lane(wire, name, proxy, work, ours=True, **more)
-
-
-LANES = [
-    Lane("stdio", "direct"),
-    Lane("stdio", "verimcp", verimcp),
-    ours("stdio"),
-    Lane("stdio", "direct", work="write"),
-    ours("stdio", "write"),
-    Lane("stdio", "direct", work="write_file"),
-    ours("stdio", "write_file", proxy=effectcheck),
-    Lane("python", "direct", work="write"),
-    ours("python", "write"),
-    Lane("http", "direct"),
-    Lane("http", "nginx", nginx),
-    Lane("http", "aiohttp relay", bare),
-    Lane("http", "FastMCP", fastmcp),
-    ours("http"),
-    Lane("http", "direct", work="write"),
-    ours("http", "write"),
-    ours("http", "write", "effectcheck, traced", traced=True),
-    Lane("grpc", "direct"),
-    Lane("grpc", "grpc.aio relay", bare),
-    ours("grpc"),
-    Lane("grpc", "direct", work="read_undescribed"),
-    ours("grpc", "read_undescribed"),
-]
+def ours(wire, work="read", proxy=configured, **more):
+    return Lane(wire, proxy, work, ours=True, **more)
 
 
 @dataclass
@@ -163,7 +138,7 @@ async def running(lane, folder=None):
         (site.folder / "effectcheck.yaml").write_text(lane.config)
         recorded = await _recorded(site)
         if lane.wire == "stdio":
-            site.server = servers.filesystem(notes) if lane.work == "write_file" else [*UPSTREAM, "stdio", notes]
+            site.server = lane.server(notes)
         elif lane.wire != "python":
             arguments = [notes, site.upstream] if lane.wire == "http" else [site.upstream]
             await _listening(_start(stack, [*UPSTREAM, lane.wire, *arguments], site), site.upstream, site)
@@ -175,6 +150,12 @@ async def running(lane, folder=None):
             counts |= {"spans": await _spans(site)} if lane.traced else {}
             if set(counts.values()) != {run.calls}:
                 raise WrongReply(f"{run.calls} writes gave these VERIFIED: {counts}")
+
+
+@asynccontextmanager
+async def all_running(*lanes):
+    async with AsyncExitStack() as stack:
+        yield [await stack.enter_async_context(running(lane)) for lane in lanes]
 
 
 async def _open(stack, lane, site):

@@ -1,21 +1,23 @@
-"""The figures of one running lane, and how they are printed."""
+"""The figures of one running lane, and the table that they go into."""
 
 import asyncio
 import statistics
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from tests.benchmarks.lanes import EXPORT_SECONDS
 
 PAYLOAD_BYTES = 200
 IN_FLIGHT = 32
+BURST_SECONDS = 0.5
+HEAD = ["Measured", "Against", "Ours", "Ratio", "Target"]
 
 
 @dataclass
 class Burst:
     latencies: list[float]
-    seconds: float
     cpu_seconds: float
 
     @property
@@ -24,15 +26,12 @@ class Burst:
         return self.cpu_seconds / len(self.latencies) * 1e6
 
     @property
-    def throughput(self):
-        return len(self.latencies) / self.seconds
-
-    def milliseconds(self, share):
-        """What that share of the calls took at most."""
-        return sorted(self.latencies)[int(share * len(self.latencies))] * 1000
+    def milliseconds(self):
+        """What the median call took."""
+        return statistics.median(self.latencies) * 1000
 
 
-async def burst(run, seconds, in_flight=IN_FLIGHT, size=PAYLOAD_BYTES):
+async def burst(run, seconds=BURST_SECONDS, in_flight=IN_FLIGHT, size=PAYLOAD_BYTES):
     """Each caller makes its next call as soon as it has a reply."""
     call, latencies = getattr(run.caller, run.lane.work), []
 
@@ -46,10 +45,24 @@ async def burst(run, seconds, in_flight=IN_FLIGHT, size=PAYLOAD_BYTES):
 
     cpu, started = cpu_seconds(run), time.perf_counter()
     await asyncio.gather(*map(keep_calling, range(in_flight)))
-    took = time.perf_counter() - started
     await asyncio.sleep(1.5 * EXPORT_SECONDS if run.lane.traced else 0.02)  # what is left for later counts too
     run.calls += len(latencies)
-    return Burst(latencies, took, cpu_seconds(run) - cpu)
+    return Burst(latencies, cpu_seconds(run) - cpu)
+
+
+async def in_turns(rounds, *measures):
+    """For each measure, its result in each round. They take turns, so that a machine's drift falls on each alike."""
+    turns = [(measure, []) for measure in measures]
+    for number in range(rounds):
+        for measure, found in reversed(turns) if number % 2 else turns:
+            found.append(await measure())
+    return [found for _, found in turns]
+
+
+async def cpu_of(runs, rounds, **shape):
+    """For each running lane, the microseconds of a call in each round, after one to warm up."""
+    found = await in_turns(rounds + 1, *(partial(burst, run, **shape) for run in runs))
+    return [[one.cpu for one in bursts[1:]] for bursts in found]
 
 
 def cpu_seconds(run):
@@ -63,19 +76,33 @@ def megabytes(run):
     return sum(process.memory_info().rss for process in run.processes) / 1e6
 
 
+@dataclass
+class Row:
+    """One line of the table. `ours` and `theirs` have a figure for each round."""
+
+    title: str
+    against: str
+    ours: list[float]
+    theirs: list[float]
+    unit: str
+    most: float | None = None
+
+    def __str__(self):
+        ratios = sorted(one / other for one, other in zip(self.ours, self.theirs, strict=True))
+        ratio, ends = statistics.median(ratios), (figure(ratios[0]), figure(ratios[-1]))
+        spread = " ({}-{})".format(*ends) if ends[0] != ends[1] else ""
+        target = f"{self.most}{', missed' * (round(ratio, 2) > self.most)}" if self.most else ""
+        cost = f"{figure(statistics.median(self.ours))} {self.unit}".strip()
+        return _line([self.title, self.against, cost, figure(ratio) + spread, target])
+
+
 def figure(value):
     return f"{value:,.0f}" if abs(value) >= 20 else f"{value:.1f}" if abs(value) >= 5 else f"{value:.2f}"
 
 
-def median(values):
-    return figure(statistics.median(values))
-
-
-def spread(values):
-    """The median, with the least and the most."""
-    return f"{median(values)} ({figure(min(values))} to {figure(max(values))})"
-
-
 def table(head, rows):
-    lines = [f"| {' | '.join(map(str, row))} |" for row in [head, *rows]]
-    return "\n".join([lines[0], "|---" * len(head) + "|", *lines[1:], ""])
+    return "\n".join([_line(head), "|---" * len(head) + "|", *map(_line, rows)])
+
+
+def _line(cells):
+    return f"| {' | '.join(map(str, cells))} |"

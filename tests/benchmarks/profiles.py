@@ -7,15 +7,23 @@ import sys
 from collections import Counter
 from dataclasses import replace
 
-from tests.benchmarks.lanes import HERE, running
+from tests.benchmarks.compare import INFERRED, WRITE
+from tests.benchmarks.lanes import HERE, ours, running
 from tests.benchmarks.measure import burst, table
+
+LANES = {
+    "stdio write": WRITE,
+    "inferred write": INFERRED,
+    "HTTP read": ours("http"),
+    "HTTP write, traced": ours("http", "write", traced=True),
+}
 
 # A sample belongs to its innermost frame that one of these opens.
 PARTS = {
     "event loop, sockets and pipes": (),
     "aiohttp": ("aiohttp", "yarl", "multidict"),
-    "grpc.aio": ("grpc",),
-    "our wires, with JSON": ("effectcheck.entrances", "effectcheck.protocols", "effectcheck.network.grpc"),
+    "our wires, with JSON": ("effectcheck.entrances", "effectcheck.protocols"),
+    "inference": ("effectcheck.engine.inference", "effectcheck.compare"),
     "engine and judge": ("effectcheck.engine", "effectcheck.core.judge", "effectcheck.config.rules"),
     "claims and redaction": ("effectcheck.core.claims", "effectcheck.core.redact"),
     "CEL": ("effectcheck.config.cel",),
@@ -27,11 +35,10 @@ PARTS = {
 }
 
 
-async def profile(lanes, seconds):
-    columns = [await _shares(lane, seconds) for lane in lanes]
+async def profile(seconds):
+    columns = [await _shares(lane, seconds) for lane in LANES.values()]
     rows = [[part, *(round(found[part]) if part in found else "" for found in columns)] for part in PARTS]
-    head = [f"{lane.wire} {lane.work}{', traced' * lane.traced}" for lane in lanes]
-    return table(["CPU, %", *head], rows)
+    return table(["CPU, %", *LANES], rows)
 
 
 async def samples(lane, seconds):

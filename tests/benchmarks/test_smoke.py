@@ -2,19 +2,21 @@
 
 import pytest
 
+from tests.benchmarks import compare, growth, watching
 from tests.benchmarks.callers import WrongReply
-from tests.benchmarks.compare import compare, lanes_table, targets_table
 from tests.benchmarks.hooks import hooks
-from tests.benchmarks.lanes import CONFIG, LANES, ours, running
-from tests.benchmarks.measure import burst
+from tests.benchmarks.lanes import CONFIG, ours, running
+from tests.benchmarks.measure import Row, burst
 
 
-async def test_the_stdio_and_in_process_lanes_give_their_tables():
-    lanes = [lane for lane in LANES if lane.wire in ("stdio", "python") and lane.work != "write_file"]
-    figures = await compare(lanes, rounds=1, seconds=0.05)
-    assert targets_table(figures).count("| verimcp |") == 4
-    assert targets_table(figures).count("| our own over stdio |") == 2
-    assert "| stdio write | effectcheck |" in lanes_table(figures)
+def test_a_row_gives_the_median_ratio_and_says_when_it_misses():
+    assert str(Row("a", "b", [2, 6, 90], [1, 2, 10], "ms", 3)) == "| a | b | 6.0 ms | 3.00 (2.00-9.0) | 3 |"
+    assert str(Row("a", "b", [4], [1], "ms", 3)) == "| a | b | 4.00 ms | 4.00 | 3, missed |"
+
+
+async def test_an_inferred_write_reads_its_thing_once_before_and_once_after():
+    *_, reads = await compare.inference(rounds=1, seconds=0)
+    assert reads.ours == [2]
 
 
 @pytest.mark.parametrize("lane", [ours("http", "write", traced=True), ours("grpc")], ids=["http", "grpc"])
@@ -30,5 +32,19 @@ async def test_a_write_that_is_not_verified_ends_the_benchmark():
 
 
 @pytest.mark.slow
-async def test_the_hooks_give_their_table():
-    assert "| After an edit |" in await hooks(rounds=1, files=10)
+@pytest.mark.parametrize(
+    ("measure", "smaller"),
+    [
+        (compare.stdio, {"seconds": 0.05}),
+        (hooks, {"files": 10}),
+        (watching.folder, {"files": 100}),
+        (watching.database, {"rows": 100}),
+        (watching.report, {"rows": 1000}),
+        (growth.parallel_writes, {"count": 40}),
+        (growth.wide_table, {}),
+        (growth.failed_edits, {"count": 10, "size": 100}),
+        (growth.large_file, {"size": 10**6}),
+    ],
+)
+async def test_each_measure_gives_its_rows(measure, smaller):
+    assert {str(row).count("|") for row in await measure(1, **smaller)} == {6}

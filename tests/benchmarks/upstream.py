@@ -4,18 +4,30 @@ import asyncio
 import json
 import os
 import sys
+from collections import Counter
 
 TEXT = {"type": "string"}
 NOTE = {"type": "object", "properties": {"name": TEXT, "body": TEXT}}
+TICKET_ID = {"type": "object", "properties": {"id": TEXT}, "required": ["id"]}
 TOOLS = [
+    {"name": "get_ticket", "inputSchema": TICKET_ID, "annotations": {"readOnlyHint": True}},
+    {"name": "update_ticket", "inputSchema": {**TICKET_ID, "properties": {"id": TEXT, "body": TEXT}}},
     {"name": "echo", "inputSchema": NOTE, "annotations": {"readOnlyHint": True}},
     {"name": "save_note", "inputSchema": NOTE, "annotations": {"readOnlyHint": False}},
     {"name": "seal", "inputSchema": NOTE, "annotations": {"readOnlyHint": False}},
 ]
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "n", "version": "1"}}
 
+tickets, calls = {}, Counter()
+
 
 def call(folder, name, arguments):
+    calls[name] += 1
+    if name == "get_ticket":
+        return json.dumps({**arguments, "body": tickets.get(arguments["id"], ""), "status": "open", "priority": 2})
+    if name == "update_ticket":
+        tickets[arguments["id"]] = arguments["body"]
+        return "Successfully updated the ticket."
     if name == "echo":
         return arguments["body"]
     if name == "save_note":
@@ -36,6 +48,8 @@ def answer(folder, raw):
             reply = {"result": {"content": [{"type": "text", "text": text}]}}
         case "tools/list":
             reply = {"result": {"tools": TOOLS}}
+        case "benchmark/reads":
+            reply = {"result": {"reads": calls["get_ticket"]}}
         case "initialize":
             reply = {"result": HELLO}
         case _:
@@ -78,7 +92,6 @@ def http(folder, port):
 
 
 def grpc(port):
-    """Reflection describes the service `bench.Notes`, and not `bench.Undescribed`."""
     import grpc
     from google.protobuf import descriptor_pb2, descriptor_pool, wrappers_pb2
     from grpc_reflection.v1alpha import reflection
@@ -94,9 +107,8 @@ def grpc(port):
 
     async def serve():
         methods = {"GetNote": grpc.unary_unary_rpc_method_handler(echo)}
-        services = ("bench.Notes", "bench.Undescribed")
-        server = grpc.aio.server(handlers=[grpc.method_handlers_generic_handler(name, methods) for name in services])
-        reflection.enable_server_reflection(services[:1], server)
+        server = grpc.aio.server(handlers=[grpc.method_handlers_generic_handler("bench.Notes", methods)])
+        reflection.enable_server_reflection(["bench.Notes"], server)
         server.add_insecure_port(f"127.0.0.1:{port}")
         await server.start()
         await server.wait_for_termination()
