@@ -77,12 +77,11 @@ async def wide_table(rounds):
         await run.caller.mutate("write_query", {"query": f"UPDATE t{rows} SET c1 = '{payload(9)}' WHERE id = 5"})
         return (cpu_seconds(run) - started) * 1000
 
-    lane = ours(
-        "stdio", config="version: 1\n" + PATIENT, server=lambda notes: [sqlite_server(), "--db-path", notes / "db"]
-    )
+    server = [sqlite_server(), "--db-path", "shop.db"]
+    lane = ours("stdio", config="version: 1\n" + PATIENT, server=lambda _: server)
     columns, cells = (", ".join(map(form.format, range(40))) for form in ("c{}", "'value ' || (i * {})"))
     async with running(lane) as run:
-        with closing(sqlite3.connect(run.site.folder / "notes" / "db")) as shop:
+        with closing(sqlite3.connect(run.site.folder / "shop.db")) as shop:
             for rows in (9900, 11_000):
                 shop.executescript(WIDE_TABLE.format(rows=rows, columns=columns, cells=cells))
         await update(11_000)

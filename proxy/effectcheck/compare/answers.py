@@ -57,10 +57,13 @@ def _ids_in_prose(text: str, noun: str, echoes: list[str]) -> list[str]:
     """As in `Created task #3` and `Saved, with ID: a1`, but not `Added to project id 3`."""
     name = re.escape(noun)
     lead = rf"(?:(?:^|[(\[,.:;] ?|\b(?:with|{name})[ _])id\b|\b{name}\b)[ :=#'\"`]+"
-    quoted = [found.span() for echo in echoes if len(echo) > 1 for found in re.finditer(re.escape(echo), text)]
     ids = re.finditer(lead + r"([\w-]{1,64})(?![\w-]|[./:]\w)", text, re.IGNORECASE | re.MULTILINE)
-    own = (one for one in ids if not any(start <= one.start(1) < end for start, end in quoted))
+    own = (one for one in ids if not any(_covers(echo, text, one.start(1)) for echo in echoes))
     return sorted({one[1] for one in own if re.search("[0-9]", one[1])})
+
+
+def _covers(echo: str, text: str, place: int) -> bool:
+    return len(echo) > 1 and echo in text[max(0, place - len(echo) + 1) : place + len(echo)]
 
 
 def data_in(answer: dict[str, Any]) -> Any:

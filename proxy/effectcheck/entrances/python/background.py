@@ -91,7 +91,8 @@ class Background:
             except BaseException as error:
                 by.finish(error=error if isinstance(error, Exception) else Closed())
             else:
-                by.finish(result)
+                # Steps that end in one round wake the host together, so the threads trade the GIL less often.
+                self._loop.call_soon(by.finish, result)
             finally:
                 self._steps.discard(asyncio.current_task())
 
