@@ -53,6 +53,9 @@ class Mcp:
     async def write(self, caller, size):
         await self.mutate("save_note", {"name": f"note-{caller}", "body": payload(size)})
 
+    async def write_file(self, caller, size):
+        await self.mutate("write_file", {"path": f"note-{caller}.txt", "content": payload(size)})
+
     async def write_ticket(self, caller, size):
         await self.mutate("update_ticket", {"id": f"T-{caller}", "body": payload(size)})
 

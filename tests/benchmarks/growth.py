@@ -24,6 +24,7 @@ from tests.support import servers
 from tests.support.stdio import EFFECTCHECK
 
 PATIENT = "budget: 60s\n"
+NO_RULES = "version: 1\n" + PATIENT
 RULE = """\
   - name: rule-%d
     match: {tool: %s}
@@ -60,10 +61,12 @@ print(code, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), used.ru
 
 
 async def parallel_writes(rounds, count=4000):
+    """On the official filesystem server, whose pack also asks the ledger whether another call overlapped."""
+
     async def at_once(count, times):
         return sum([(await burst(run, -1, in_flight=count)).cpu for _ in range(times)]) / times
 
-    async with running(replace(WRITE, config=CONFIG + PATIENT)) as run:
+    async with running(ours("stdio", "write_file", config=NO_RULES, server=servers.filesystem)) as run:
         await burst(run)
         costs = await in_turns(min(rounds, 3), partial(at_once, count, 1), partial(at_once, count // 10, 10))
     return [Row(f"Write, with {count:,} in flight", f"{count // 10:,}", *costs, "µs", 1.5)]
@@ -78,7 +81,7 @@ async def wide_table(rounds):
         return (cpu_seconds(run) - started) * 1000
 
     server = [sqlite_server(), "--db-path", "shop.db"]
-    lane = ours("stdio", config="version: 1\n" + PATIENT, server=lambda _: server)
+    lane = ours("stdio", config=NO_RULES, server=lambda _: server)
     columns, cells = (", ".join(map(form.format, range(40))) for form in ("c{}", "'value ' || (i * {})"))
     async with running(lane) as run:
         with closing(sqlite3.connect(run.site.folder / "shop.db")) as shop:

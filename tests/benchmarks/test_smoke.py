@@ -26,7 +26,7 @@ async def test_a_lane_on_the_network_runs(lane):
 
 
 async def test_a_write_that_is_not_verified_ends_the_benchmark():
-    with pytest.raises(WrongReply, match="no_rule"):
+    with pytest.raises(WrongReply, match="UNKNOWN"):
         async with running(ours("stdio", "write", config=CONFIG.replace("save_note", "other"))) as run:
             await burst(run, 0, in_flight=1)
 
