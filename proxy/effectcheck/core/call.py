@@ -1,7 +1,7 @@
 """A call and its receipt, in terms that fit every protocol."""
 
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum
+from enum import StrEnum
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ WireName = Literal["mcp", "http", "grpc"]
 TRACE_KEYS = ("traceparent", "tracestate", "baggage")
 
 
-class Reply(Enum):
+class Reply(StrEnum):
     """How a call ended, by the tool's own word."""
 
     OK = "ok"

@@ -4,10 +4,10 @@ Entrances only report events. The driver (`engine/mutation.py`) takes them one a
 says, so what holds for one protocol holds for all. A pair that has no row changes nothing.
 """
 
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 
-class State(Enum):
+class State(StrEnum):
     HELD = auto()  # it waits for its turn and its look before; the tool has not got it
     SENT = auto()
     PAUSED = auto()  # it has had an interim reply, and waits for its outcome, its next round or its lease's end
@@ -19,7 +19,7 @@ class State(Enum):
     WITHDRAWN = auto()  # it had no effect, and leaves no record
 
 
-class Event(Enum):
+class Event(StrEnum):
     # Reported by an entrance.
     FORWARDED = auto()
     REPLIED = auto()
@@ -38,7 +38,7 @@ class Event(Enum):
     TIME_UP = auto()
 
 
-class Action(Enum):
+class Action(StrEnum):
     """Each is a method of the driver, named the same."""
 
     ANNOUNCE = auto()

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Coroutine, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -25,7 +25,7 @@ from effectcheck.engine.clock import Clock
 from effectcheck.engine.digests import with_texts
 from effectcheck.engine.evaluation import Evaluation, Observers, own_observer
 from effectcheck.engine.footprint import Footprint
-from effectcheck.engine.inference import Inference, Memory
+from effectcheck.engine.inference.memory import Memory
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair, look_at
 from effectcheck.engine.obligations import RunObligation
@@ -34,6 +34,9 @@ from effectcheck.engine.repairs import Write
 from effectcheck.engine.snapshot import SnapshotWriter
 from effectcheck.engine.touched import touched
 from effectcheck.engine.watched_sources import WatchedSources
+
+if TYPE_CHECKING:
+    from effectcheck.engine.inference.inference import Inference
 
 log = logging.getLogger(__name__)
 
@@ -162,6 +165,8 @@ class CallRecord:
 
     async def _infer(self) -> None:
         """A pack that cannot look gives way, unless there is nowhere else to look either."""
+        from effectcheck.engine.inference.inference import Inference  # it would add a twentieth to each start
+
         inference = Inference(self._plan, self._memory, self._context, self._footprint)
         await inference.choose()
         if self._matched or (self._own and not (inference.pairs or self._footprint)):

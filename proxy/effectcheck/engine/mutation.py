@@ -425,4 +425,4 @@ class Mutation:
         return seconds if left <= -_REPLY_MARGIN_SECONDS else max(0, min(seconds, left * share))
 
 
-_ACTIONS = {action: getattr(Mutation, f"_{action.name.lower()}") for action in life.Action}
+_ACTIONS = {action: getattr(Mutation, f"_{action}") for action in life.Action}

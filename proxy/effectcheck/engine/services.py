@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from effectcheck.core.life import IN_FLIGHT, State
 from effectcheck.core.pack import Launch
 from effectcheck.engine.clock import Clock
-from effectcheck.engine.inference import Memory
+from effectcheck.engine.inference.memory import Memory
 from effectcheck.engine.ledger import Ledger
 from effectcheck.engine.listener import Listener
 from effectcheck.engine.recorder import Recorder

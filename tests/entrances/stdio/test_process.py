@@ -114,6 +114,7 @@ def test_a_stdio_proxy_imports_nothing_heavy(tmp_path):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in proxy.stderr.splitlines()}
     assert "msgspec" in imported
     assert imported.isdisjoint({"aiohttp", "grpc", "opentelemetry", "sqlglot", "asyncpg", "mcp"})
+    assert "effectcheck.engine.inference.inference" not in proxy.stderr
 
 
 @given(st.lists(st.binary(max_size=6).map(lambda chunk: chunk.replace(b"\0", b"\n"))))

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -17,7 +17,9 @@ from effectcheck.config.sources import UPSTREAM
 from effectcheck.core.observer import Observer
 from effectcheck.core.pack import Launch
 from effectcheck.engine.inference.named_files import is_local, roots_in
-from effectcheck.engine.inference.tool_reads import ToolReads
+
+if TYPE_CHECKING:
+    from effectcheck.engine.inference.tool_reads import ToolReads
 
 K = TypeVar("K")
 V = TypeVar("V")
