@@ -146,6 +146,7 @@ def test_a_call_on_something_inside_a_thing_need_not_change_the_thing(desk):
         ("add_label", "bug", ["web", "bug"], VERIFIED),
         ("add_label", "web", ["web"], UNCONFIRMED),
         ("remove_label", "web", [], VERIFIED),
+        ("set_label", "web", ["web"], UNCONFIRMED),
     ],
 )
 def test_a_things_lists_may_stand_beside_it(desk_of, tool, label, stored, due):

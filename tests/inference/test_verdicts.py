@@ -29,6 +29,7 @@ def said(verdict):
         ("update_ticket", {"priority": "high", "notify": "ana"}, {"priority": "high"}, UNCONFIRMED),
         ("update_ticket", {"priority": "high"}, {"title": "high"}, SUSPECT),
         ("update_ticket", {"add_labels": ["bug"]}, {"labels": ["web", "bug"]}, OBSERVED),
+        ("update_ticket", {"add_labels": ["bug"], "remove_labels": ["web"]}, {"labels": ["bug"]}, OBSERVED),
         ("update_ticket", {"remove_labels": ["web"]}, {}, SUSPECT),
         ("update_ticket", {"clear_title": True}, {"title": None}, OBSERVED),
         ("escalate_ticket", {"priority": "high"}, {"priority": "high"}, OBSERVED),

@@ -8,20 +8,19 @@ from effectcheck.compare.likeness import letters
 from effectcheck.core.tool_names import words_in
 
 
-def change_named_by(field: Field, thing: Part) -> tuple[Field, Part] | None:
-    """For `clear_due`, `add_labels` or `remove_labels`: the value to expect, and its place."""
+def change_named_by(field: Field, fields: list[Field], thing: Part) -> tuple[Field, Part] | None:
+    """For `clear_due`, `add_labels` or `remove_labels`: the value to expect of all the `fields`, and its place."""
     verb, *rest = words_in(field.name) or [""]
     if not rest or not (place := thing.field("".join(rest))):
         return None
-    old, items = place.old, field.value
-    if verb == "clear" and items is True:
+    if verb == "clear" and field.value is True:
         return Field(field.path, place.name, ""), place
-    if not (isinstance(old, list) and isinstance(items, list) and items and all(map(is_key, old + items))):
+    by_verb = {words[0]: one.value for one in fields if (words := words_in(one.name))[1:] == rest}
+    lists = old, added, removed = place.old, by_verb.get("add") or [], by_verb.get("remove") or []
+    if verb not in ("add", "remove") or not all(isinstance(one, list) and all(map(is_key, one)) for one in lists):
         return None
-    if verb == "add":
-        return Field(field.path, place.name, old + [item for item in items if item not in old]), place
-    kept = [item for item in old if item not in items]
-    return (Field(field.path, place.name, kept), place) if verb == "remove" else None
+    items = [item for item in dict.fromkeys(old + added) if item not in removed]
+    return (Field(field.path, place.name, items), place) if added or removed else None
 
 
 def values_after(operator: str, operands: Any, thing: Part) -> dict[str, Any] | None:

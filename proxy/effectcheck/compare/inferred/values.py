@@ -16,7 +16,7 @@ from effectcheck.compare.field_names import (
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.operators import change_named_by, values_after
 from effectcheck.compare.inferred.parts import Part
-from effectcheck.compare.inferred.places import is_akin, is_at_the_wrong_end, namesakes
+from effectcheck.compare.inferred.places import is_akin, is_at_the_wrong_end, lists_beside, namesakes
 from effectcheck.compare.inferred.sameness import (
     ADDING,
     could_be_added_to,
@@ -103,7 +103,7 @@ class Values:
                 self.gaps.append(field._replace(value=None))
             elif isinstance(field.value, dict) and field.value and self._is_wrapper(field, place):
                 self._members(fields_of(field.value, field.path), holder, in_own_map=in_own_map)
-            elif place is None and self._action is Action.SET and (change := change_named_by(field, holder)):
+            elif place is None and self._action is Action.SET and (change := change_named_by(field, fields, holder)):
                 self._value(*change)
             elif field.path in self._aim.filters and (place is None or self._only_filters(field, place)):
                 continue
@@ -362,6 +362,8 @@ class Values:
             self.doubts.append(Remark(*[f"{self._aim.label} does not show it at that end of the list."] * 2))
         if self._action is Action.OTHER and place.has_changed and could_be_added_to(place):
             self.gaps.append(field._replace(value=None))  # an unknown verb may mean that
+        if place.old == place.new and place in lists_beside(self._thing.part, self._aim):
+            self.gaps.append(field._replace(value=None))  # it may be a list of what there is to choose from
         if not (is_empty(field.value) and is_empty(place.old)):
             self.proofs += 1
             self.fresh += place.old is NOT_SEEN or place.has_changed
@@ -370,7 +372,8 @@ class Values:
         name, label = field.name, self._aim.label
         still = "still " * (place.old is not NOT_SEEN and not place.has_changed and not self._is_new)
         seen = "does not show it" if place.new is MISSING else f"{still}shows {shown(place.new, name)}"
-        sent = f"You sent {name} {shown(field.value, name)}."
+        is_worked_out = field.path.rpartition(".")[2] != name or "$" in field.path
+        sent = f"You {'asked for' if is_worked_out else 'sent'} {name} {shown(field.value, name)}."
         sides = () if holds_a_secret(name) else (field.value, None if place.new is MISSING else place.new)
         remarks.append(Remark(f"{sent} {label} {seen}.", f"{sent} {label} does not hold that.", *sides))
 
