@@ -65,6 +65,8 @@ CONSTANTS = {
     "Characters of an answer that is compared": "effectcheck.compare.inferred.answers:MAX_ANSWER_CHARS",
     "Earlier reads of the agent that are remembered": "effectcheck.core.recent_reads:MAX_READS",
     "Tools whose looks are remembered": "effectcheck.engine.inference.memory:MAX_TOOLS",
+    "Calls of one ledger that `learn` reads": "effectcheck.authoring.learn.lessons:MAX_CALLS",
+    "Calls that one learned rule is made from": "effectcheck.authoring.learn.lessons:MAX_CALLS_OF_A_TOOL",
     "Changes in one source": "effectcheck.core.watcher:MAX_CHANGES",
     "Changes that a verdict lists": "effectcheck.engine.change_evidence:MAX_LISTED",
     "Characters of rows and details in one verdict": "effectcheck.engine.change_evidence:MAX_VALUE_CHARS",

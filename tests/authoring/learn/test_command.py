@@ -27,14 +27,16 @@ def test_a_check_that_a_call_broke_stays_if_it_compares_a_value_under_its_own_na
     assert f"Switched off, since it was broken by {odd.id}" in " ".join(line.strip("# ") for line in lines)
 
 
-@pytest.mark.parametrize("text", ["${HOME}", "{{ 1 / 0 }}", "'\"\n- rules: #", "\u202e\\", "a.b"])
+@pytest.mark.parametrize("text", ["${HOME}", "{{ 1 / 0 }}", "'\"\n- rules: #", "\u202e\\", "a.b", ""])
 def test_what_callers_sent_stays_text(tmp_path, capsys, text):
     with desk(tmp_path) as shadow:
         shadow.call("update_ticket", {"id": 1, "title": text, text: "x"})
-        shadow.call("add_label", {"id": 1, "label": text})
-    (config := tmp_path / "learned.yaml").write_text(learned(tmp_path, capsys))
+        shadow.call("add_label", {"id": 1, "label": text or "x"})
+    (config := tmp_path / "learned.yaml").write_text(learned(tmp_path, capsys).replace("settle: 1s", "settle: 0s"))
 
     with desk(tmp_path, config) as later:
+        later.tickets[3][text] = "old"
+        assert later.call("update_ticket", {"id": 3, text: "y"}, lambda old, _: old).status == "FAILED"
         verdicts = [later.call("update_ticket", {"id": 2, text: "y"}), later.call("add_label", {"id": 2, "label": "z"})]
 
     assert [(one.status, one.basis) for one in verdicts] == [("VERIFIED", "rule")] * 2

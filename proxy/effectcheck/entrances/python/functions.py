@@ -49,7 +49,8 @@ class Arguments:
                     self.given |= value
                 elif not (value is None and parameter.default is None):  # frameworks pass what the model left out
                     self.given[name] = value
-            self.owner = self.given.pop(function.owner_parameter, self.owner)
+            if function.owner_parameter:
+                self.owner = self.given.pop(function.owner_parameter, self.owner)
             self.data = {}
             for name, value in self.given.items():
                 if _is_context(type(value)):
