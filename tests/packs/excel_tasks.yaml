@@ -83,6 +83,18 @@ a dashboard is laid out:
   - [delete_defined_name, {sheet: OMITTED, name: Rate}]
   - [delete_pivot_table, {sheet: View, name: ByRegion}]
 
+a file is imported:
+  - [create_workbook, {sheet: OMITTED, sheets: [Old]}]
+  - [import_csv, {csv_path: in.csv}]
+  - [import_csv, {csv_path: in.csv}, VERIFIED already_so]
+  - [import_csv, {csv_path: in.csv, at: B2, delimiter: semicolon, as_text: true}]
+  - [export_csv, {csv_path: out.csv}, "lost, then UNKNOWN undecidable"]
+  - [write_range, {at: H1, rows: [["=SEQUENCE(2)", "=SUM(H1#)"]]}]
+  - [merge_cells, {range: "A11:C12"}]
+  - [format_range, {range: "A11:C12", style: {border_style: thin}}]
+  - [write_range, {at: A11, rows: [[Notes]]}]
+  - [delete_rows_or_columns, {axis: rows, start: 11}]
+
 the server's faults are caught:
   - [create_workbook, {sheet: OMITTED, sheets: [Data]}]
   - [write_range, {at: A1, rows: [[a, b, c]]}]

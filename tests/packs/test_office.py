@@ -28,6 +28,13 @@ def folder(tmp_path_factory):
     letter.add_paragraph("Dear Acme,")
     link = f'<w:hyperlink {nsdecls("w")} w:anchor="top"><w:r><w:t>our site</w:t></w:r></w:hyperlink>'
     letter.add_paragraph("See ")._p.append(parse_xml(link))
+    letter.add_comment(letter.add_paragraph("The price is 900.").runs, "Too low?")
+    dated = letter.add_paragraph("Printed on ")
+    for part in ('fldChar w:fldCharType="begin"/', "instrText>DATE</w:instrText", 'fldChar w:fldCharType="end"/'):
+        dated._p.append(parse_xml(f"<w:r {nsdecls('w')}><w:{part}></w:r>"))
+    letter.add_paragraph().add_run("Yours truly").font.small_caps = True
+    letter.add_paragraph("Our logo: ").runs[0].add_picture(str(folder / "dot.png"))
+    (folder / "in.csv").write_text('id;name;sum;day\n007;"Lee; A";1,200.50;2026-01-02\n2;=x;5%;\n\n3;true\n')
     letter.save(folder / "letter.docx")
     return folder
 

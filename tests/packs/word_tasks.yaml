@@ -82,3 +82,9 @@ a document with a header and a link is edited:
   - [search_and_replace, {filename: letter, find_text: Dear, replace_text: Hello}]
   - [search_and_replace, {filename: letter, find_text: Acme, replace_text: Bolt}, "FAILED mismatch: header 0"]
   - [format_text, {filename: letter, paragraph_index: 1, start_pos: 0, end_pos: 3, bold: true}, FAILED]
+  - [format_text, {filename: letter, paragraph_index: 2, start_pos: 0, end_pos: 3, bold: true}, "FAILED collateral: comments"]
+  - [format_text, {filename: letter, paragraph_index: 3, start_pos: 0, end_pos: 3, bold: true}, "FAILED collateral: DATE"]
+  - [format_text, {filename: letter, paragraph_index: 4, start_pos: 0, end_pos: 3, bold: true}, "FAILED collateral: capitals"]
+  - [search_and_replace, {filename: letter, find_text: Our logo, replace_text: Logo}, "FAILED collateral: picture"]
+  - [replace_block_between_manual_anchors, {filename: letter.docx, start_anchor_text: Regards, new_paragraphs: [x]},
+     FAILED tool_error]

@@ -215,7 +215,7 @@ docx_edited:
       else_if_hidden: "{{ name($path) }} has your edit, but something else in it was lost or altered."
     - *keeps-traits
 
-xlsx_edited:
+xlsx_edited: &xlsx-edited
   describe: The workbook is what the edit should leave, with all else in it as it was.
   required: [path, edit]
   let:
@@ -237,3 +237,17 @@ xlsx_edited:
       else: "{{ name($path) }} was written, but {{ edit_damage($edited, after.file.workbook) }}."
       else_if_hidden: "{{ name($path) }} has your edit, but something else in it was lost or altered."
     - *keeps-traits
+
+xlsx_imported:
+  <<: *xlsx-edited
+  describe: The sheet holds the fields of the CSV file, with all else in the workbook as it was.
+  required: [path, csv, sheet, at, delimiter]
+  let:
+    edited:
+      - >-
+        "xlsx", before.file.exists ? before.file.workbook : "",
+        {"do": "import", "text": before.csv.text, "sheet": $sheet, "at": $at, "delimiter": $delimiter}
+  observe:
+    file: {path: $path}
+    csv: {path: $csv}
+  target: before.file.exists && before.csv.exists

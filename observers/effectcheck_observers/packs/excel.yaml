@@ -12,6 +12,8 @@ server:
     insert_rows_or_columns: [path, sheet, axis, start, count?]
     delete_rows_or_columns: [path, sheet, axis, start, count?]
     write_range: [path, sheet, at, rows, links?]
+    import_csv: [path, csv_path, sheet, at?, delimiter?, encoding?, decimal?, date_order?, as_text?]
+    export_csv: [path, sheet, csv_path, range?, formatted?, delimiter?, encoding?, escape_formulas?, overwrite?]
     clear_range: [path, sheet, range, clear?]
     copy_range: [path, sheet, range, at, to_sheet?, paste?, transpose?, skip_blanks?]
     sort_range: [path, sheet, range, sort_by, has_header?]
@@ -115,6 +117,31 @@ rules:
         at: "{{ args.at }}"
         rows: "{{ args.rows }}"
         links: "{{ args.?links.orValue(null) }}"
+
+  - <<: *rule
+    name: import
+    match:
+      tool: import_csv
+      when: >-
+        args.?encoding.orValue("utf-8").startsWith("utf-8") && args.?decimal.orValue(".") == "."
+        && args.?date_order.orValue("ymd") == "ymd"
+    effect:
+      is: xlsx_imported
+      from: disk
+      path: "{{ args.path }}"
+      csv: "{{ args.csv_path }}"
+      sheet: "{{ args.sheet }}"
+      at: '{{ args.?at.orValue("A1") }}'
+      delimiter: >-
+        {{ {"auto": ",;\t|", "comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}[args.?delimiter.orValue("auto")] }}
+
+  - name: export
+    match: {tool: export_csv}
+    observe:
+      csv: {from: disk, path: "{{ args.csv_path }}"}
+    expect:
+      - that: after.csv.exists && undecidable("the file is there, but what it holds is not checked")
+        else: "{{ args.csv_path }} does not exist."
 
   - <<: *rule
     name: clear

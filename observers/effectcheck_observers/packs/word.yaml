@@ -53,15 +53,20 @@ rules:
     name: create
     match: {tool: create_document}
     budget: 10s
-    error_when: >-
+    error_when: &error >-
       result.text.matches('^(Failed to|Cannot|Invalid|Error|Target paragraph not found|Image file|Document processing)')
-      || result.text.matches('^(Document|Header|Text) .* (does not exist|not found[ a-z]*\\.?)$')
+      || result.text.matches('^(Document|Header|Text|Start anchor) .* (does not exist|not found[ a-z]*\\.?)$')
       || result.text.matches('^\\{\\s*"success": ?false')
     effect: &edited
       is: docx_edited
       from: disk
       path: '{{ args.filename.endsWith(".docx") ? args.filename : args.filename + ".docx" }}'
       edit: {do: create, title: "{{ args.?title.orValue(null) }}", author: "{{ args.?author.orValue(null) }}"}
+
+  # These are left to inference, but their errors come as plain text too.
+  - name: errors
+    match: {tool: [replace_block_between_manual_anchors, delete_footnote_*, customize_footnote_style, "*protect_document", convert_to_pdf]}
+    error_when: *error
 
   - <<: *rule
     name: copy

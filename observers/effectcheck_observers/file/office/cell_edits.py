@@ -56,10 +56,10 @@ class Write(Edit, tag="write"):
     def apply(self, book: Book, after: Book) -> None:
         sheet, start = self.own_sheet(book), area(self.at)
         width = max([1, *map(len, self.rows)])
-        _refuse_filled(sheet, Area(start.left, start.top, start.left + width - 1, start.top + len(self.rows) - 1))
+        refuse_filled(sheet, Area(start.left, start.top, start.left + width - 1, start.top + len(self.rows) - 1))
         for row, values in enumerate(self.rows, start.top):
             for column, value in enumerate(values, start.left):
-                _put(sheet, address(row, column), _entered(value, book))
+                put(sheet, address(row, column), _entered(value, book))
         for link in self.links:
             target = spelt(link.target) if link.target.startswith("#") else link.target
             sheet.things[f"link {area(link.cell)}"] = {"target": Likely(target), "tooltip": link.tooltip}
@@ -73,7 +73,7 @@ class Clear(Edit, tag="clear"):
 
     def apply(self, book: Book, after: Book) -> str:
         sheet, cells, doubt = self.own_sheet(book), area(self.range), ""
-        _refuse_filled(sheet, cells)
+        refuse_filled(sheet, cells)
         gone = {"contents": CONTENT, "formats": book.usual, "rules": (), "all": (*CONTENT, *book.usual)}[self.what]
         for place in cells.addresses():
             sheet.cells[place] = {name: value for name, value in sheet.cells.get(place, {}).items() if name not in gone}
@@ -156,11 +156,11 @@ class Copy(Edit, tag="copy"):
             area(self.at),
         )
         old, doubt = {place: dict(source.cells.get(place, {})) for place in cells.addresses()}, ""
-        _refuse_filled(source, cells)
+        refuse_filled(source, cells)
         for row, column in cells.positions():
             down, right = (row - cells.top, column - cells.left)[:: -1 if self.transpose else 1]
             origin, place = address(row, column), address(start.top + down, start.left + right)
-            _refuse_filled(target, area(place))
+            refuse_filled(target, area(place))
             if self.skip_blanks and not _content(old[origin]):
                 continue
             new, kept = _moved(old[origin], origin, place), target.cells.get(place, {})
@@ -225,7 +225,7 @@ class Fill(Edit, tag="fill"):
 
     def apply(self, book: Book, after: Book) -> None:
         sheet, cells = self.own_sheet(book), area(self.range)
-        _refuse_filled(sheet, cells)
+        refuse_filled(sheet, cells)
         for row, column in cells.positions():
             origin = address(cells.top, column) if self.direction == "down" else address(row, cells.left)
             if origin != (place := address(row, column)):
@@ -274,10 +274,16 @@ class InsertLines(Edit, tag="insert_lines"):
         def moved(text: str, home: str = self.sheet) -> str:
             return shifted(text, home, self.sheet, self.axis, self.start, count)
 
+        for merged in (area(name.split()[1]) for name in sheet.things if name.startswith("merge ")):
+            first, last = (merged.top, merged.bottom) if self.axis == "rows" else (merged.left, merged.right)
+            if first < self.start + self.count and self.start <= last:  # a covered cell's format may come to light
+                for place in merged.addresses():
+                    content = dict.fromkeys(CONTENT) | _content(sheet.cells.get(place, {}))
+                    sheet.cells[place] = content | {OTHERS: Open.ANY}
         sheet.cells = {new: cell for place, cell in sheet.cells.items() if "#" not in (new := moved(place))}
         for name, other in book.sheets.items():
             for cell in other.cells.values():
-                cell |= {"formula": Likely(moved(cell["formula"], name))} if "formula" in cell else {}
+                cell |= {"formula": Likely(moved(cell["formula"], name))} if cell.get("formula") else {}
         for place in self.own_sheet(after).cells if self.sheet in after.sheets and count > 0 else ():
             if 0 <= getattr(area(place), "top" if self.axis == "rows" else "left") - self.start < count:
                 # New lines take their neighbours' format, and a table fills in its own cells.
@@ -308,7 +314,7 @@ def _retyped(text: str) -> dict[str, Any]:
     return {"value": Likely(text), "number_format": Open.ANY}
 
 
-def _put(sheet: Sheet, place: str, facts: dict[str, Any]) -> None:
+def put(sheet: Sheet, place: str, facts: dict[str, Any]) -> None:
     cell = sheet.cells.get(place, {})
     sheet.cells[place] = {name: value for name, value in cell.items() if name not in CONTENT} | facts
     if "number_format" in facts:  # a tool may widen the column, so that the date shows
@@ -329,7 +335,7 @@ def _moved(cell: dict[str, Any], origin: str, place: str) -> dict[str, Any]:
 
 
 def _rows(sheet: Sheet, cells: Area, has_header: bool) -> list[int]:
-    _refuse_filled(sheet, cells)
+    refuse_filled(sheet, cells)
     return sorted({row for row, _ in cells.positions()})[has_header:]
 
 
@@ -369,6 +375,6 @@ def _overlap(one: Area, other: Area) -> Area | None:
     return both if both.left <= both.right and both.top <= both.bottom else None
 
 
-def _refuse_filled(sheet: Sheet, cells: Area) -> None:
+def refuse_filled(sheet: Sheet, cells: Area) -> None:
     if any(_overlap(cells, area(filled)) for filled in sheet.filled):
         raise Undecidable("the range meets the results of an array formula or a pivot table")

@@ -17,7 +17,16 @@ from effectcheck_observers.file.office.facts import Facts
 Run = tuple[str, dict[str, Any]]
 """A piece of text, and its format."""
 
-_SWITCHES = {"bold": "b", "italic": "i", "underline": "u", "strikethrough": "strike"}
+_SWITCHES = {
+    "bold": "b",
+    "italic": "i",
+    "underline": "u",
+    "strikethrough": "strike",
+    "double_strikethrough": "dstrike",
+    "capitals": "caps",
+    "small_capitals": "smallCaps",
+    "hidden": "vanish",
+}
 _SIDES = ("top", "bottom", "left", "right")
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawing}"
 _EMBED = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}embed"
@@ -136,6 +145,8 @@ class _Reader:
             "section_break": element.find(f"{W}pPr/{W}sectPr") is not None,
             "links": len(element.findall(W + "hyperlink")),
             "fields": sum(1 for _ in element.iter(W + "fldSimple", W + "sdt", W + "smartTag", W + "sym", "{*}oMath")),
+            "field_codes": "".join(code.text or "" for code in element.iter(W + "instrText")),
+            "comments": sum(1 for _ in element.iter(W + "commentReference")),
             "picture": " ".join(self._digest(picture) for picture in pictures),
             "picture_width": extent is not None and int(extent.get("cx")) / _EMU_PER_POINT,
             "notes": [self._notes.get((r.tag.removesuffix("Reference"), r.get(W + "id")), "") for r in references],

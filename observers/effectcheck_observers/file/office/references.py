@@ -18,6 +18,7 @@ _REFERENCE = re.compile(
     rf"(?P<area>{_CELL}(?::{_CELL})?|\$?[A-Z]{{1,3}}:\$?[A-Z]{{1,3}}|\$?\d+:\$?\d+)(?![\w.(])"
 )
 _THIS_ROW = re.compile(r"\b[\w.]*\[\[#This Row\], ?\[([^\]]*)\]\]|(?:\b[\w.]+)?\[@\[?([^\[\]]*)\]?\]")
+_SPILL = re.compile(r"_xlfn\.ANCHORARRAY\(([^()]*)\)")
 _SPELLING = re.compile(
     rf"({_TEXT})|'([\w.]+)'(?=!)|_xl(?:fn|ws|pm)\.|^\{{|(?<=[,(+*/&=<>-]) +| +(?=[,)+*/&=<>-])|(\w+)"
 )
@@ -67,6 +68,7 @@ def qualified(written: str, sheet: str) -> str:
 def spelt(formula: str) -> str:
     """Without what differs between a formula as it is typed and as it is stored: case, spaces and prefixes."""
     formula = formula.removesuffix("}") if formula.startswith("{=") else formula
+    formula = _SPILL.sub(r"\1#", formula)
     formula = _THIS_ROW.sub(lambda found: f"[@{found[1] or found[2]}]", formula)
     return _SPELLING.sub(lambda found: found[1] or (found[2] or found[3] or "").upper(), formula)
 

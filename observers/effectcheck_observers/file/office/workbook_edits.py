@@ -13,6 +13,7 @@ from openpyxl.utils.datetime import to_excel
 
 from effectcheck import Undecidable
 from effectcheck_observers.file.office.cell_edits import CONTENT, DeleteLines, Edit, InsertLines
+from effectcheck_observers.file.office.csv_import import Import
 from effectcheck_observers.file.office.facts import OTHERS, About, Expected, Facts, Likely, NoMatch, Open, color
 from effectcheck_observers.file.office.references import area, qualified, renamed, spelt
 from effectcheck_observers.file.office.workbook import Book, Sheet
@@ -135,7 +136,7 @@ class Remove(Edit, tag="remove"):
 
 
 def expect(before: str, written: Any, after: str) -> tuple[Facts, Expected, Facts]:
-    edit: Edit = msgspec.convert(written, Union[(*Edit.__subclasses__(), DeleteLines)], strict=False)
+    edit: Edit = msgspec.convert(written, Union[(*Edit.__subclasses__(), DeleteLines, Import)], strict=False)
     old, new = (msgspec.json.decode(text, type=Book) if text else Book() for text in (before, after))
     # References move with their cells. That is worked out for formulas, and not for the things on a sheet.
     cells_only = isinstance(edit, InsertLines | RenameSheet)
