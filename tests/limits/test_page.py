@@ -39,6 +39,7 @@ CONSTANTS = {
     "Cells of a CSV file": "effectcheck_observers.file.formats.delimited:MAX_CELLS",
     "A workbook or Word document": "effectcheck_observers.file.formats.archive:MAX_UNPACKED_BYTES",
     "Cells of a workbook": "effectcheck_observers.file.formats.workbook:MAX_CELLS",
+    "A DuckDB database": "effectcheck_observers.sql.duckdb.copies:MAX_FILE_BYTES",
     "Items of a Redis key's `value`": "effectcheck_observers.redis.keys:MAX_ITEMS",
     "A Redis string": "effectcheck_observers.redis.keys:MAX_STRING_BYTES",
     "Bytes of a query's rows": "effectcheck_observers.sql.database:MAX_BYTES",

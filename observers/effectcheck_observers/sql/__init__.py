@@ -47,8 +47,10 @@ def sql_only_reads(statement: str, dialect: str) -> bool:
         from effectcheck_observers.sql.postgres.reads import only_reads
     elif dialect == "mysql":
         from effectcheck_observers.sql.mysql.purity import only_reads
+    elif dialect == "duckdb":
+        from effectcheck_observers.sql.duckdb.statements import only_reads
     else:
-        raise Undecidable('the dialect for sql_only_reads() must be "sqlite", "postgres" or "mysql"')
+        raise Undecidable('the dialect for sql_only_reads() must be "sqlite", "postgres", "mysql" or "duckdb"')
     return only_reads(statement)
 
 

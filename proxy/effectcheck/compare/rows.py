@@ -35,6 +35,8 @@ def statement_fault(before: str, prediction: str, after: str) -> str:
     ]
     if predicted.doubt and (faults or doubts or old == new):
         raise Undecidable(predicted.doubt)
+    if predicted.other_change and faults and old != new:
+        raise Undecidable(predicted.other_change)
     if not predicted.matches and old != new:
         raise Undecidable("the statement matched nothing, yet something changed, perhaps by another writer")
     if doubts and not faults:

@@ -39,7 +39,7 @@ class Table(Struct, kw_only=True, omit_defaults=True):
     affected: list[Row] | None = field(default=None, name="near")
     """The rows that the statement may write. They stand in for a table that is too large."""
     digest: str | None = None
-    """Of the affected rows, however many they are. Only PostgreSQL gives one."""
+    """Of the affected rows, however many they are. SQLite gives none."""
     sample: list[Row] | None = None
     """In a look at such a table, some of its other rows. They show a write that reached further than it should."""
     row_digests: list[str] | None = None
@@ -62,6 +62,8 @@ class Prediction(Struct, kw_only=True, omit_defaults=True):
     """Whether there is anything to update, delete or drop."""
     doubt: str = ""
     """Why another outcome could be right as well. A change that matches is then VERIFIED, and all else UNKNOWN."""
+    other_change: str = ""
+    """Why another change could be right as well. It is then UNKNOWN, and no change at all is still FAILED."""
     unknown: str = ""
     """Why no outcome would show that the statement had its effect."""
     loss: str = ""

@@ -9,6 +9,7 @@ sources:
   work: {kind: file, root: ., ignore: ["node_modules/", "*.log", "!.env"]}
   shared: {kind: file, root: ., more_roots: [/srv/shared], cwd: src, home: /home/agent}
   api: {kind: http, url: "http://127.0.0.1:9000", post_paths: [/graphql]}
+  sales: {kind: duckdb, path: sales.duckdb, files: data, cwd: ., env: {TZ: UTC}}
   cache: {kind: redis, url: "redis://127.0.0.1:6379/0", username: reader, password: example}
   notes: {kind: mcp, argv: [notes-mcp], cwd: ., env: {NOTES_DIR: notes}, reads: [titles]}
   remote-notes: {kind: mcp, url: "http://127.0.0.1:9000/mcp", headers: {X-Team: blue}}
