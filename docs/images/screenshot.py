@@ -104,7 +104,7 @@ def photograph(folder: Path, ledger: Path) -> Path:
     with sync_playwright() as playwright:
         flags = [*QUIET, "--font-render-hinting=none"]
         browser = playwright.chromium.launch(executable_path=chromium(), args=flags, env=with_fonts(folder))
-        page = browser.new_page(viewport={"width": 1360, "height": 1420}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1360, "height": 1570}, device_scale_factor=1.5)
         page.goto(f"{report.as_uri()}#subject={folder}/work/sweden/books.ini")
         page.locator(".call > summary", has_text="collateral").click()
         page.locator(".call .diff").first.wait_for()
