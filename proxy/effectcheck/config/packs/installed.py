@@ -16,7 +16,7 @@ from effectcheck.core.pack import PackCode, Signature, ToolShape
 log = logging.getLogger(__name__)
 
 # Built-in packs are all laid out like this. A test holds what these find to what the parser does.
-_TOOL = re.compile(r"^    ([\w.-]+): \[([^\]]*)\]", re.M)
+_TOOL = re.compile(r"^    ([\w.-]+):\s+\[([^\]]*)\]", re.M)
 _MIN_TOOLS = re.compile(r"^  min_tools: (\d+)", re.M)
 _SERVER = re.compile(r"^server:\n(?:[ \n].*\n)*", re.M)
 
