@@ -170,3 +170,10 @@ def test_tools_with_no_nouns_find_a_new_thing_by_its_values_and_its_id(desk_of):
     desk.offer("show", lambda id: answer if id == 9 else None, "id")
 
     assert desk.call("add", lambda: None, answer, title="New").reason == VERIFIED
+
+
+@pytest.mark.parametrize(("name", "due"), [("etag", VERIFIED), ("checksum", UNCONFIRMED)])
+def test_only_a_revision_need_not_be_shown(desk, name, due):
+    sent = {"title": "New", name: "9f2c"}
+
+    assert desk.call("update_ticket", lambda: desk.tickets[7].update(title="New"), id=7, **sent).reason == due

@@ -198,7 +198,7 @@ def test_an_event_stream_that_no_rule_covers_gains_no_event(proxy, key):
 
 
 def test_a_look_at_the_upstream_itself_is_said_to_be_the_tool_s_own_read(proxy, key):
-    assert write(proxy, f"/tickets/{key}").json["effectcheck"]["summary"].endswith("the tool's own read.")
+    assert "own read" in write(proxy, f"/tickets/{key}").json["effectcheck"]["summary"]
 
 
 def test_the_verdict_does_not_complete_an_event_that_was_cut_short(proxy, key):

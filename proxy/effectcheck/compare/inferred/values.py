@@ -112,7 +112,7 @@ class Values:
             elif (
                 not (is_empty(field.value) and (self._is_new or self._action is not Action.SET))
                 and field.value != self._sent.default(field)
-                and not moves_with_each_write(field.name)
+                and not _may_be_a_precondition(field)
                 and not self._sent.only_permits(field)
             ):
                 self._homeless.append(field)
@@ -376,6 +376,11 @@ class Values:
         sent = f"You {'asked for' if is_worked_out else 'sent'} {name} {shown(field.value, name)}."
         sides = () if holds_a_secret(name) else (field.value, None if place.new is MISSING else place.new)
         remarks.append(Remark(f"{sent} {label} {seen}.", f"{sent} {label} does not hold that.", *sides))
+
+
+def _may_be_a_precondition(field: Field) -> bool:
+    """A revision says which state the caller saw. A checksum may as well be a value to store."""
+    return moves_with_each_write(field.name) and letters(field.name) not in ("checksum", "hash", "digest")
 
 
 def _is_sent_back(field: Field, place: Part) -> bool:
