@@ -39,7 +39,9 @@ def routes_of(entries: Sequence[Entry]) -> list[Route]:
     for entry, route in zip(entries, routes, strict=True):
         names = {str(value).lower() for value in _names_in(entry.observations)}
         for end, segment in enumerate(route.segments, 1):
-            if end > 3 and _may_be_a_name(segment) and unquote(segment).lower() in names:
+            # The first words of a path are the API's own, unless the request is to the very thing.
+            is_deep = end > 3 or (end == len(route.segments) == 3 and route.method != "POST")
+            if is_deep and _may_be_a_name(segment) and unquote(segment).lower() in names:
                 of_things.add(route.segments[:end])
         if _may_end_in_a_name(route):
             words[route.segments[:-1]].add(route.segments)
