@@ -89,7 +89,7 @@ async def wide_table(rounds):
                 shop.executescript(WIDE_TABLE.format(rows=rows, columns=columns, cells=cells))
         await update(11_000)
         costs = await in_turns(rounds, partial(update, 9900), partial(update, 11_000))
-    return [Row("One-row UPDATE among 9,900 wide rows", "11,000", *costs, "ms")]
+    return [Row("One-row UPDATE among 9,900 wide rows", "11,000", *costs, "ms", 10)]
 
 
 async def failed_edits(_rounds, count=100, size=10**6):

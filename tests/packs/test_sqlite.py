@@ -216,6 +216,13 @@ def test_a_change_to_any_other_row_is_seen_in_a_table_that_is_too_wide_to_list(r
         assert reply.status == ("UNKNOWN" if more else "VERIFIED"), more
 
 
+def test_a_wide_table_may_hold_text_that_is_not_utf_8(database, reference):
+    database.start_afresh(WIDE.format(2000) + "; UPDATE t SET c = CAST(x'ff' AS TEXT) WHERE id = 700")
+    statement, more = "UPDATE t SET b = a WHERE id = {}", "UPDATE t SET c = CAST(x'fe' AS TEXT) WHERE id = 700"
+    assert database.call(reference, statement.format(5)).status == "VERIFIED"
+    assert database.call(reference, statement.format(6), [statement.format(6), more]).status == "UNKNOWN"
+
+
 def test_a_delete_that_empties_a_large_table_is_not_verified(database, reference):
     database.start_afresh(WIDE.format(10_100))
     assert database.call(reference, "DELETE FROM t WHERE id = 500", ["DELETE FROM t"]).status == "UNKNOWN"

@@ -5,6 +5,7 @@ import marshal
 import re
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -196,6 +197,16 @@ def row_digests(connection: sqlite3.Connection, query: str) -> list[str] | None:
     """Far quicker than `read_rows`. None if the rows are too many or too large."""
     if connection.execute(f"SELECT 1 FROM ({query}) LIMIT 1 OFFSET {MAX_ROWS}").fetchall():
         return None
+    lenient, connection.text_factory = connection.text_factory, str  # several times quicker
+    try:
+        with suppress(sqlite3.OperationalError):  # a text is not UTF-8
+            return _digests(connection, query)
+    finally:
+        connection.text_factory = lenient
+    return _digests(connection, query)
+
+
+def _digests(connection: sqlite3.Connection, query: str) -> list[str] | None:
     digests, size = [], 0
     try:
         for row in connection.execute(query):
