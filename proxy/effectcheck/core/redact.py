@@ -23,7 +23,10 @@ _NAMES = (
 )
 _COOKIE_VALUE = re.compile(r'=\s*"?([^;"\s]{12,})')
 _SECRET_NAME = re.compile(_NAMES, re.IGNORECASE)
-_HINTS = re.compile(r"pass|secret|token|credential|auth|cookie|key|bearer|://|sk-|k_live_|gh[a-z]_|xox|akia|eyj|_pat_")
+_HINTS = (
+    *("pass", "secret", "token", "credential", "auth", "cookie", "key", "bearer", "://"),
+    *("sk-", "k_live_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "xox", "akia", "eyj"),
+)
 """Whatever `_SECRET_TEXT` finds holds one of these, in lower case."""
 _SECRET_TEXT = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?"
@@ -52,6 +55,11 @@ def _escape(surrogate: re.Match[str]) -> str:
     return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
 
 
+def _has_a_hint(text: str) -> bool:
+    """Many times quicker than any pattern."""
+    return any(map(text.lower().__contains__, _HINTS))
+
+
 def is_secret_name(name: str) -> bool:
     return not (len(name) <= _MAX_NAME_CHARS and _is_ordinary(name)) and _SECRET_NAME.search(name) is not None
 
@@ -59,13 +67,13 @@ def is_secret_name(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def _is_ordinary(name: str) -> bool:
     """Whether it can neither name a secret nor have the form of one. The same few keys come in call after call."""
-    return name.isascii() and not _HINTS.search(name.lower()) and not _SECRET_NAME.search(name)
+    return name.isascii() and not _has_a_hint(name) and not _SECRET_NAME.search(name)
 
 
 @lru_cache(maxsize=256)
 def _is_plain(text: str) -> bool:
     """What a call sends comes again in its reply and its observations."""
-    return text.isascii() and not _HINTS.search(text.lower())
+    return text.isascii() and not _has_a_hint(text)
 
 
 def _is_small_and_plain(fields: dict[Any, Any]) -> bool:
@@ -119,7 +127,7 @@ class Redactor:
             return text
         length = len(text)
         text = text[: 2 * MAX_TEXT_CHARS]  # room to recognise a secret that lies across the cut
-        if _HINTS.search(text.lower()):
+        if _has_a_hint(text):
             text = _SECRET_TEXT.sub(lambda m: (m["url"] or m["scheme"] or m["name"] or "") + REDACTED, text)
         if length > MAX_TEXT_CHARS:
             text = f"{text[:MAX_TEXT_CHARS]}… ({length:,} characters)"
@@ -130,8 +138,9 @@ class Redactor:
         starts = [text.find(s, max(0, cut - len(s) + 1), cut + len(s) - 1) for s in self._secrets]
         if (block := text.rfind("-----BEGIN ", 0, cut)) > text.rfind("-----END ", 0, cut):
             starts.append(block)
-        near = _SECRET_TEXT.finditer(text, max(0, cut - MAX_TEXT_CHARS), cut + MAX_TEXT_CHARS)
-        starts += [found.start() for found in near if found.start() < cut < found.end()]
+        low, high = max(0, cut - MAX_TEXT_CHARS), cut + MAX_TEXT_CHARS
+        if 0 < cut < len(text) and _has_a_hint(text[low:high]):
+            starts += [one.start() for one in _SECRET_TEXT.finditer(text, low, high) if one.start() < cut < one.end()]
         return min([start for start in starts if start >= 0], default=cut)
 
     def value(self, value: Any) -> Any:
@@ -145,7 +154,7 @@ class Redactor:
         if isinstance(value, bytes):
             value = value.decode(errors="replace")
         if isinstance(value, str):
-            formed = _HINTS.search(value.lower()) and _SECRET_TEXT.search(value)
+            formed = _has_a_hint(value) and _SECRET_TEXT.search(value)
             return not formed and not any(secret in value for secret in self._secrets)
         if isinstance(value, Mapping):
             return all(self.leaves_alone([key, item]) and not _hides(key, item) for key, item in value.items())
