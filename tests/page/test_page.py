@@ -33,7 +33,7 @@ def test_the_overview_is_honest_and_keeps_a_repaired_failure(visit, url):
         expect(page.locator("#score")).to_contain_text(
             "1 passed after a repair. 1 failed. 1 not known. 1 more had not begun."
         )
-        expect(page.locator(".uncovered").first).to_have_text("send_mail2 calls")
+        expect(page.locator(".uncovered").first).to_have_text("send_mail2 calls2 with nowhere to look")
         bars = page.locator("#chart [role=img]").evaluate_all("(bars) => bars.map((bar) => bar.ariaLabel)")
         assert sum(int(part.split()[0]) for bar in bars for part in bar.split(": ")[1].split(", ")) == 12
 
