@@ -12,7 +12,7 @@ from effectcheck_observers.file import BlockQuery, FileObserver, FileSource
 from effectcheck_observers.file.command_effects import command_fault, has_target, replaced_by
 from effectcheck_observers.file.commands import MAX_PATHS, file_command
 
-SETUP = "echo A >a; echo B >b; echo C >'c c'; mkdir d e; echo X >d/x; ln -s a link; ln -s d to-d"
+SETUP = "echo A >a; echo B >b; echo C >'c c'; mkdir d e; echo X >d/x; touch d/.h; ln -s a link; ln -s d to-d"
 
 
 async def judged(folder, command, *, run=None, shell="sh", setup=SETUP):
@@ -34,6 +34,7 @@ async def fault(folder, command, **how):
     "command",
     [
         *("rm a 'c c'", "rm -r -f d/ 2>/dev/null", "rm link to-d", "rmdir e", "cd d && rm x ../a", "rm to-d/x"),
+        *("rm d/*", "cd d && rm -f *x ../c*", "rm -rf *"),
         *("mkdir -p n/m d", "rm -rf d && mkdir d", "mkdir n && mv a b n/ && ls -l n | head -3", "touch n"),
         *("mv a b", "mv a d", "mv d n", "mv d e/", "mv a t && mv b a && mv t b", "mv e d && chmod 700 d"),
         *("cp a b", "cp -r d n", "cp -r d e", "cp a n && echo more >> a", "chmod +x a", "chmod 0600 a b"),
@@ -50,6 +51,7 @@ async def test_a_command_holds_when_it_ran_and_not_when_it_was_lost(tmp_path, co
     ("command", "run", "says"),
     [
         ("rm a d 2>&1", None, "d is still there."),
+        ("rm * 2>&1", None, "* is still there."),
         ("mkdir a", None, "a is a file."),
         ("cp d n", None, "n does not exist."),
         ("mv a b n", None, "a is still there."),
@@ -92,10 +94,11 @@ async def test_nothing_to_act_on_is_no_target_and_a_replaced_file_is_named(tmp_p
             "cp -r d/. n",
             "chmod -R +x d",
         ),
-        *(f"rm a{rest}" for rest in ("*", "?", "$X", "{1,2}", "; ls", " || ls", "\nls", " > b", " &", "\\ b", "'b'")),
+        *(f"rm a{rest}" for rest in ("*/x", "?", "$X", "{1,2}", "; ls", " || ls", "\nls", " > b", " &", "\\ b", "'b'")),
         *('rm "$(pwd)"', "grep -q A a && rm a", "ls | rm a", "echo -n a > b", "echo 'a\\n' > b", "echo a 1> b"),
         *("echo ~/a > b", "echo * > b", "cat a > b", "cat > a <<EOF\n$X\nEOF", "cat > a <<'X'\nX\nrm b\nX"),
         *("chmod -R +x d", "find . -delete", "find . '-exec' rm", "ls && make", "cd - && rm a"),
+        *("cp a* d", "rm 'a*'", "rm .*", "touch n && rm *"),
         "rm" + " a" * (MAX_PATHS + 1),
     ],
 )

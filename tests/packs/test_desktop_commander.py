@@ -21,6 +21,20 @@ FILES = {
     "my notes.txt": b"call Sam\n",
     "docs/precious.txt": b"precious\n",
 }
+WORKBOOKS = """
+import xlsxwriter
+for name in ("book", "chart"):
+    with xlsxwriter.Workbook(f"{name}.xlsx") as book:
+        sheet = book.add_worksheet("Q1")
+        sheet.write_row("A1", ["item", "units"], book.add_format({"bold": True, "border": 1, "bg_color": "#FFFF00"}))
+        sheet.write_row("A2", ["milk", 2, "=B2*2"])
+        sheet.set_column("A:A", 22)
+        sheet.freeze_panes(1, 0)
+        if name == "chart":
+            chart = book.add_chart({"type": "bar"})
+            chart.add_series({"values": "=Q1!$B$2"})
+            sheet.insert_chart("E2", chart)
+"""
 pytestmark = pytest.mark.slow
 
 
@@ -42,13 +56,22 @@ def server(home):
         yield proxy
 
 
+@pytest.fixture(scope="module")
+def workbooks(tmp_path_factory):
+    """By XlsxWriter, whose files are laid out as Excel's are. The server cannot open a chart of openpyxl's."""
+    folder = tmp_path_factory.mktemp("workbooks")
+    install.run(install.venv("xlsxwriter==3.3.7") / "bin" / "python", "-c", WORKBOOKS, cwd=folder)
+    return folder
+
+
 @pytest.fixture
-def proxy(server, home):
+def proxy(server, home, workbooks):
     for entry in (home / "work").iterdir():
         shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
     (home / "work" / "docs").mkdir()
     for name, content in FILES.items():
         (home / "work" / name).write_bytes(content)
+    shutil.copytree(workbooks, home / "work", dirs_exist_ok=True)
     return server
 
 
@@ -70,6 +93,12 @@ def command(text):
         ("write_file", {"path": "logo.svg", "content": "<svg/>"}),
         ("write_file", {"path": "logo.PNG", "content": PNG}),
         ("write_file", {"path": "plan.docx", "content": "# Plan\n\nA < B & C\r\n\tDone\n"}),
+        ("write_file", {"path": "new.xlsx", "content": '[["day", "n"], ["2024-01-31", 1.5, null, true, "=B2*2"]]'}),
+        ("write_file", {"path": "book.xlsx", "content": '{"Z": [["007"]], "A": [[], [2]]}', "mode": "rewrite"}),
+        ("write_file", {"path": "book.xlsx", "content": '[["tea", 3], ["", 4]]', "mode": "append"}),
+        ("edit_block", {"file_path": "book.xlsx", "range": "Q1!A2:B2", "content": [["2024-01-31", "=1+1"]]}),
+        ("edit_block", {"file_path": "book.xlsx", "range": "Q1!B1", "content": "[[null]]"}),
+        command("rm ~/work/*.txt"),
         edit("app.py", "A = 1", "A = '$&'"),
         edit("app.py", "= 1", "= 2", expected_replacements=2, range="", content=""),
         edit("app.py", "A = 1\n", ""),
@@ -94,7 +123,10 @@ def command(text):
 )
 def test_a_write_is_failed_when_it_is_lost_and_verified_when_it_lands(proxy, tool, args):
     if args.get("path", "").endswith((".docx", ".xlsx")):  # the server loads its libraries after it starts
-        wait_until(lambda: not proxy.call(tool, **{**args, "path": f"first-{args['path']}"}).is_error, "it has loaded")
+        wait_until(
+            lambda: not proxy.call(tool, **{**args, "path": f"first-{args['path']}", "mode": "rewrite"}).is_error,
+            "it has loaded",
+        )
     proxy.lost_then_sent(tool, FINISHED, **args)
 
 
@@ -107,6 +139,7 @@ def test_a_write_is_failed_when_it_is_lost_and_verified_when_it_lands(proxy, too
         (*edit("app.py", "= 1", "= 2"), "tool_error", ""),
         (*edit("latin.txt", "size = 1", "size = 2"), "collateral", "latin.txt has your edit"),
         ("write_file", {"path": "a.png", "content": f"data:image/png;base64,{PNG}"}, "mismatch", "does not hold"),
+        ("edit_block", {"file_path": "chart.xlsx", "range": "Q1!A2", "content": [["tea"]]}, "collateral", "the chart"),
         ("write_file", {"path": "app.py", "content": "x"}, "tool_error", ""),
         ("write_file", {"path": "~/outside.txt", "content": "x"}, "tool_error", ""),
         (*command("rm ~/work/docs 2>/dev/null"), "mismatch", "docs is still there"),
@@ -118,7 +151,7 @@ def test_a_write_is_failed_when_it_is_lost_and_verified_when_it_lands(proxy, too
 )
 def test_a_fault_of_the_real_server_is_caught(proxy, tool, args, reason, says):
     reply = proxy.call(tool, **args)
-    assert (reply.status, reply.reason, reply.is_error) == ("FAILED", reason, True), reply
+    assert (reply.status, reply.reason, reply.is_error) == ("FAILED", reason, True), reply.texts
     assert says in reply.verdict["summary"]
 
 

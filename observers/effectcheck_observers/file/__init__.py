@@ -94,7 +94,8 @@ class FileObserver(Observer):
 
     def subject(self, query: FileQuery) -> Subject:
         if places := self._named_by_command(query):
-            return subject_of(os.path.commonpath([place.path for place in places.values()]))
+            paths = [os.path.dirname(place.path) if "*" in path else place.path for path, place in places.items()]
+            return subject_of(os.path.commonpath(paths))
         place = self.place(query)
         # A look at a link itself may also be of what it points to, so calls on the two take turns.
         pointee = self._pointee_of(place)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Any
 
 from effectcheck import Absent, Found, Observation, Unavailable, Undecidable
@@ -49,12 +50,26 @@ def read_named(command: Any, places: dict[str, Place], deadline: float, before: 
         named[path] = {**named.get(path, _NOTHING), **known}
         return None
 
-    for path in places:
-        if unavailable := read_fields(path, _BASICS):
+    for path, place in places.items():
+        if "*" in path:
+            if isinstance(fits := _fits_anything(place, deadline), Unavailable):
+                return fits
+            named[path] = {"path": place.path, "type": "file" if fits else "none"}
+        elif unavailable := read_fields(path, _BASICS):
             return unavailable
     for path, field in _contents_needed(_plain_steps(command), before or named):
         read_fields(path, frozenset({field}))
     return Found({"named": named})
+
+
+def _fits_anything(glob: Place, deadline: float) -> bool | Unavailable:
+    """As in a shell, `*` does not fit a dot at the start of a name."""
+    seen = read(Place(glob.root, os.path.dirname(glob.path), follow=True), frozenset({"entries"}), deadline)
+    entries = seen if isinstance(seen, Unavailable) else seen.fields.get("entries")
+    if isinstance(entries, Unavailable):
+        return entries
+    visible = [name for name in entries if name[0] != "." or glob.name[0] == "."] if isinstance(entries, list) else []
+    return any(fnmatchcase(name, glob.name) for name in visible)
 
 
 def _contents_needed(steps: list[Step], named: Named) -> set[tuple[str, str]]:

@@ -13,6 +13,7 @@ _HEREDOC = re.compile(r"([^\n<]*)<< ?(['\"])(\w+)\2([^\n]*)\n(.*)", re.DOTALL)
 _FLAGS = {"rm": "fRrv", "rmdir": "v", "mkdir": "pv", "touch": "", "chmod": "", "mv": "fv", "cp": "afpRrv"}
 _READERS = ("cat", "df", "diff", "du", "echo", "find", "grep", "head", "ls", "pwd", "stat", "tail", "wc")
 _FIND_ACTS = re.compile(r"-(delete|exec|ok|fls|fprint)")
+_GLOB = re.compile(r"([^'\"*<>]*/)?(?!\.\*|\.\.\*)[^'\"/<>]*\*[^'\"/<>]*")
 _MODE = re.compile(r"0?[0-7]{3}|[ua]?\+x")
 
 
@@ -75,6 +76,8 @@ def _steps(tokens: list[str], heredoc: str | None) -> list[Step]:
             raise _NotPlain
         else:
             steps.append(_step(part, folder, heredoc))
+    if any("*" in path for step in steps for path in step.paths) and any(step.program != "rm" for step in steps):
+        raise _NotPlain  # another step may make or move something that the glob fits
     return steps
 
 
@@ -106,7 +109,7 @@ def _step(tokens: list[str], folder: str, heredoc: str | None) -> Step:
         case [program, *words] if program in _FLAGS and program != "chmod":
             while words and words[0][0] == "-" and words[0][1:] and set(words[0][1:]) <= set(_FLAGS[program]):
                 del words[0]
-            paths = [_path(word, folder) for word in words]
+            paths = [_path(word, folder, may_glob=program == "rm") for word in words]
             sources = paths[:-1] if program in ("mv", "cp") else []
             # `cp -r a/ b` copies the folder on Linux, and only what is in it on macOS.
             is_vague = any(re.search(r"(^|/)\.\.?/*\Z", path) or (program, path[-1]) == ("cp", "/") for path in sources)
@@ -123,8 +126,10 @@ def _literal(token: str) -> str:
     return token
 
 
-def _path(token: str, folder: str) -> str:
-    word = _literal(token)
-    if not word or word[0] == "-":
+def _path(token: str, folder: str, *, may_glob: bool = False) -> str:
+    """A `*` in the result is always a glob."""
+    is_glob = may_glob and _GLOB.fullmatch(token)
+    word = token if is_glob else _literal(token)
+    if not word or word[0] == "-" or ("*" in word and not is_glob):
         raise _NotPlain
     return word if word.startswith("~/") else os.path.join(folder, word)

@@ -78,6 +78,53 @@ rules:
           )
         else: "{{ args.path }} does not have the lines that you sent as its paragraphs."
 
+  # `content` is JSON: a list of rows, or such a list for each sheet.
+  - name: write-workbook
+    match: {tool: write_file, when: 'args.path.matches(r"(?i)\.xlsx$") && (!has(args.mode) || args.mode != "append")'}
+    receipt: *no-claim
+    budget: 10s
+    effect:
+      is: xlsx_edited
+      from: disk
+      path: "{{ args.path }}"
+      edit:
+        do: create
+        overwrite: true
+        dates: false
+        rows: >-
+          {{ type(parse_json(args.content)) == list ? dyn({"Sheet1": parse_json(args.content)}) : parse_json(args.content) }}
+
+  - name: append-rows
+    match:
+      tool: write_file
+      when: 'args.path.matches(r"(?i)\.xlsx$") && has(args.mode) && args.mode == "append" && args.content.matches(r"^\s*\[")'
+    receipt: *no-claim
+    budget: 10s
+    effect:
+      is: xlsx_edited
+      from: disk
+      path: "{{ args.path }}"
+      edit: {do: write, at: end, dates: false, rows: "{{ parse_json(args.content) }}"}
+
+  - name: edit-cells
+    match:
+      tool: edit_block
+      when: >-
+        args.file_path.matches(r"(?i)\.xlsx$") && has(args.content)
+        && has(args.range) && args.range.matches(r"^[^!']+![A-Z]+\d+(:[A-Z]+\d+)?$")
+    receipt: *no-claim
+    budget: 10s
+    effect:
+      is: xlsx_edited
+      from: disk
+      path: "{{ args.file_path }}"
+      edit:
+        do: write
+        dates: false
+        sheet: '{{ args.range.split("!")[0] }}'
+        at: '{{ args.range.split("!")[1].split(":")[0] }}'
+        rows: "{{ type(args.content) == string ? parse_json(args.content) : args.content }}"
+
   - name: edit_block
     match:
       tool: edit_block

@@ -50,16 +50,23 @@ class Link(Struct, forbid_unknown_fields=True):
 
 class Write(Edit, tag="write"):
     at: str
+    """A cell, or `end` for the row below the last one that holds something."""
     rows: list[list[Any]]
     links: list[Link] = []
+    dates: bool = True
+    """Whether a text such as 2024-01-31 becomes a date."""
 
     def apply(self, book: Book, after: Book) -> None:
-        sheet, start = self.own_sheet(book), area(self.at)
+        if not self.sheet and len(book.sheets) > 1:
+            raise Undecidable("the call names no sheet, and the workbook has several")
+        sheet = self.own_sheet(book, self.sheet or next(iter(book.sheets), ""))
+        used = (area(place).top for place, cell in sheet.cells.items() if _content(cell))
+        start = area(f"A{max(used, default=0) + 1}" if self.at == "end" else self.at)
         width = max([1, *map(len, self.rows)])
         refuse_filled(sheet, Area(start.left, start.top, start.left + width - 1, start.top + len(self.rows) - 1))
         for row, values in enumerate(self.rows, start.top):
             for column, value in enumerate(values, start.left):
-                put(sheet, address(row, column), _entered(value, book))
+                put(sheet, address(row, column), _entered(value, book, dates=self.dates))
         for link in self.links:
             target = spelt(link.target) if link.target.startswith("#") else link.target
             sheet.things[f"link {area(link.cell)}"] = {"target": Likely(target), "tooltip": link.tooltip}
@@ -294,12 +301,12 @@ class DeleteLines(InsertLines, tag="delete_lines"):
     pass
 
 
-def _entered(value: Any, book: Book) -> dict[str, Any]:
+def _entered(value: Any, book: Book, *, dates: bool = True) -> dict[str, Any]:
     if not isinstance(value, str):
         return {"value": value}
     if value.startswith("=") and len(value) > 1:
         return {"formula": Likely(spelt(value))}
-    if _DATE.fullmatch(value):
+    if dates and _DATE.fullmatch(value):
         with suppress(ValueError):
             return {"value": to_excel(datetime.datetime.fromisoformat(value), book.epoch), "number_format": Open.SOME}
     return {"value": value.replace("\r\n", "\n") or None}

@@ -219,13 +219,9 @@ def _line(sheet: Sheet, element: Any, kind: str, names: list[str]) -> None:
 
 
 def _color(color: Any) -> str:
-    return (
-        "automatic"
-        if color is None
-        else color.rgb[-6:].upper()
-        if color.type == "rgb"
-        else f"{color.type} {color.value}"
-    )
+    if color is None or color.type == "auto":
+        return "automatic"
+    return color.rgb[-6:].upper() if color.type == "rgb" else f"{color.type} {color.value}"
 
 
 def _one(values: list[str]) -> str:

@@ -12,7 +12,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.utils.datetime import to_excel
 
 from effectcheck import Undecidable
-from effectcheck_observers.file.office.cell_edits import CONTENT, DeleteLines, Edit, InsertLines
+from effectcheck_observers.file.office.cell_edits import CONTENT, DeleteLines, Edit, InsertLines, Write
 from effectcheck_observers.file.office.csv_import import Import
 from effectcheck_observers.file.office.facts import OTHERS, About, Expected, Facts, Likely, NoMatch, Open, color
 from effectcheck_observers.file.office.references import area, qualified, renamed, spelt
@@ -27,11 +27,17 @@ _SPELT_ONE_WAY = ("text", "title", "author", "options", "freeze_panes", "visibil
 class Create(Edit, tag="create"):
     sheets: list[str] = []
     overwrite: bool = False
+    rows: dict[str, list[list[Any]]] = {}
+    """What each new sheet holds. They stand in for `sheets`."""
+    dates: bool = True
 
     def apply(self, book: Book, after: Book) -> None:
         kept = {} if self.overwrite else book.sheets
         book.things = {} if self.overwrite else book.things
-        book.sheets = {name: kept.get(name) or _empty_sheet() for name in self.sheets or after.sheets or ["Sheet1"]}
+        names = self.sheets or sorted(self.rows, key=[*after.sheets, *self.rows].index) or after.sheets or ["Sheet1"]
+        book.sheets = {name: kept.get(name) or _empty_sheet() for name in names}
+        for name, rows in self.rows.items():
+            Write(sheet=name, at="A1", rows=rows, dates=self.dates).apply(book, after)
 
 
 class AddSheet(Edit, tag="add_sheet"):

@@ -12,6 +12,7 @@ from effectcheck.compare.keyed_rows import column, row_differences
 from effectcheck.compare.set_fields import set_fields
 from effectcheck.compare.stored import is_equivalent, is_stored, side_effects, values_at
 from effectcheck.compare.urls import path_parameters
+from effectcheck.core import documents
 from effectcheck.core.observation import Undecidable
 
 
@@ -34,6 +35,13 @@ def sha256(value: str | bytes) -> str:
     return hashlib.sha256(value.encode() if isinstance(value, str) else value).hexdigest()
 
 
+def parse_json(text: str) -> Any:
+    try:
+        return documents.parse_json(text)
+    except documents.Malformed:
+        raise Undecidable("parse_json() was given a text that is not JSON") from None
+
+
 def undecidable(cause: str) -> bool:
     raise Undecidable(cause)
 
@@ -45,6 +53,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "id_in": id_in,
     "is_equivalent": is_equivalent,
     "is_stored": is_stored,
+    "parse_json": parse_json,
     "path_parameters": path_parameters,
     "row_differences": row_differences,
     "set_fields": set_fields,
