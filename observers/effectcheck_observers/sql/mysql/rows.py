@@ -71,7 +71,8 @@ class RowLook:
         with session.as_the_tool():
             matched, warnings = session.write(change.aimed_at(copy))
         prediction.matches, prediction.loss = matched > 0 or bool(warnings), copies.loss(warnings)
-        asked, new = self._read(copy, whole=is_whole), self._rows(copy)
+        asked = self._read(copy, whole=is_whole)
+        new = self._rows(copy) if asked.rows is None else asked.rows
         if new is None:
             raise TooLarge(f"the statement leaves more rows in {label} than can be compared")
         gained = Counter(new) - Counter(old or ())

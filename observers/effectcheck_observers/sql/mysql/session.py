@@ -65,9 +65,8 @@ class Session:
             try:
                 return work(self)
             finally:
-                for copy in self._copies:
-                    self.reshape(f"DROP TEMPORARY TABLE IF EXISTS {copy}")
-                self._copies.clear()
+                while self._copies:
+                    self.reshape(f"DROP TEMPORARY TABLE IF EXISTS {self._copies.pop()}")
         except (Refused, pymysql.MySQLError, OSError) as error:
             self.close()
             code = error.code if isinstance(error, Refused) else next(iter(error.args), 0)
