@@ -1,4 +1,7 @@
-"""The rendered commands, variables and configs work as real processes, with no root and nowhere else to write."""
+"""The rendered commands, variables and configs work as real processes, with no root and nowhere else to write.
+
+No kubelet, Service or container engine takes part, so read-only mounts, seccomp and resource limits are not tested.
+"""
 
 import json
 import subprocess

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 MAX_READS = 32
+"""Past it the oldest read is forgotten."""
 MAX_ANSWER_BYTES = 64 * 1024
 
 

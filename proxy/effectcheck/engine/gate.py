@@ -30,6 +30,7 @@ LOOK_SECONDS = 60
 ONE_TASK_SECONDS = 3600
 """A `before` that is older may well be an earlier task's."""
 MAX_SUSPECTS = 10
+"""The gate lists the latest, and its summary counts them all."""
 
 _POLL_SECONDS = 0.1
 _LOOKS_AT_ONCE = 16

@@ -10,6 +10,7 @@ from effectcheck.core.summary import one_line
 from effectcheck.core.verdict import Reason, Status
 
 MAX_WRITES_TOLD = 10
+"""A model is told the latest, and how many there are. `effectcheck gate` lists them all."""
 
 
 class FailedWrite(Struct, frozen=True, kw_only=True):

@@ -24,7 +24,9 @@ from effectcheck.engine.recorder import Recorder
 log = logging.getLogger(__name__)
 
 MAX_REMEMBERED = 32
+"""Failed writes that stay in memory. An older one is looked at from its record, which holds no secret."""
 MAX_AT_ONCE = 4
+"""Failed writes that one later write looks at again. The others are left to the gate."""
 MAX_TRIES = 100
 """For each failed write, so that one which is never repaired does not slow its subject for good."""
 MAX_TRIES_WITHOUT_OBLIGATIONS = 4

@@ -14,6 +14,7 @@ from effectcheck.ledger.subjects import subjects_of
 from effectcheck.page.diff import Data, Line, diff, shown, visible
 
 MAX_FOOTPRINT_CALLS = 10_000
+"""Past this or the next limit, the page says what it leaves out of a run's footprint."""
 MAX_FOOTPRINT_SUBJECTS = 2000
 
 

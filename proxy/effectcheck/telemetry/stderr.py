@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 
 MAX_WAITING_BYTES = 1 << 20
+"""When this much waits for a slow stderr, further lines are dropped and counted."""
 _GATHER_SECONDS = 0.05  # under load, one wake-up of the thread serves many lines
 _FLUSH_SECONDS = 1.0
 

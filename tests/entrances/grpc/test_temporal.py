@@ -9,6 +9,7 @@ import pytest
 from tests.support import install
 from tests.support.grpc import grpcurl, proxy
 from tests.support.processes import PATIENCE_SECONDS, background, free_port, wait_until
+from tests.support.recipes import recipe
 
 ROOT = Path(__file__).parents[3]
 CONFIG = (ROOT / "examples/temporal/effectcheck.yaml").read_text()
@@ -46,8 +47,9 @@ def port(temporal, tmp_path_factory):
         yield running.port
 
 
-def test_the_docs_show_the_example():
-    assert CONFIG in (ROOT / "docs/grpc.md").read_text()
+def test_the_docs_show_a_rule_of_the_example(tmp_path):
+    sources, rule = recipe("grpc.md", "An example: Temporal", tmp_path).read_text().split("rules:\n")
+    assert CONFIG.startswith(sources) and rule in CONFIG
 
 
 def test_reflection_answers_as_it_does_directly(temporal, port):

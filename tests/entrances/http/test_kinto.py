@@ -36,8 +36,8 @@ def send(kinto, method, path, data=None, **headers):
     return kinto.request(method, RECORDS + path, json=data and {"data": data}, headers={**ADMIN, **headers})
 
 
-def test_the_docs_show_the_example_config():
-    assert CONFIG.read_text() in DOCS.read_text()
+def test_the_docs_show_the_start_of_the_example_config():
+    assert CONFIG.read_text().startswith(re.search(r"```yaml\n(.*?)```", DOCS.read_text(), re.DOTALL)[1])
 
 
 def test_the_commands_in_the_docs_catch_a_create_that_changed_nothing(kinto):

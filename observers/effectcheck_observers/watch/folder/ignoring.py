@@ -15,6 +15,7 @@ from effectcheck_observers.watch.folder.state import Ignored
 
 GITIGNORE = b".gitignore"
 MAX_PATTERN_BYTES = 4096
+"""Of a pattern with wildcards. A longer one makes the folder's changes unavailable."""
 
 _COMPANIONS = (b"", b"-wal", b"-shm", b"-journal", b".live")
 """SQLite's files beside a database, and the ledger's folder of locks. A user's `app.db.bak` is still watched."""

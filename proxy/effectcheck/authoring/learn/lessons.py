@@ -32,6 +32,7 @@ from effectcheck.ledger.views import Filter
 MAX_CALLS = 10_000
 """The newest of a ledger."""
 MAX_CALLS_OF_A_TOOL = 60
+"""That one rule is learned from. The latest of each shape are taken."""
 
 _MAX_RULES = 4
 _MAX_LOOKS = 6

@@ -25,6 +25,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 MAX_TOOLS = 1024
+"""Past it the tool that was called longest ago starts anew."""
 MAX_FRUITLESS = 3
 """After so many calls of a tool in which a look showed nothing, it is left out."""
 

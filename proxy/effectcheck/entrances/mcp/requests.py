@@ -15,6 +15,7 @@ from effectcheck.protocols.mcp.messages import Head, key_of, loosely
 State = Literal["waiting", "sent", "cancelled", "answered"]
 
 MAX_CANCELLED = 1000
+"""Of one session. Past it the oldest keeps its verdict, and a late reply to it passes with none."""
 
 _MAX_GUARDED = 64
 _SHARED_ID = "another request in flight has the same id, so their replies cannot be told apart"

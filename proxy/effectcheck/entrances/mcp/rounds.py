@@ -11,6 +11,7 @@ from effectcheck.engine.mutation import Mutation
 T = TypeVar("T")
 
 MAX_QUESTIONS = 1000
+"""Of one server. Past it the oldest is judged when `follow_up` ends, and its next round as a new call."""
 
 
 class Rounds:

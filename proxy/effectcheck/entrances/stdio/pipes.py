@@ -10,6 +10,7 @@ from effectcheck.entrances.stdio.framing import Messages, Overlong
 
 _CHUNK_BYTES = 2**16
 _HIGH_WATER_BYTES = 4 * 2**20
+"""When this much waits for a slow reader, the other side is not read until it drains."""
 _LINE_END_SECONDS = 0.1
 
 
