@@ -109,3 +109,26 @@ def test_a_plain_api_shows_its_routes_in_line_and_asks_for_a_credential_that_a_s
     assert {line.index("covered") for line in routes} == {heading.index("IS")}
     assert rows(bare)["kinto"][1].endswith("give one with -H")
     assert rows(given)["kinto"] == ["reached"]
+
+
+@pytest.mark.parametrize(
+    ("tools", "row"),
+    [
+        ("{get_ticket: [id]}", None),
+        ("{get_tickets: [id]}", ["not used", "the server differs: it has no get_tickets"]),
+        ("{get_ticket: [key]}", ["not used", "the server differs: its get_ticket takes id"]),
+        (
+            "{get_ticket: [id], update_ticket: [id]}, min_tools: 1",
+            ["used in part", "the server differs: its update_ticket takes id, priority, owner"],
+        ),
+    ],
+)
+def test_a_users_pack_that_does_not_fit_the_server_is_told_why(tmp_path, monkeypatch, tools, row):
+    monkeypatch.chdir(tmp_path)
+    Path("tickets.yaml").write_text(f"version: 1\nserver: {{tools: {tools}}}\n")
+    Path("c.yaml").write_text("version: 1\npacks: {tickets: ./tickets.yaml}\n")
+    server = Path(__file__).parents[2] / "examples/tutorial/server.py"
+
+    done = effectcheck("inspect", "-c", tmp_path / "c.yaml", "--", sys.executable, server)
+
+    assert (rows(done).get("tickets"), done.returncode) == (row, 0)

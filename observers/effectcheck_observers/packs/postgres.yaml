@@ -1,5 +1,6 @@
 version: 1
 describe: "postgres-mcp: rows and tables, checked on a read-only connection of the proxy's own"
+extra: postgres
 server:
   min_tools: 4
   tools:

@@ -1,7 +1,7 @@
 """What `inspect` finds: how each tool would be treated, and whether each source answers."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -18,7 +18,7 @@ from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import own_observer
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair
-from effectcheck.engine.packs import MatchedPack, fits_of
+from effectcheck.engine.packs import MatchedPack, Tools, fits_of
 from effectcheck.engine.plan import candidates
 from effectcheck.protocols.mcp.calls import may_mutate
 
@@ -35,8 +35,8 @@ _NO_CREDENTIAL = "; it borrows the caller's credential, so give one with -H"
 
 async def survey(
     config: Config, argv: Sequence[str], headers: Headers, called: Iterable[str] = ()
-) -> tuple[list[Row], list[Row]]:
-    """The rows of the tools, and those of the sources. Raises `CannotConnect`.
+) -> tuple[list[Row], list[Row], list[Row]]:
+    """The rows of the tools, the sources and the user's packs that do not fit. Raises `CannotConnect`.
 
     `called` has the routes of this upstream that were recorded with no rule.
     """
@@ -46,14 +46,14 @@ async def survey(
         if not argv and config.settings.upstream.startswith("grpc"):
             methods = await _methods(config.settings, headers)
             tools = [_tool(config, [], "grpc", name, mutates) for name, mutates in methods.items()]
-            return tools, await _sources(config, Caller(headers=headers))
+            return tools, await _sources(config, Caller(headers=headers)), []
         try:
             server = await stack.enter_async_context(
                 connect(argv, config.settings.upstream, headers, _tls(config, argv))
             )
         except CannotConnect as error:
             if isinstance(error, NotMcp) and (routes := _routes(config, called)):
-                return routes, await _sources(config, Caller(headers=headers))  # a plain API lists nothing
+                return routes, await _sources(config, Caller(headers=headers)), []  # a plain API lists nothing
             raise
         fits = fits_of(config, server.tools)
         for fit in fits:
@@ -61,7 +61,20 @@ async def survey(
         tools = [_tool(config, fits, "mcp", name, may_mutate(name, server.tools)) for name in server.tools]
         server.reads = {name for name, treated, _ in tools if treated == "read"}
         located = [row for fit in fits for row in await _located(fit, server)]
-        return tools, located + await _sources(config, Caller(server=server, headers=headers))
+        sources = located + await _sources(config, Caller(server=server, headers=headers))
+        return tools, sources, list(_unfit_packs(config, server.tools))
+
+
+def _unfit_packs(config: Config, listed: Tools) -> Iterator[Row]:
+    """One misspelt name can keep a whole pack from being chosen, and nothing else says so."""
+    for name, pack in config.own_packs.items():
+        signature = pack.signature
+        causes = [f"its {tool} takes {', '.join(names)}" for tool, names in signature.misfits(listed).items()]
+        used = bool(signature.known_tools(listed))
+        if not used and (missing := [tool for tool in signature.tools if tool not in listed]):
+            causes.append(f"it has no {', '.join(missing)}")
+        if causes:
+            yield name, "used in part" if used else "not used", f"the server differs: {'; '.join(causes)}"
 
 
 def _tool(config: Config, fits: Sequence[MatchedPack], wire: WireName, name: str, mutates: bool) -> Row:

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 
 from effectcheck.config import watch
 from effectcheck.config.compiler import Compiler
-from effectcheck.config.keys import ConfigKeys
+from effectcheck.config.keys import ConfigKeys, ServerKeys
 from effectcheck.config.obligations import compile_obligations
 from effectcheck.config.packs import installed
 from effectcheck.config.packs.choice import choose_packs
@@ -23,6 +23,8 @@ from effectcheck.config.sources import UPSTREAM, read_source, secrets_in
 from effectcheck.config.watch import Watch
 from effectcheck.core.observer import Observer
 from effectcheck.core.redact import Redactor, is_secret_name
+
+_PACK_BY_PATH = "`packs: {NAME: ./FILE.yaml}`"
 
 
 class Config(Struct, frozen=True, kw_only=True):
@@ -144,6 +146,12 @@ def own_files(settings: Settings, environ: Mapping[str, str] = os.environ) -> li
 
 def _keys(reader: Reader, written: dict[str, Any]) -> ConfigKeys:
     data = dict(written)
+    if isinstance(server := data.get("server"), dict) and server.keys() & ServerKeys.__struct_fields__:
+        reader.report(("server",), "this file is a pack, not a config", f"name it in a config, as in {_PACK_BY_PATH}")
+        reader.check()
+    if isinstance(packs := data.get("packs"), list) or str(packs).endswith((".yaml", ".yml")):
+        reader.report(("packs",), "expected a mapping from names to paths, or false", f"write {_PACK_BY_PATH}")
+        del data["packs"]
     for key in data.keys() & {*Settings.__struct_fields__, "sources"}:
         data[key] = reader.expand(data[key], (key,))
     keys: ConfigKeys = reader.read(data, ConfigKeys, ())

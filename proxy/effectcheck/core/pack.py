@@ -45,14 +45,18 @@ class Signature(Struct, frozen=True):
 
     def known_tools(self, listed: Mapping[str, Mapping[str, Any]]) -> frozenset[str]:
         """The listed tools that the rules apply to: none, unless this is the pack's server."""
-        misfits = {
-            name
+        misfits = self.misfits(listed)
+        found = sum(name in listed and name not in misfits for name in self.tools)
+        enough = self.min_tools or min(_USUAL_MIN_TOOLS, len(self.tools))
+        return frozenset(listed.keys() - misfits.keys()) if found >= enough else frozenset()
+
+    def misfits(self, listed: Mapping[str, Mapping[str, Any]]) -> dict[str, list[str]]:
+        """The listed tools that have one of its names and other arguments, with those arguments."""
+        return {
+            name: list(names)
             for name, shape in self.tools.items()
             if shape and (names := declared_arguments(listed.get(name, {}))) and not shape.fits(names)
         }
-        found = sum(name in listed and name not in misfits for name in self.tools)
-        enough = self.min_tools or min(_USUAL_MIN_TOOLS, len(self.tools))
-        return frozenset(listed.keys() - misfits) if found >= enough else frozenset()
 
 
 Locate = Callable[[Caller, Launch | None], Awaitable[Mapping[str, Observer]]]

@@ -38,5 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         "rule": len(config.rules),
         "obligation": len(config.obligations),
     }
-    print(safe(f"{path} is valid: " + ", ".join(counted(number, noun) for noun, number in counts.items())))
+    parts = [counted(number, noun) for noun, number in counts.items()]
+    parts += [f"the pack {name} with {counted(len(pack.rules), 'rule')}" for name, pack in config.own_packs.items()]
+    print(safe(f"{path} is valid: {', '.join(parts)}"))
     return 0

@@ -33,12 +33,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("--upstream must start with http://, https://, grpc:// or grpcs://")
     found = asyncio.run(_found(config.settings))
     try:
-        tools, sources = asyncio.run(survey(config, arguments.server, arguments.header, found["http"]))
+        tools, sources, packs = asyncio.run(survey(config, arguments.server, arguments.header, found["http"]))
     except CannotConnect as error:
         raise UsageError(str(error)) from None
     print("\n".join(table([("TOOL", "IS", "RULES"), *tools])))
     if sources:
         print("", *table([("SOURCE", "IS", "WHY"), *sources]), sep="\n")
+    if packs:
+        print("", *table([("PACK", "IS", "WHY"), *packs]), sep="\n")
     if uncovered := [name for name, state, _ in tools if state == UNCOVERED]:
         said = found["mcp"] | found["grpc"] | found["http"]
         if rows := [(name, said[name]) for name in uncovered if name in said]:

@@ -49,7 +49,8 @@ async def _lessons(settings: Settings, run: str | None) -> "list[Lesson]":
             raise UsageError(f"there is no run {safe(run)} in {ledger.location}; `effectcheck runs` lists them")
         if not (taught := await lessons(ledger, run)):
             raise UsageError(
-                f"{ledger.location} holds no call to learn from; those are the writes that no rule or pack covers, "
-                "recorded with inference on and without `record: digests`"
+                f"{ledger.location} holds no call to learn from. Let an agent write through `effectcheck proxy`, and "
+                "give `learn` that proxy's --ledger. A call is left out if a rule or a pack covered it, or if the "
+                "proxy had --no-infer or --record digests"
             )
         return taught

@@ -23,6 +23,7 @@ _GLOB = re.compile(r"[*?\[]")
 
 class Pack(Struct, frozen=True, kw_only=True, eq=False):
     name: str
+    path: Path
     describe: str
     signature: Signature
     sources: Mapping[str, Source]
@@ -56,6 +57,7 @@ def load_pack(name: str, path: Path, environ: Mapping[str, str] | None, code: Pa
     reader.check()
     return Pack(
         name=name,
+        path=path,
         describe=keys.describe,
         signature=signature,
         sources=sources,
