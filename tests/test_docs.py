@@ -2,6 +2,9 @@
 
 import dbm.dumb
 import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,6 +56,16 @@ def test_every_config_in_the_manual_loads_with_no_warning(tmp_path, monkeypatch,
 
 def test_the_obligation_is_the_one_that_the_example_runs():
     assert blocks("obligations.md", "yaml") == [(ROOT / "examples/agent/effectcheck.yaml").read_text()]
+
+
+def test_the_first_python_example_prints_what_is_shown_with_no_set_up(tmp_path, monkeypatch):
+    monkeypatch.setenv("EFFECTCHECK_BUDGET", "20s")
+    folder = shutil.copytree(ROOT / "examples/python", tmp_path / "shop", ignore=shutil.ignore_patterns("*.db*"))
+    program = blocks("python.md", "python")[0]
+
+    done = subprocess.run([sys.executable, "-c", program], cwd=folder, capture_output=True, text=True)
+
+    assert done.stdout == blocks("python.md", "text")[0], done.stderr
 
 
 def test_the_verdict_table_is_the_judge_s():

@@ -11,7 +11,10 @@ def sql(statement, *values):
 
 
 def open_shop():
+    """Start afresh, with one order that came back."""
+    sql("DROP TABLE IF EXISTS orders")
     sql("CREATE TABLE orders (id INTEGER PRIMARY KEY, total REAL, returned BOOLEAN, refunded REAL DEFAULT 0)")
+    sql("INSERT INTO orders (id, total, returned) VALUES (7, 130, true)")
 
 
 def get_order(order_id: int) -> dict:

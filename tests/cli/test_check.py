@@ -100,3 +100,11 @@ def test_a_pack_that_is_named_in_the_wrong_way_is_shown_the_right_one(tmp_path, 
 
     assert (code, err.count("fix:")) == (2, 1)
     assert "packs: {NAME: ./FILE.yaml}" in err
+
+
+def test_a_pack_whose_extra_is_missing_gets_a_warning(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("effectcheck.config.packs.load._extras", lambda: {"xlsx": ["a-package-that-is-not-installed"]})
+
+    code, _, err = check(tmp_path, capsys, f"{PACK}extra: xlsx\n")
+
+    assert code == 0 and "warning: it cannot look, since the extra `xlsx` is not installed" in err

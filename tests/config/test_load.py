@@ -50,6 +50,7 @@ def path(tmp_path):
         ("root: ./data", "root: '${NOWHERE}'", 4, "NOWHERE is not set", "set it"),
         ("reveal: true", "reveal: on", 4, "expected true or false", "true or false"),
         ("    match", "\tmatch", 7, "cannot start any token", "indent with spaces"),
+        ("version: 1", "version:\xa01", 2, "mapping values are not allowed", "no-break spaces"),
         ("{tool: save_note}", "{}", 7, "names no call", "add `tool`"),
         ("{tool: save_note}", "{http: /notes}", 7, "not a method and a path", "POST /tickets"),
         ("{tool: save_note}", "{tool: a, when: after.note.exists}", 7, "`after` cannot be used", "`args`"),

@@ -53,7 +53,7 @@ class ExpressionCompiler:
     def _report(self, error: BadExpression, place: Place, variables: Collection[str]) -> None:
         fix = "correct the CEL expression, whose operators are ==, !=, &&, || and !"
         if "undeclared reference" in str(error):
-            fix = f"use a known function with all its arguments, true or false, or {_names(variables)}"
+            fix = f"use a known function such as size() with all its arguments, true or false, or {_names(variables)}"
         self._reader.report(place, str(error), fix)
 
     def _check_variables(self, expression: Expression, place: Place, variables: Collection[str]) -> None:

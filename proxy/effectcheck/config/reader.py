@@ -227,11 +227,14 @@ def read_document(path: Path, environ: Mapping[str, str] | None) -> tuple[Reader
 
     lines: dict[Place, int] = {}
     try:
-        found = [document for document in documents.parse_yaml(path.read_bytes(), lines) if document is not None]
+        content = path.read_bytes()
+        found = [document for document in documents.parse_yaml(content, lines) if document is not None]
     except OSError as error:
         raise fail(0, f"it cannot be read: {error.strerror}", "check the path") from None
     except documents.Malformed as error:
         fix = "correct the YAML: indent with spaces, and quote a value that holds `: `, ` #`, `{{` or `!`"
+        if "\N{NO-BREAK SPACE}".encode() in content:  # it looks like a space, and comes with text copied from a page
+            fix += "; also replace the file's no-break spaces (U+00A0)"
         cause = error.cause
         if isinstance(error, documents.Unreadable):
             cause, _, fix = cause.partition("; ")

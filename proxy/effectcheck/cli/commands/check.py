@@ -33,6 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
         note(f"  fix: {slip.fix}")
     if warning := retention_warning(config.settings):
         note(f"{path}: warning: {warning}")
+    for pack in config.own_packs.values():
+        if pack.missing_extra:
+            note(f"{pack.path}: warning: it cannot look, since {pack.missing_extra}")
     counts = {
         "source": sum(source.kind != "tool" for source in config.sources.values()),
         "rule": len(config.rules),

@@ -1,4 +1,4 @@
-"""Each example of docs/python.md, as it stands there."""
+"""Each framework's example in docs/python.md, as it stands there."""
 
 import json
 import re
@@ -42,9 +42,3 @@ def test_a_false_success_reaches_the_model_which_repairs_it_and_the_gate_passes(
     assert "success" not in failed + repaired and "order_id" in failed and "effectcheck" not in read
     assert [verdict.status for verdict in verifier.verdicts()] == ["FAILED", "VERIFIED"]
     assert names["answer"] == "Done." and verifier.gate()
-
-
-def test_the_first_example_prints_what_is_shown(open_shop, capsys):
-    exec(EXAMPLES[0], {})
-
-    assert f"```text\n{capsys.readouterr().out}```" in MANUAL

@@ -29,7 +29,6 @@ def open_shop(tmp_path, monkeypatch):
     monkeypatch.setenv("EFFECTCHECK_BUDGET", "20s")
     shutil.copy(ROOT / "examples/python/effectcheck.yaml", tmp_path)
     shop.open_shop()
-    shop.sql("INSERT INTO orders (id, total, returned) VALUES (7, 130, true)")
 
 
 @pytest.fixture
