@@ -23,7 +23,7 @@ os.register_at_fork(after_in_child=_kept.clear)  # the child would share their o
 
 
 def open_file(name: str | bytes, folder: int) -> int:
-    """For reading. No link is followed."""
+    """Opens a file for reading, and follows no link."""
     if _kept:
         wanted = os.lstat(name, dir_fd=folder)
         for file, (status, since) in _kept.copy().items():

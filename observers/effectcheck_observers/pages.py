@@ -201,7 +201,7 @@ def _is_a_thing(part: Any, lists: Collection[Keys], request: _Request) -> bool:
 
 
 def _reports_errors(part: Any) -> bool:
-    """As GraphQL does beside the data that it could get."""
+    """Whether it has a list of `errors`, as GraphQL gives beside the data that it could get."""
     errors = _own(part).get("errors")
     return isinstance(errors, list) and any("message" in _own(error) for error in errors)
 
@@ -259,7 +259,7 @@ def _is_cursor(at: Keys, value: Any) -> bool:
 
 
 def _next_link(at: Keys, value: Any) -> str | None:
-    """Of a Link header, or of a list of links in the body."""
+    """The address of the next page, from a Link header or from a list of links in the body."""
     if at == ("headers", "link"):
         found = re.search(r'<([^>]*)>[^<]*;\s*rel\s*=\s*(?:"(?:[^"]* )?next[ "]|next\b)', value, re.IGNORECASE)
         return found[1] if found else None
@@ -315,7 +315,7 @@ def _own(value: Any) -> dict[str, Any]:
 
 @lru_cache(maxsize=4096)
 def _words(key: str) -> str:
-    """Without a prefix such as `X-` or `@odata.`."""
+    """The words of a key in lower case, without a prefix such as `X-` or `@odata.`."""
     words = " ".join(re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", key)).lower()
     return re.sub(r"^(x (wp |ms |pagination )?|odata )", "", words)
 

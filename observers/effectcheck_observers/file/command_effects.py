@@ -33,7 +33,7 @@ def _plain_steps(command: Any) -> list[Step]:
 
 
 def paths_in(command: Any) -> list[str]:
-    """With each place at which a moved or copied thing may arrive."""
+    """The paths that the command names, and each place at which a moved or copied thing may arrive."""
     steps = _plain_steps(command)
     inner = (_inside(step.paths[-1], source) for step in steps for source in _sources(step))
     return list(dict.fromkeys([*(path for step in steps for path in step.paths), *inner]))

@@ -90,7 +90,7 @@ class _View:
 
 
 def _unstaged(worktree: Worktree) -> list[str]:
-    """With each submodule that has uncommitted work, as `git status` lists it."""
+    """The paths with unstaged changes. As in `git status`, they include submodules with uncommitted work."""
     if worktree.filtered:
         raise CannotRead("only a clean filter could tell whether a file is modified, and a look runs none")
     if worktree.has_hidden_edits():

@@ -65,7 +65,7 @@ class Git:
             raise CannotRead(_TOO_SLOW) from None
 
     def records(self, *arguments: str, stdin: bytes = b"") -> list[bytes]:
-        """For a command that reads the index and ends each record with NUL. Filters are switched off for it."""
+        """The NUL-ended records of a command that reads the index. Filters are switched off for it."""
         if self.is_on("index.sparse"):
             raise CannotRead("git may write objects when it reads a sparse index")
         # Unlike -c, --config-env allows any character in a filter's name.

@@ -180,7 +180,7 @@ class Repository:
         return "rebase" if self.has("rebase-merge") or self.has("rebase-apply") else self.operation
 
     def hooks(self) -> list[str]:
-        """Those that may run. Older releases of GitPython use the default folder despite core.hooksPath."""
+        """The hooks that may run. Older releases of GitPython use the default folder despite core.hooksPath."""
         config, home = self.git.config, self._variables.get("HOME", "~")
         folders = [os.path.join(self.common_dir, "hooks")]
         if path := config.get("core.hookspath"):

@@ -31,7 +31,7 @@ class FileStatus(Struct, frozen=True):
 
 
 class _Entry(NamedTuple):
-    """Of the index, as `git ls-files -v --stage` gives it."""
+    """An entry of the index, as `git ls-files -v --stage` gives it."""
 
     tag: str
     mode: str
@@ -103,7 +103,7 @@ class Worktree:
         return False
 
     def submodules(self) -> dict[str, Repository]:
-        """Those that are checked out, by path."""
+        """The submodules that are checked out, by path."""
         folders = {path: os.fsdecode(self.place(path)) for path, one in self.tracked.items() if one.mode == SUBMODULE}
         return {
             path: self.repository.inner(folder)

@@ -41,7 +41,7 @@ class BlockQuery(TabQuery):
 
 
 def is_tab_look(function: str) -> bool:
-    """For the rule that lets the look's own script pass as a read."""
+    """Whether this is the script that a look runs. A rule uses this to let it pass as a read."""
     return function == script()
 
 

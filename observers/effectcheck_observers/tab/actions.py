@@ -64,7 +64,7 @@ def key_fault(before: Data, after: Data, key: str) -> str:
 
 
 def enter_fault(step: Step, id: str) -> str:
-    """Of the Enter that follows typed text."""
+    """What went wrong with the Enter that follows typed text, or nothing."""
     was = _element(step.before, id)
     if step.navigated:
         return _arrival_fault(step, was, submits=True)
@@ -192,7 +192,7 @@ def _response_fault(step: Step, was: Data, now: Data) -> str:
 
 
 def _arrival_fault(step: Step, was: Data, *, submits: bool) -> str:
-    """Of an action that led to another page."""
+    """What went wrong with an action that led to another page, or nothing."""
     after = step.after
     if not after["url"].startswith(("http", "file")):
         raise Undecidable("the browser could not load the next page")

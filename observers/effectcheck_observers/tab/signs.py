@@ -50,7 +50,7 @@ def quoted(text: str) -> str:
 
 
 def content(thing: Data) -> str:
-    """Of an element, or of an event's element at that time."""
+    """The value of an element, or the value that an event's element had at the time."""
     return str(thing.get("password", thing.get("value")))
 
 

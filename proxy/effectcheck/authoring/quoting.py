@@ -58,7 +58,7 @@ def comment(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """In double quotes, with CEL's escapes."""
+    """The text as a CEL string in double quotes."""
 
     def escape(c: str) -> str:
         if c.isprintable():

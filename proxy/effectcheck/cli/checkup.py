@@ -61,7 +61,7 @@ class Ledgers:
         """The one that `log` and `gate` read."""
 
     def location(self, ledger: str) -> str:
-        """Without a password."""
+        """Where the ledger is, without any password."""
         return open_ledger(Settings(ledger=ledger), create=False).location if "://" in ledger else ledger
 
     def latest(self, ledger: str) -> list[Intent]:

@@ -23,7 +23,7 @@ def from_variables() -> str:
 
 
 def given_to(proxy: Proxy, ledger: str, options: Sequence[str], variables: Iterable[str] = ()) -> Proxy:
-    """With `--ledger`, unless the options or variables of a server or a hook show that the user has chosen another."""
+    """The proxy with `--ledger` added, unless its options or variables show that the user has chosen a ledger."""
     if not ledger or value_of(options, "--ledger") not in ("", ledger) or CHOOSING_VARIABLES.intersection(variables):
         return proxy
     config = proxy.options.get("--config") or value_of(options, "--config")

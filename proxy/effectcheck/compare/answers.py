@@ -80,12 +80,12 @@ def data_in(answer: dict[str, Any]) -> Any:
 
 
 def says_nothing_is_there(data: Any) -> bool:
-    """As a read may, in place of an empty list."""
+    """Whether it is a text which says that nothing was found. Some reads give one in place of an empty list."""
     return isinstance(data, str) and _NOTHING_IS_THERE.fullmatch(data) is not None
 
 
 def _documents(text: str) -> list[Any]:
-    """In a list of one, if the text is nothing but JSON or what Python prints of it."""
+    """A list that holds the parsed text, or an empty list if the text is neither JSON nor a printed Python value."""
     text, found, end = text.rstrip().removesuffix("```").rstrip(), [], 0
     with suppress(ValueError, RecursionError):
         while end < len(text):

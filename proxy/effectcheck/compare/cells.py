@@ -59,7 +59,7 @@ def with_numbers(cells: list[Any]) -> list[Any]:
 
 
 def numbers_in(cells: list[Any]) -> list[Number]:
-    """For a sum. Raises `Undecidable`."""
+    """The cells as numbers that can be added up. Raises `Undecidable` if one is not plainly a number."""
     numbers = with_numbers(cells)
     if not {int, float, Decimal}.issuperset(map(type, numbers)):
         raise Undecidable("sum() was given something that is not a number, or is an unclear one such as 1,234")
@@ -123,7 +123,7 @@ def _is_close(one: Any, other: Any) -> bool:
 
 
 def _plainly(text: str) -> str:
-    """Without what a person would not see: padding, the kind of line end, and the Unicode form."""
+    """The text with its spacing, line ends and Unicode form normalised, since a person would not see those."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 

@@ -280,7 +280,7 @@ class _Comparison:
         return OTHER if how.is_exact(path) or not how.is_empty(sent) else SIMILAR  # an empty value may be left out
 
     def _of_maps(self, path: str, sent: dict[Any, Any], seen: dict[Any, Any]) -> Likeness:
-        """As a whole, as an item of a list is, which has no look before of its own."""
+        """Compares two maps whole, with no look before. The items of a list are compared in this way."""
         worst = SIMILAR if self._has_additions(path, sent, seen, None) or (seen and not sent) else SAME
         for key, value in sent.items():
             if self._how.is_sent(inner := below(path, key), value) and not self._how.is_exempt(inner):
@@ -368,7 +368,7 @@ def _is_absent(value: Any) -> bool:
 
 
 def _has_no_value(how: How, value: Any) -> bool:
-    """A 0 and a false are values, but for in protobuf."""
+    """Whether it counts as unset. A 0 and a false are values, except in protobuf."""
     return how.is_empty(value) and (how.unset is not None or not isinstance(value, int | float))
 
 

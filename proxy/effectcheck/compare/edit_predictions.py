@@ -58,7 +58,10 @@ class Predictor:
         self._work = 0
 
     def likely(self) -> Iterator[Prediction]:
-        """With each edit made at its first match, or at all if it says so. Empty if an edit matches nothing."""
+        """The predictions in which each edit replaces its first match, or every match if the edit asks for that.
+
+        There are none if an edit matches nothing.
+        """
         for style in self._line_end_styles():
             prediction: Prediction | None = Prediction(self._text)
             for edit in self._edits:
@@ -67,7 +70,7 @@ class Predictor:
                 yield prediction
 
     def others(self) -> Iterator[Prediction]:
-        """With each edit made at any match or at all of them, unless the tool promises which."""
+        """The predictions in which each edit replaces any one match or all, unless the tool promises which."""
         for style in self._line_end_styles():
             stack = [iter([Prediction(self._text, doubtful=True)])]
             while stack:
@@ -195,7 +198,7 @@ def _line_end_near(text: str, start: int) -> str | None:
 
 
 def _apart(matches: Iterable[_Match]) -> Iterator[_Match]:
-    """Without those that overlap an earlier one."""
+    """The matches, without those that overlap an earlier one."""
     done = 0
     for match in matches:
         if match.start >= done:

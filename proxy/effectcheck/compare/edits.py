@@ -44,7 +44,7 @@ def fault(before: bytes, given: list[Any], after: bytes) -> Fault | None:
 
 
 def difference(expected: bytes, after: bytes) -> Fault | None:
-    """The same, where just one text is right."""
+    """How the file differs from the one text that is right, or None if it does not."""
     wanted, found = _text(expected), _text(after)
     if _normalised(wanted) == _normalised(found) and (lost := _lost_form(wanted, found)):
         return Fault(f"has your edit, but {', and '.join(lost)}", has_edits=True)

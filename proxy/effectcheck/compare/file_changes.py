@@ -35,7 +35,7 @@ class Hunk(Struct, omit_defaults=True):
 
 
 class FileChange(Struct, kw_only=True, omit_defaults=True):
-    """With none of the fields that say what becomes of the file, that cannot be predicted."""
+    """A change to one file. If no field says what becomes of the file, the result cannot be predicted."""
 
     path: str
     name: str = ""

@@ -78,7 +78,7 @@ def may_follow(sent: Any, before: Any, seen: Any) -> bool:
 
 
 def as_number(value: Any) -> Decimal | None:
-    """Of a number, or of a text that spells one."""
+    """A number, or a text that spells one, as a `Decimal`. Anything else gives None."""
     text = repr(value) if type(value) in (int, float) else value
     return Decimal(text) if isinstance(text, str) and _NUMBER.fullmatch(text) else None
 
@@ -160,7 +160,7 @@ def _are_close_times(sent: datetime, seen: datetime, *, one_is_a_date: bool) -> 
 
 
 def _is_at_midnight(time: datetime, other: datetime) -> bool:
-    """Or a second before it, in its own zone or in the other's."""
+    """Whether the time is midnight or a second before it, in its own zone or in the other time's."""
     shift = (other.utcoffset() or timedelta()) - (time.utcoffset() or timedelta())
     seconds = time.hour * 3600 + time.minute * 60 + time.second
     return any((seconds + one) % 86400 in (0, 86399) for one in (0, shift.total_seconds()))
@@ -201,7 +201,7 @@ def _decoded(text: str) -> bytes | None:
 
 
 def _as_json(text: str) -> str:
-    """In one spelling, or empty if it is not JSON."""
+    """The text as JSON with sorted keys and standard spacing, or empty if it is not JSON."""
     with suppress(ValueError, RecursionError):
         return json.dumps(json.loads(text), sort_keys=True)
     return ""

@@ -6,7 +6,7 @@ _MASKS = ("update_mask", "field_mask")
 
 
 def set_fields(request: dict[str, Any]) -> dict[str, Any]:
-    """Without its field mask, and what that leaves out."""
+    """The request without its field mask, and without the fields that the mask leaves out."""
     masks = [name for name in _MASKS if isinstance(request.get(name), dict)]
     paths = [path for name in masks for path in request[name].get("paths", ())]
     return _set_fields({name: request[name] for name in request if name not in masks}, paths, is_request=True)

@@ -25,7 +25,7 @@ Path = str | list[Any]
 
 
 def values_at(answer: Answer, path: Path) -> list[Any]:
-    """Without those that are null or empty."""
+    """The values that the path leads to, except null and empty ones."""
     steps = steps_of(path)
     if steps and is_pattern(steps[-1]):
         texts = [text for text in values_at(answer, steps[:-1]) if isinstance(text, str)]
@@ -34,7 +34,7 @@ def values_at(answer: Answer, path: Path) -> list[Any]:
 
 
 def shown_at(answer: Answer, path: Path) -> Any:
-    """For a message about `is_stored`."""
+    """What the path leads to, as a message about `is_stored` shows it."""
     found = values_at(answer, path)
     return found[0] if len(found) == 1 else found or None
 
@@ -99,7 +99,10 @@ def likeness_of(name: str, sent: Any, seen: Any, *, loosely: bool) -> Likeness:
 
 
 def _in_text(sent: Any, text: str, pattern: str, *, loosely: bool) -> Likeness:
-    """Only a line that fits proves it. Only its absence from the whole text disproves it."""
+    """Looks for a value in a text.
+
+    It is the same only if a line that fits the pattern holds it, and different only if it is nowhere in the text.
+    """
     if is_empty(sent):
         return SIMILAR if values_at(text, [pattern]) else SAME
     if isinstance(sent, dict | list):

@@ -99,5 +99,5 @@ def _digest(cell: str) -> str:
 
 
 def ordered(rows: Iterable[Row]) -> list[Row]:
-    """In a fixed order, so that a table that has not changed reads the same in each look."""
+    """The rows in a fixed order, so that a table that has not changed reads the same in each look."""
     return sorted(rows, key=msgspec.json.encode)

@@ -20,7 +20,7 @@ def setting_types() -> dict[str, types.Metadata]:
 
 
 def read_overrides(given: Mapping[str, Any], spelling: Callable[[str], str] = str) -> dict[str, Any]:
-    """For `load`. Raises `ValueError`, which names a given setting by its `spelling`."""
+    """The settings that are given or set by variables. A `ValueError` names a given one by its `spelling`."""
     overrides = {}
     for name, setting in setting_types().items():
         origin, value = spelling(name), given.get(name)

@@ -35,7 +35,7 @@ def read_source(reader: Reader, name: str, entry: dict[str, Any]) -> Any:
 
 
 def declare_source(reader: Reader, name: str, entry: dict[str, Any]) -> Any:
-    """The same with no observer, for a source whose values are not known yet."""
+    """Checks a source's keys and makes no observer, for a source whose values are not known yet."""
     source = _of_its_kind(reader, name, entry)
     if source is not INVALID:
         settings = types.type_info(source.plugin.Source)

@@ -42,7 +42,7 @@ class Template(Struct, frozen=True):
 
 
 def _first_expression(text: str, language: Language) -> tuple[Expression, int]:
-    """With where it ends. An expression may itself hold `}}`, so that is the first one that leaves it valid."""
+    """The first expression, and where it ends. It may itself hold `}}`, so each `}}` is tried until it compiles."""
     first_error = None
     end = -1
     while (end := text.find("}}", end + 1)) >= 0:

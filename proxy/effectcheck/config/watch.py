@@ -26,7 +26,7 @@ class Watch(Struct, frozen=True, eq=False):
 
 
 def check_names(reader: Reader, names: Sequence[str], sources: Mapping[str, Source]) -> None:
-    """Those of a config's `watch`."""
+    """Reports each name in a config's `watch` that is not a source which can be watched."""
     for index, name in enumerate(names):
         if name is INVALID or sources.get(name) is INVALID:
             continue

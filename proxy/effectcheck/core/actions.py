@@ -75,7 +75,7 @@ def wording_of(name: str) -> Wording:
 
 
 def is_only_a_verb(word: str) -> bool:
-    """Of a write, as `close` and `deregister` are. A `store` or a `link` may as well be a thing."""
+    """Whether it can only be a verb that writes, like `close` or `deregister`. `store` and `link` are nouns too."""
     is_undone = word[:2] in ("de", "un", "re") and word[2:] in _VERBS
     return is_undone or (word in _VERBS and word not in _ALSO_NOUNS)
 

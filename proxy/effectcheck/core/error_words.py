@@ -117,7 +117,7 @@ def _key_of_error(body: dict[str, Any]) -> str:
 
 
 def _is_void(value: Any) -> bool:
-    """As GraphQL's `data` is beside its `errors`."""
+    """Whether it is null or a map of nulls, as GraphQL's `data` is when there are `errors`."""
     return value is None or (isinstance(value, dict) and all(item is None for item in value.values()))
 
 

@@ -14,7 +14,7 @@ _CUT = "… ("
 
 
 def both(left: Any, right: Any, redactor: Redactor) -> tuple[Any, Any]:
-    """Redacted and bounded, as by `Redactor.value`. A side that is `UNSET` stays so."""
+    """Two values, redacted and bounded as `Redactor.value` does it. A side that is `UNSET` stays so."""
     kept = [side if side is UNSET else redactor.value(side) for side in (left, right)]
     if _CUT in repr(kept):
         kept = [side if side is UNSET else redactor.value(side) for side in _narrowed(left, right, redactor, 0)]
@@ -22,7 +22,7 @@ def both(left: Any, right: Any, redactor: Redactor) -> tuple[Any, Any]:
 
 
 def fields_of_both(left: Mapping[str, Any], right: Mapping[str, Any], redactor: Redactor) -> tuple[Any, Any]:
-    """The same for two rows or observations, which keep the fields that they share."""
+    """Like `both`, for two rows or observations. They keep the fields that they share."""
     kept = redactor.value(left), redactor.value(right)
     if left == right or _CUT not in repr(kept):
         return kept
@@ -104,7 +104,7 @@ def _shared_ends(left: Any, right: Any) -> tuple[int, int]:
 
 
 def _shared_start(left: Any, right: Any) -> int:
-    """By halving, since a loop over each character of a large file takes seconds."""
+    """The length of the common start. It is found by halving, since a loop over a large file takes seconds."""
     low, high = 0, min(len(left), len(right))
     while low < high:
         middle = (low + high + 1) // 2

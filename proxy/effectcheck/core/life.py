@@ -1,6 +1,6 @@
 """The life of a mutation, as one table: in this state, this event leads to that action and that state.
 
-Entrances only report events. The driver (`engine/mutation.py`) takes them one at a time and does what the table
+Entrances only report events. `Mutation` (`engine/mutation.py`) takes them one at a time and does what the table
 says, so what holds for one protocol holds for all. A pair that has no row changes nothing.
 """
 
@@ -10,8 +10,8 @@ from enum import StrEnum, auto
 class State(StrEnum):
     HELD = auto()  # it waits for its turn and its look before; the tool has not got it
     SENT = auto()
-    PAUSED = auto()  # it has had an interim reply, and waits for its outcome, its next round or its lease's end
-    PUT_DOWN = auto()  # its lease is over. It may never be heard of again, so it has no turn and no record for now
+    PAUSED = auto()  # it has had an interim reply, and waits for its outcome, its next round or a timeout
+    PUT_DOWN = auto()  # its end may never be reported, so it has given up its turn and its record in the ledger
     JUDGING = auto()
     PENDING = auto()  # it has a verdict, may still land, and is being looked at again
     LINGERING = auto()  # the same, but it is not looked at again
@@ -29,7 +29,7 @@ class Event(StrEnum):
     UNSENT = auto()  # the tool could not be reached
     CALLED_OFF = auto()  # it did not run and needs no verdict, as when it was redirected
     CALLER_LEFT = auto()
-    # Found by the driver.
+    # Found by `Mutation` itself.
     REPEATED = auto()  # the retry guard knows it for the repeat of a call that landed
     DECIDED = auto()
     MAY_LAND = auto()
@@ -39,7 +39,7 @@ class Event(StrEnum):
 
 
 class Action(StrEnum):
-    """Each is a method of the driver, named the same."""
+    """Each is a method of `Mutation`, with the same name after an underscore."""
 
     ANNOUNCE = auto()
     END_ROUND = auto()

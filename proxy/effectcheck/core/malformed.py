@@ -7,7 +7,7 @@ _SENTENCE = re.compile(r"\S+ is not valid (?:JSON|YAML|TOML|CSV|XLSX|DOCX)(?: \(
 
 
 def sentence(name: str, field: str, cause: str) -> str:
-    """For a field that is absent from a thing that exists. Only the line is taken from the parser's `cause`."""
+    """Says that a file cannot be parsed, if `field` names a format. Only the line number is taken from `cause`."""
     if field not in _FORMATS:
         return ""
     line = re.search(r"\(line \d+", cause)

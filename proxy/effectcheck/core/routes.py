@@ -47,7 +47,10 @@ def is_a_verb(segment: str) -> bool:
 
 
 def ends_in_an_action(path: str, args: Mapping[str, Any]) -> bool:
-    """As `/tickets/7/close` does. So does `/tickets/escalate`, if the arguments give another `ticket_id`."""
+    """Whether the path ends in an action, as `/tickets/7/close` does.
+
+    So does `/tickets/escalate`, if the arguments give another `ticket_id`.
+    """
     last = (segments_of(path) or (Segment(""),))[-1]
     if last.parameter:
         return str(args.get(last.parameter, last.value)) != last.value and not any(map(str.isdigit, last.text))
@@ -72,7 +75,7 @@ def template_of(path: str) -> str:
 
 
 def nouns_of(path: str) -> frozenset[str]:
-    """Of what the path leads to."""
+    """The nouns in the last segment that is not a parameter. They say what the path leads to."""
     return next((nouns_in(one.text) for one in reversed(segments_of(path)) if not one.parameter), frozenset())
 
 

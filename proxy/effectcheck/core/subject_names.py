@@ -11,12 +11,12 @@ from effectcheck.core.watcher import Change
 
 
 def of_place(subject: Subject) -> str:
-    """Of a subject whose parts, after its kind, are those of a path or an address."""
+    """The name of a subject whose parts, after its kind, are those of a path or an address."""
     return ("/" if subject[0] == "file" else "") + "/".join(subject[1:])
 
 
 def of_record(holder: str, key: Any) -> str:
-    """Without a key, it is the holder's own."""
+    """The name of a record, such as `orders/id=7`. A record with no key goes by the name of what holds it."""
     if not isinstance(key, Mapping) or not key:
         return holder
     return f"{holder}/" + ",".join(f"{name}={key[name]}" for name in sorted(key))

@@ -29,7 +29,7 @@ def _words_in(name: str) -> tuple[str, ...]:
 
 
 def words_in(name: str) -> list[str]:
-    """The same few names come in call after call."""
+    """The words of a name. Short names are cached, since the same few come in call after call."""
     return list(_words_in(name) if len(name) < 256 else _words_in.__wrapped__(name))
 
 

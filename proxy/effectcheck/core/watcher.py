@@ -40,13 +40,13 @@ class Watcher(Protocol[State]):
         """
 
     def keep(self, state: State, may_keep: Callable[[str, Any], bool]) -> bytes:
-        """For the ledger. Raises `CannotWatch` if it is too large.
+        """The state as bytes for the ledger. Raises `CannotWatch` if it is too large.
 
         Where `may_keep` refuses a value under its name, only a digest is kept, and a change has it as `Unavailable`.
         """
 
     def restore(self, kept: bytes) -> State:
-        """Raises `CannotWatch`."""
+        """The state that `keep` made these bytes from. Raises `CannotWatch`."""
 
     async def close(self) -> None: ...
 

@@ -84,7 +84,7 @@ class Baselines:
     async def take_or_fail(
         self, obligation: Obligation, origin: Literal["config", "control"], config: Config, seconds: float
     ) -> Declaration:
-        """For whoever can try again: a look that fails raises `OutOfReach`."""
+        """Take an obligation's baseline, for a caller that can try again. A look that fails raises `OutOfReach`."""
         context = LookContext(config.redactor, CallListener(), self._clock)
         declaration, missed = await _declaration(obligation, origin, config, context, self._watched.of(config), seconds)
         if missed:
@@ -134,7 +134,7 @@ async def _declaration(
     watched: Sequence[WatchedSource],
     seconds: float,
 ) -> tuple[Declaration, list[str]]:
-    """With the name and the cause of each look that failed. `seconds` is the least time that the looks get."""
+    """The declaration, and the name and cause of each look that failed. The looks get at least `seconds`."""
     postcondition = obligation.postcondition
     evaluation = Evaluation(postcondition, {}, context)
     sources = [pair.probe.source.name for pair in evaluation.pairs]
@@ -158,7 +158,7 @@ async def _declaration(
 
 
 async def _look(evaluation: Evaluation, config: Config, context: LookContext, seconds: float) -> None:
-    """At what the baseline still lacks."""
+    """Take the looks that the baseline still lacks."""
     deadline = context.clock.monotonic() + seconds
     pairs = [p for p in evaluation.pairs if p.probe.read_before and isinstance(p.before, Unavailable | None)]
     looks = [look_at(pairs, "before", deadline, context)]

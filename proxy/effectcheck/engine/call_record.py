@@ -228,7 +228,7 @@ class CallRecord:
         return receipt
 
     async def look_after(self, receipt: Receipt, deadline: float, *, settle: bool, whole: bool) -> tuple[Finding, ...]:
-        """With `whole`, the watched sources are compared even if no rule reads `changes`."""
+        """Look again and evaluate. With `whole`, watched sources are compared even if no rule reads `changes`."""
         if self._fault:
             return (self._fault,)
         if receipt.reply is Reply.REFUSED:
@@ -350,5 +350,5 @@ class CallRecord:
 
 
 async def _all(looks: list[Coroutine[Any, Any, T]]) -> tuple[T, ...]:
-    """At once. Most calls have one, which needs no task of its own."""
+    """Await the looks together. Most calls have only one, which needs no task of its own."""
     return (await looks[0],) if len(looks) == 1 else tuple(await asyncio.gather(*looks))

@@ -28,7 +28,7 @@ class CallTurn:
         return self._turn.follows_unfinished
 
     async def take(self, seconds: float) -> None:
-        """Wait for it, giving each earlier call `seconds` to finish. A call that was paused takes it again."""
+        """Wait for the turn, giving each earlier call `seconds` to finish. A paused call takes its turn again."""
         record, services, earlier = self._record, self._services, self._turn
         if not record.subjects:
             return
@@ -52,7 +52,7 @@ class CallTurn:
         self._services.recorder.ledger.leave_turn(self._record.id)
 
     def leaver(self) -> Callable[[], None]:
-        """Ends a turn that lingers, and holds nothing else of the call."""
+        """A function that ends this turn later, without keeping the rest of the call in memory."""
         return partial(self._services.turns.leave, self._turn)
 
     def note_late_look(self) -> None:
@@ -78,7 +78,7 @@ class CallTurn:
         return max(0, (deadline - now) / 2 - _REPLY_MARGIN_SECONDS)
 
     async def _wait_for_other_proxies(self, seconds: float, until: float) -> None:
-        """For `seconds`, and again for as long as their calls keep finishing."""
+        """Wait for `seconds`, and again for as long as the other proxies' calls keep finishing."""
         record, recorder, clock, turn = self._record, self._services.recorder, self._services.clock, self._turn
         ledger, subjects = recorder.ledger, record.recorded_subjects
         while True:

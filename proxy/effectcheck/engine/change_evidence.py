@@ -73,7 +73,7 @@ def blame(
 
 
 def _violating(expectation: Expectation, data: Data, changes: list[Change]) -> Iterator[Change]:
-    """Those that violate it on their own, found by halving."""
+    """The changes that each violate the expectation on their own. They are found by halving the list."""
     if changes and is_violated(expectation, {**data, "changes": changes}):
         if len(changes) == 1:
             yield changes[0]

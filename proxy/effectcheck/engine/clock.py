@@ -10,7 +10,7 @@ class Clock:
         return time.time()
 
     def monotonic(self) -> float:
-        """For deadlines."""
+        """Seconds on a clock that never goes back, for deadlines."""
         return time.monotonic()
 
     async def sleep(self, seconds: float) -> None:

@@ -24,7 +24,7 @@ class Footprint:
 
     @property
     def changes(self) -> list[Change] | Unavailable:
-        """As expressions read it. A part is never passed off as the whole."""
+        """The value of `changes` in expressions. It is unavailable if any one source could not be compared."""
         whole: list[Change] = []
         for changes in self.by_source.values():
             if isinstance(changes, Unavailable):
@@ -38,7 +38,10 @@ class Footprint:
         return {source.name: source.watch.reveal for source in self.sources}
 
     def asked_about(self, names: Collection[str]) -> list[Change] | Unavailable:
-        """For conditions that name these sources. To list no change of one that was not compared would mislead."""
+        """`changes` for a condition that names these sources.
+
+        It is unavailable if one of them was not compared, since an empty list would say that nothing changed there.
+        """
         if missing := sorted(set(names) - self.by_source.keys()):
             since = "" if self.baselines is None else " since the start of the run"
             return Unavailable(f"{missing[0]} has not been watched{since}")
@@ -52,14 +55,14 @@ class Footprint:
         return [("watch", *whole, call) for whole in wholes]
 
     def for_recheck(self) -> "Footprint":
-        """One that starts where this one did, and knows what this one saw change."""
+        """A new footprint that starts from the same look before, and knows which things this one saw change."""
         later = Footprint(self.sources)
         if isinstance(changes := self.changes, list):
             later._before, later._of_the_call = self._before, set(map(_thing, changes))
         return later
 
     def of_the_call(self, changes: list[Change]) -> list[Change]:
-        """Without what later calls did to other things. A change of a table's definition covers all of its rows."""
+        """The changes to things that this call changed. A change of a table's definition covers all of its rows."""
         things = self._of_the_call
         if things is None:
             return changes
@@ -70,7 +73,7 @@ class Footprint:
         self._before = {source.name: state for source, state in zip(self.sources, states, strict=True)}
 
     async def take_baselines(self, deadline: float, may_keep: Callable[[str, Any], bool]) -> None:
-        """Those that it lacks."""
+        """Take the baselines that are still missing."""
         kept = self.baselines = self.baselines or {source.name: _NOT_LOOKED for source in self.sources}
         lacking = [source for source in self.sources if isinstance(kept.get(source.name), Unavailable)]
         taken = await asyncio.gather(*(source.baseline(deadline, may_keep) for source in lacking))

@@ -254,7 +254,7 @@ def _suspected(count: int) -> str:
 
 
 def _unknown_run(record: _Record, name: str) -> str:
-    """As when the proxy was given another --run or --ledger."""
+    """A sentence if the ledger has no such open run, as when the proxy was given another --run or --ledger."""
     return "" if record.run or record.trouble else f"The ledger has no record of the run {name}, or it is closed."
 
 

@@ -48,7 +48,7 @@ class GateReport(Struct, frozen=True, kw_only=True):
     """Whether a source was down at the start of the run. The summary says that too."""
 
     def for_agent(self) -> "GateReport":
-        """With only the latest failed writes, since a model pays for every word."""
+        """This report with only the latest failed writes, since every word costs the model tokens."""
         if len(self.failed_writes) <= MAX_WRITES_TOLD:
             return self
         summary = f"{self.summary} Of {len(self.failed_writes):,} open writes, the latest {MAX_WRITES_TOLD} are listed."

@@ -1,4 +1,4 @@
-"""The driver: it takes one mutation through the table in `core/life.py`.
+"""Takes one mutation through the table of states and events in `core/life.py`.
 
 A fault in here costs the verdict, never the tool's reply.
 """
@@ -138,7 +138,7 @@ class Mutation:
         await self._report(Event.ASKED, NO_REPLY)
 
     async def put_down(self, after_seconds: float = 0) -> None:
-        """For a call whose end may never be reported. It keeps its turn only for so long."""
+        """Release the call's turn and its record, now or after a delay, since its end may never be reported."""
         if not after_seconds:
             await self._report(Event.TIME_UP)
         elif self.state is State.SENT:
@@ -308,7 +308,10 @@ class Mutation:
         self._start_timer(self._look_again())
 
     async def _linger(self) -> None:
-        """No limit bounds these calls, so the timer holds only the turn, and not all that the call sent and saw."""
+        """Let other calls go ahead, but have them know that this one may still land.
+
+        There may be any number of such calls, so the timer keeps only the turn in memory, and not the call's data.
+        """
         self._turn.linger()
         seconds, clock = self._until - self._clock.monotonic(), self._clock
         mutation, leave_turn = weakref.ref(self), self._turn.leaver()
@@ -323,7 +326,7 @@ class Mutation:
         self._start_timer(wait())
 
     async def _note_lost_reply(self) -> None:
-        """The retry guard must know."""
+        """Record that the caller never got the reply, which the retry guard needs to know."""
         if self._entry and not self._entry.reply_lost:
             self._entry = replace(self._entry, reply_lost=True)
             await self._services.recorder.finish(self._record.for_ledger(self._entry))
@@ -387,7 +390,7 @@ class Mutation:
         await self._handle(event)
 
     async def _store(self, entry: Entry) -> None:
-        """Ahead of leaving the turn, or another proxy would take the call for unfinished."""
+        """Store the verdict. This must precede leaving the turn, or another proxy would see an unfinished call."""
         recorder, earlier = self._services.recorder, self._entry
         if earlier:
             entry = replace(entry, verdict=replace(entry.verdict, revision=earlier.verdict.revision + 1))

@@ -28,7 +28,7 @@ class RunObligation(Struct, frozen=True):
     digest: str
     describe: str
     compiled: Obligation | None
-    """None if its recorded definition does not fit today's config, as when a source is gone."""
+    """None if its recorded definition does not fit the config in force, as when a source is gone."""
     baseline: bytes | None = None
     swapped: frozenset[str] = frozenset()
     """The sources that now lead somewhere else than when it was recorded. They are not looked at."""

@@ -57,7 +57,7 @@ async def from_memory(entry: Entry, originals: Sequence[Evaluation], context: Lo
 
 
 async def given_later_calls(status: Status, entry: Entry, config: Config, ledger: Ledger) -> Status:
-    """For the two kinds of missing effect whose repair no look can show."""
+    """The status, corrected by later calls for the two kinds of missing effect whose repair no look can show."""
     if entry.verdict.reason is not Reason.MISMATCH:
         return status
     if status is Status.VERIFIED and _only_counts(entry, config):
@@ -139,7 +139,7 @@ def _is_unchanged(evaluation: Evaluation, kept: snapshot.Snapshot, entry: Entry,
 
 
 def _still_owed(postcondition: Postcondition, entry: Entry) -> Postcondition:
-    """Without what held when the write failed, since later honest work may change that."""
+    """The postcondition without the conditions that held when the write failed. Later honest work may change those."""
     if not is_failed(entry):
         return postcondition  # it had not landed, so what held then says nothing
     checks = _checks(entry, postcondition.name)

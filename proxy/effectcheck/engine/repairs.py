@@ -78,7 +78,7 @@ class Repairs:
                 del self._remembered[next(iter(self._remembered))]
 
     def forget(self) -> None:
-        """After a reload, which closes the sources that remembered writes were looked at with."""
+        """Drop the remembered writes. A reload has closed the sources that they were looked at with."""
         self._remembered.clear()
 
     async def look(self, write: Write, plan: Plan, seconds: float) -> None:

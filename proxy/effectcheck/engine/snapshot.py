@@ -89,7 +89,7 @@ def read(data: bytes | None) -> list[Snapshot]:
 
 
 def digest_of_looks(evaluation: Evaluation, source_digests: Mapping[str, str]) -> str:
-    """Of where a rule looks for one call."""
+    """A digest of where a rule looks for one call."""
     looks = [
         (
             pair.probe.name,

@@ -27,7 +27,7 @@ _KEY = re.compile(r"\b(\w+)\s*=\s*:(\w+)")
 
 
 def touched(pairs: Iterable[LookPair], redactor: Redactor) -> dict[str, str]:
-    """By name, what the looks show to have become of it. That is empty if they do not tell."""
+    """The name of each subject, with what the looks show has become of it. That is empty if they do not tell."""
     found: dict[str, str] = {}
     for pair in pairs:
         if pair.query is None or not isinstance(pair.observer, Observer):

@@ -1,4 +1,4 @@
-"""The engine's front door: what entrances, the control API and the gate command call."""
+"""The engine's interface: what entrances, the control API and the gate command call."""
 
 import asyncio
 import logging

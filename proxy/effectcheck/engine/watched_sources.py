@@ -132,7 +132,7 @@ class WatchedSource:
 
 
 class WatchedSources:
-    """Those of the config in force, and of earlier ones that calls may still be using."""
+    """The watched sources of the config in force, and of earlier configs that calls may still be using."""
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
@@ -155,5 +155,5 @@ class WatchedSources:
                 source.take_over_from(same)
 
     def release(self, config: Config) -> list[WatchedSource]:
-        """For the caller to close."""
+        """Forget the sources that this config watches, and return them for the caller to close."""
         return [source for watch in config.watch if (source := self._sources.pop(watch, None))]

@@ -29,7 +29,10 @@ async def add(session: Session, run: int, entry: Entry) -> None:
 
 
 async def remove(session: Session, entry: Entry, *, is_new: bool) -> None:
-    """Ahead of storing a call's verdict again. A repair stands, unless the new verdict is a failure found since."""
+    """Delete a call's row before its verdict is stored again.
+
+    A recorded repair stays, unless the new verdict is a failure that was found since.
+    """
     keeps_repair = needs_recheck(entry) and not (is_new and is_failed(entry))
     only_open = f" AND mended < {_REPAIRED}" if keeps_repair else ""
     await session.run(f"DELETE FROM failures WHERE call = ?{only_open}", entry.intent.id)

@@ -97,7 +97,7 @@ class Reader:
         return await self._database.read(work) if call.isprintable() else []
 
     async def run_ids(self, calls: Sequence[Entry]) -> dict[str, int]:
-        """By the id of each call, that of its run."""
+        """The id of each call's run, by the id of the call."""
 
         async def work(session: Session) -> dict[str, int]:
             found = list(await session.run("SELECT id, run FROM flights"))

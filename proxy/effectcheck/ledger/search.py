@@ -137,7 +137,10 @@ async def sift(
 
 
 def _may_match(intent: str | None, judgement: str | None, where: Filter) -> bool:
-    """From only the fields that a search looks in, since a word such as `status` is a key in every record."""
+    """Whether a record may match a search.
+
+    Only the searched fields count, since a word such as `status` is a key in every record.
+    """
     try:
         entry = _decode_entry(judgement or "")
         entry.intent = _decode_intent(intent or "")

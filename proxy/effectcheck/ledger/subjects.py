@@ -10,7 +10,7 @@ from effectcheck.ledger.views import Filter
 
 
 def subjects_of(entry: Entry) -> dict[str, str]:
-    """By name: `added`, `changed`, `removed`, `unchanged`, or nothing where that is not known."""
+    """What became of each subject: `added`, `changed`, `removed`, `unchanged`, or empty if that is not known."""
     found = dict(entry.touched or entry.intent.touched or _paths_looked_at(entry))
     for change in entry.verdict.changes or ():
         if not str(change.get("path", change.get("key"))).startswith("sha256:"):  # as with `record: digests`
@@ -27,7 +27,7 @@ def _paths_looked_at(entry: Entry) -> Iterator[tuple[str, str]]:
 
 
 def folded(text: str) -> str:
-    """As a search compares it."""
+    """The text in the form in which a search compares it."""
     return unicodedata.normalize("NFC", text).lower()
 
 

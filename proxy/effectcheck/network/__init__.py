@@ -1,1 +1,1 @@
-"""Connections and listening ports, for every room and observer that needs one."""
+"""Connections and listening ports, for every package and observer that needs one."""

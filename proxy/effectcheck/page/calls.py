@@ -177,7 +177,7 @@ def _flat(things: Data) -> Data:
 
 
 def _with_lines_apart(name: str, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
-    """As JSON, a text of many lines would be one long line."""
+    """Splits a value so that each text of many lines stands alone. As JSON it would be one long line."""
     if isinstance(value, dict | list) and depth < _MAX_DEPTH and "\\n" in repr(value):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _with_lines_apart(f"{name}.{key}", item, depth + 1)

@@ -50,7 +50,7 @@ def _key(change: Change) -> str:
 
 
 def _cells(change: Change) -> list[tuple[str, list[Line]]]:
-    """Of a changed row, only the columns that differ."""
+    """A diff for each column of a row. A changed row shows only the columns that differ."""
     before, after = change.get("before"), change.get("after")
     if isinstance(before, dict) and isinstance(after, dict):
         columns = change.get("columns") or before | after

@@ -58,7 +58,7 @@ def _off_if_broken(signal: str) -> Iterator[None]:
 
 
 async def _shut_down(shutdowns: list[Callable[[], None]], deadline: float) -> None:
-    """In daemon threads: an export cannot be cancelled, and Python would wait at exit for an executor's threads."""
+    """Flush in daemon threads, since an export cannot be cancelled and Python waits at exit for an executor."""
 
     def run(shutdown: Callable[[], None]) -> None:
         try:

@@ -99,7 +99,7 @@ def _module(protocol: Protocol, name: str) -> Any:
 
 
 def _timeout(variable: str, default: float) -> float:
-    """In the specification, 0 means that there is no limit."""
+    """The timeout that a variable sets, in milliseconds. In the specification, 0 means that there is no limit."""
     return min(number(variable, float(default)) or math.inf, _NO_TIMEOUT_MILLISECONDS)
 
 

@@ -57,7 +57,7 @@ def _rows(text: str, delimiter: str, header_line: int, deadline: float) -> list[
 
 
 def _lines(text: str, delimiter: str, first: int, *, spaced: bool, deadline: float = math.inf) -> Iterator[Line]:
-    """Those that are not blank."""
+    """The lines that are not blank, each with its number."""
     source = itertools.islice(io.StringIO(text, newline=""), first - 1, None)
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     number = first

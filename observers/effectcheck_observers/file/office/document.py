@@ -48,7 +48,7 @@ class Node(Struct, omit_defaults=True):
         return [child for child in self.children if child.kind == kind]
 
     def paragraphs(self) -> Iterator["Node"]:
-        """At any depth."""
+        """The paragraphs in it, at any depth."""
         for child in self.children:
             yield from [child] if child.kind == "paragraph" else child.paragraphs()
 
@@ -234,7 +234,7 @@ def _cell_format(cell: Any) -> dict[str, Any]:
 
 
 def _length(element: Any) -> float | str | None:
-    """In points, or as `50%` or `auto`."""
+    """A width in points, or a text such as `50%` or `auto`."""
     if element is None:
         return None
     unit, amount = element.get(W + "type"), element.get(W + "w", "")

@@ -137,7 +137,7 @@ class FormatText(Edit, tag="format_text"):
 
 
 class Cells(Struct, forbid_unknown_fields=True):
-    """Without a row or a column, each of them."""
+    """Some cells of a table. Leaving out the row or the column selects all rows or all columns."""
 
     row: int | None = None
     column: int | None = None

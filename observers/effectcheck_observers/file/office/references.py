@@ -60,13 +60,13 @@ def address(row: int, column: int) -> str:
 
 
 def qualified(written: str, sheet: str) -> str:
-    """As in `Q1!A1:B2`, with no quotes or dollars."""
+    """The reference with its sheet and with no quotes or dollars, as in `Q1!A1:B2`."""
     name, _, cells = written.removeprefix("=").rpartition("!")
     return f"{_unquoted(name) or sheet}!{cells.replace('$', '').upper()}"
 
 
 def spelt(formula: str) -> str:
-    """Without what differs between a formula as it is typed and as it is stored: case, spaces and prefixes."""
+    """The formula without what differs between its typed and its stored form: case, spaces and prefixes."""
     formula = formula.removesuffix("}") if formula.startswith("{=") else formula
     formula = _SPILL.sub(r"\1#", formula)
     formula = _THIS_ROW.sub(lambda found: f"[@{found[1] or found[2]}]", formula)

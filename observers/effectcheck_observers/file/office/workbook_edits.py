@@ -211,7 +211,7 @@ def _lines(axis: str, span: str) -> list[str]:
 
 
 def _flat(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """As in `series.0.name`."""
+    """Each value inside it, under a dotted name such as `series.0.name`."""
     if isinstance(value, dict) or (isinstance(value, list) and all(isinstance(item, dict) for item in value)):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _flat(item, f"{name}.{key}".lstrip("."))

@@ -69,7 +69,7 @@ class State:
 
     @property
     def in_progress(self) -> str:
-        """Not a rebase, which neither a commit nor a reset ends."""
+        """The operation in progress, such as a merge. A rebase does not count, since no commit or reset ends it."""
         return self._repository.operation or ""
 
     @property
@@ -88,7 +88,10 @@ class State:
 
     @property
     def skipped_hooks(self) -> list[str]:
-        """Those that `git commit` runs and GitPython does not. It misses the shared hooks of a linked working tree."""
+        """The hooks that `git commit` runs and GitPython does not.
+
+        GitPython also misses the shared hooks of a linked working tree.
+        """
         repository = self._repository
         missed = repository.git_dir != repository.common_dir and "core.hookspath" not in repository.git.config
         return among(

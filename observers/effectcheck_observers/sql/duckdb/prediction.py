@@ -179,7 +179,7 @@ def _export_path(statement: Tokens, request: Request, stand_in: Path | None) -> 
 
 
 def _definitions(script: str, shapes: dict[tuple[str, str, str], Table]) -> str:
-    """Of each view and macro that the script uses, at any depth."""
+    """The definitions of the views and macros that the script uses, at any depth."""
     unused = {key: " ".join(table.shape) for key, table in shapes.items() if key[0] in ("view", "macro")}
     found = ""
     while used := [key for key in unused if mentions(f"{script} {found}", key[2])]:

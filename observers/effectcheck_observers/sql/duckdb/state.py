@@ -42,7 +42,7 @@ SELECT kind, schema_name, name, unnest(list_filter(facts, lambda fact: fact IS N
 
 
 def shapes(connection: duckdb.DuckDBPyConnection) -> dict[tuple[str, str, str], Table]:
-    """Of all that the database has, by kind, schema and name."""
+    """The shape of everything in the database, by kind, schema and name."""
     found: dict[tuple[str, str, str], Table] = {}
     for kind, schema, name, fact, details in connection.execute(_FACTS).fetchall():
         table = found.setdefault((kind, schema, name), Table(shape=[]))
@@ -56,7 +56,7 @@ def label(kind: str, schema: str, name: str) -> str:
 
 
 def tables(connection: duckdb.DuckDBPyConnection, script: str | None) -> Tables:
-    """Without a script it gives every table, with only a digest of its rows."""
+    """The tables that the script mentions. With no script it gives all, each with only a digest of its rows."""
     found: Tables = {}
     for (kind, schema, name), table in shapes(connection).items():
         if script is None or mentions(script, name):
@@ -67,7 +67,7 @@ def tables(connection: duckdb.DuckDBPyConnection, script: str | None) -> Tables:
 
 
 def exported(connection: duckdb.DuckDBPyConnection, path: Path, in_order: bool) -> Table | None:
-    """Only a digest, since the file may hold anything before the call."""
+    """An exported file, as only a digest, since the file may hold anything before the call."""
     if not path.exists():
         return None
     if not path.is_file() or os.path.getsize(path) > MAX_FILE_BYTES:

@@ -15,7 +15,7 @@ _COLUMN = re.compile(r"[Cc]olumn (?:`[^`]*`\.)*['`]([^'`]*)['`](?: at row| canno
 
 
 def describe(definition: Definition, named: Collection[str] = (), *, with_shape: bool) -> Table:
-    """With no rows yet."""
+    """The table's columns and, if asked for, its shape. It has no rows yet."""
     shape = [*dict.fromkeys([*definition.shape(), *definition.finer_shape(named)])] if with_shape else []
     return Table(shape=shape, columns=[column.name for column in definition.columns])
 

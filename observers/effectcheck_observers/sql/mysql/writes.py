@@ -125,7 +125,7 @@ def _assignments(tokens: Tokens) -> list[Assignment]:
 
 
 def _without_alias(rows: Tokens) -> Tokens:
-    """As in `VALUES (1, 2) AS new`."""
+    """The rows without their alias, such as the `AS new` in `VALUES (1, 2) AS new`."""
     return TokenReader(rows).until("as")
 
 

@@ -44,7 +44,7 @@ def from_catalog(definition: str) -> Constraint:
 
 
 def read_constraint(reader: TokenReader, column: str | None = None, ends: tuple[str, ...] = ()) -> Constraint:
-    """Of a table, or of the column that is being defined. Its text runs up to one of `ends`."""
+    """Reads a constraint of a table, or of the column that is being defined, up to one of `ends`."""
     name = reader.identifier() if reader.takes("constraint") else None
     kind = next((kind for phrase, kind in _KINDS.items() if reader.takes(phrase)), "foreign")
     constraint, options = Constraint(kind=kind, name=name), ["nulls not distinct"] * reader.takes("nulls not distinct")

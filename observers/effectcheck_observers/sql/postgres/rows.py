@@ -142,7 +142,7 @@ async def default_of(snapshot: Snapshot, column: Column) -> str | None:
 
 
 async def value_of(snapshot: Snapshot, column: Column, value: Tokens) -> str | None:
-    """The same for a value that the statement gives."""
+    """The SQL for a value that the statement gives, or None if that is a new id or an unpredictable default."""
     if not value:
         raise unreadable()
     if len(value) == 1 and value[0].is_("default"):

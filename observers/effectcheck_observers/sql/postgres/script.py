@@ -63,7 +63,7 @@ def _steps(statement: Tokens) -> Sequence[Step]:
 
 
 def _only_write(statement: Tokens) -> Tokens:
-    """Of `WITH d AS (DELETE ...) SELECT ...`, the DELETE. Any statement without such a clause stays as it is."""
+    """The DELETE in `WITH d AS (DELETE ...) SELECT ...`. A statement without such a clause stays as it is."""
     ctes, rest = split_ctes(statement)
     writing = [token.inner for token in ctes if TokenReader(token.inner).sees("insert", "update", "delete", "merge")]
     if writing and (len(split(ctes)) > 1 or not only_reads(text(rest))):

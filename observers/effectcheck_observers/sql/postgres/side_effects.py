@@ -66,7 +66,7 @@ async def of_truncate(database: PredictedDatabase, oid: int, named: set[str]) ->
 
 
 async def of_drop(database: PredictedDatabase, tables: Collection[PredictedTable], part: str = "") -> None:
-    """For DROP ... CASCADE of these relations, or of one column or constraint."""
+    """Notes what else a DROP ... CASCADE of these relations, or of one column or constraint, would drop."""
     oids = tuple(table.relation.oid for table in tables)
     if found := [name for (name,) in await database.snapshot.ask(_DEPENDENTS, oids, part)]:
         more = f" and {len(found) - _MAX_NAMED:,} more" * (len(found) > _MAX_NAMED)

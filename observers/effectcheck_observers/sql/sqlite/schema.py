@@ -145,7 +145,7 @@ class Schema:
         return Table(shape=self._shape(table), details=details, columns=table.names, rows=rows)
 
     def foreign_keys(self) -> Iterator[ForeignKey]:
-        """Of all tables."""
+        """The foreign keys of all tables."""
         for child in (e.name for e in self.entries if e.kind == "table" and "references" in fold(e.sql)):
             for _, group in groupby(self.pragma("foreign_key_list", child), key=lambda row: row[0]):
                 _, _, [parent, *_], columns, referred, on_update, on_delete, _ = zip(*group, strict=True)

@@ -45,7 +45,7 @@ def hide(cell: Any, salt: bytes, column: str) -> Any:
 
 
 def value_of(cell: Any) -> Any:
-    """As a query of the `sql` source would give it."""
+    """The cell's value, as a query of the `sql` source would give it."""
     if type(cell) is not Ext:
         return cell
     if cell.code == HIDDEN:

@@ -16,7 +16,7 @@ from effectcheck_observers.watch.databases.state import Block, Row, State, Table
 
 
 def changes_between(before: State, after: State) -> list[Change]:
-    """By table. A table's definition comes first, and then its rows in the order of their keys."""
+    """The changes, table by table: first the definition, and then the rows in the order of their keys."""
     changes: list[Change] = []
     for name in sorted(before.tables.keys() | after.tables.keys()):
         old, new = before.tables.get(name), after.tables.get(name)
@@ -90,7 +90,7 @@ def _all_rows(name: str, kind: str, table: Table) -> list[Change]:
 
 
 def _rows_on_one_side(old: _Side, new: _Side) -> tuple[list[Row], list[Row]]:
-    """Those that are only before, and those that are only after."""
+    """The rows that are there only before, and those that are there only after."""
     _check_count(abs(old.table.row_count - new.table.row_count))
     old_blocks = old.blocks_not_in(new)
     unmatched = Counter(form for form, _ in old.rows(old_blocks))
@@ -146,7 +146,7 @@ def _place(change: Change) -> Any:
 
 
 def _changed_definition(name: str, old: _Side, new: _Side) -> list[Change]:
-    """Its detail has only names, since a default or a constraint may hold a value."""
+    """The change to a table's definition. Its detail has only names, since a default may hold a value."""
     differing = {
         label: "added" if label not in old.parts else "removed" if label not in new.parts else "changed"
         for label in sorted(old.parts | new.parts)

@@ -65,7 +65,7 @@ def cell_of(kind: str, text: str) -> Any:
 
 
 def parse(kind: str, text: str) -> Any:
-    """As the `sql` source gives it. What is not plain data there, such as a range, stays text."""
+    """The value as the `sql` source gives it. What is not plain data there, such as a range, stays text."""
     if kind.endswith("[]"):
         return _array(kind.removesuffix("[]"), text)
     try:

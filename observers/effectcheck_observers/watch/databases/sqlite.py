@@ -244,7 +244,7 @@ def _any_text(data: bytes) -> str | Ext:
 
 
 def _shadow_suffixes(sql: str) -> tuple[str, ...]:
-    """Of a virtual table that shows all that its shadow tables store. Of any other, those tables are read instead."""
+    """The suffixes of the shadow tables to skip, since their virtual table shows all that they store."""
     if not sql.startswith("CREATE VIRTUAL"):
         return ()
     module, *arguments = _tokenize(sql)[5:]

@@ -22,7 +22,7 @@ class Pages:
         return root > 0 and self._page(root)[0] in (_INTERIOR, _LEAF)
 
     def leaves(self, root: int) -> Iterator[memoryview]:
-        """Those that have rows, in the order of row ids."""
+        """The leaf pages that have rows, in the order of row ids."""
         waiting, seen = [root], set()
         while waiting:
             page = self._page(number := waiting.pop())

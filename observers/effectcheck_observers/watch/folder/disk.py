@@ -24,7 +24,7 @@ _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class Deadline:
-    """For work in a thread, which cannot be cancelled from outside."""
+    """A deadline that work in a thread checks for itself, since a thread cannot be cancelled from outside."""
 
     def __init__(self, at: float) -> None:
         self._at = at

@@ -25,7 +25,10 @@ DESCRIBING_SECONDS = 1
 def documents_of(
     root: int, tree: Folder, since: FolderState | None, read: Iterable[bytes], deadline: disk.Deadline
 ) -> dict[bytes, bytes] | None:
-    """Those that were held already come first. `read` has the paths of the files that this look has read."""
+    """The bytes of the documents that fit in memory, by path.
+
+    Those that were held already come first. `read` has the paths of the files that this look has read.
+    """
     if since and since.is_restored:
         return None
     from effectcheck_observers.file.descriptions import is_document
@@ -60,7 +63,7 @@ def _content(root: int, path: bytes, size: int, digest: bytes) -> bytes | None:
 
 
 async def descriptions_of(before: FolderState, after: FolderState, redactor: Redactor | None) -> dict[bytes, str]:
-    """Of the documents that changed, by path. They are only words, so a slow or odd one goes without."""
+    """How each changed document changed, by path. These only explain, so a slow or odd document gets none."""
     old, new = before.documents or {}, after.documents or {}
     changed = sorted(path for path in old.keys() & new.keys() if old[path] != new[path])
     if not changed:

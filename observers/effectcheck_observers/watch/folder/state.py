@@ -44,7 +44,7 @@ class Folder(Struct, frozen=True, array_like=True):
         return not (self.files or self.folders or self.ignored)
 
     def paths(self, prefix: bytes = b"") -> Iterator[bytes]:
-        """Of all files below it."""
+        """The paths of all files below it."""
         yield from (prefix + name for name in self.files)
         for name, folder in self.folders.items():
             yield from folder.paths(prefix + name + b"/")

@@ -37,7 +37,7 @@ class Argument:
 
     @property
     def name(self) -> str:
-        """Its own, or that of its list."""
+        """The argument's own name or, for an item, the name of its list."""
         return next((step for step in reversed(self.key) if step is not None), "")
 
     @property

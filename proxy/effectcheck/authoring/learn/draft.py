@@ -77,7 +77,7 @@ def named(items: Sequence[str]) -> str:
 
 
 def as_written(value: Any) -> Any:
-    """For a source or a look, where variables would be filled in."""
+    """The value with its texts escaped for a source or a look, where variables would otherwise be filled in."""
     if isinstance(value, dict):
         return {key: as_written(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -39,7 +39,7 @@ class Record(NamedTuple):
 
 
 class Effects:
-    """Of the calls at which one look was taken."""
+    """Where each argument landed, across the calls at which one look was taken."""
 
     def __init__(self, sights: Sequence[Sight]) -> None:
         self.sights = sights
@@ -67,7 +67,7 @@ class Effects:
         ]
 
     def reach(self, text: str, *, may_be_absent: bool = False) -> str:
-        """With the answers in their places."""
+        """The check, with its BEFORE and AFTER marks replaced by the expressions that read the two answers."""
         found = [side for sight in self.sights for side in (sight.before, sight.after) if isinstance(side, Found)]
         kind = self.sights[0].look.kind
         is_json = kind != "tool" and all(isinstance(side.fields.get("json"), dict | list) for side in found)

@@ -20,7 +20,7 @@ def source_of_files(look: InferredLook) -> tuple[str, dict[str, Any]]:
 
 
 def file_rule_for(tool: Tool, recorded: Sequence[Recorded]) -> Draft | None:
-    """From the first call whose files were found to hold its effect."""
+    """A rule made from the first call whose files were found to hold its effect."""
     looks = {call: [look for look in call.inferred.looks if look.kind == "file"] for call in recorded}
     holding = [call for call in recorded if looks[call] and looks[call][0].shows == "holds" and looks[call][0].changed]
     if not holding or len({look.root for look in looks[holding[0]]}) > 1:

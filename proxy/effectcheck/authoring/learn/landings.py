@@ -134,7 +134,7 @@ class Landings:
                     yield self._landing(argument, place, check, 2 * rank + loosely)
 
     def _worked_out(self, argument: Argument, place: Place) -> Iterator[Landing]:
-        """From the old value: a sum, a longer text, or a text with one place replaced."""
+        """The ways in which the new value may follow from the old: a sum, a longer text, or a replacement."""
         old, new, value, sent = place.part.old, place.part.new, argument.value, argument.expression
         earlier, wanted = f"values_at({BEFORE}, {place.path})", {}
         if type(old) in (int, float) and type(value) is int and not is_servers_own(place.part.name):
@@ -188,7 +188,7 @@ class Landings:
                     yield self._landing(argument, place, check, 30 + loosely + 2 * (not is_new), **more)
 
     def _namesakes_that_differ(self) -> Iterator[Landing]:
-        """In the thing that was written, a field of an argument's own name may not hold it. That may be a bug."""
+        """The fields of the written thing that have an argument's name, but not its value. They may show a bug."""
         homes = {one.part.parent for one in self.found if one.part and one.part.has_changed and one.is_field}
         homes |= {one.part for one in self.found if one.kind == "added"}
         look = self.sight.look

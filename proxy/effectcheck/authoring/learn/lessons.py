@@ -69,7 +69,7 @@ async def recent_tools(ledger: Reader, run: str | None = None) -> list[Tool]:
 
 
 async def lessons(ledger: Reader, run: str | None = None, called: str | None = None) -> list[Lesson]:
-    """Of all tools, those with the most calls first, or of the one that was `called` so. Raises `LedgerError`."""
+    """A lesson for each tool, the most used first, or only for the tool `called`. Raises `LedgerError`."""
     return [
         await asyncio.to_thread(lesson_of, tool)
         for tool in await recent_tools(ledger, run)
@@ -237,6 +237,6 @@ def config_of(taught: Sequence[Lesson]) -> str:
 
 
 def _from(keys: dict[str, Any], source: str) -> dict[str, Any]:
-    """With each look at the source of this name."""
+    """A rule's keys, with each look directed at the source of this name."""
     looks = {name: {**look, "from": source} for name, look in keys.get("observe", {}).items()}
     return keys | ({"observe": looks} if looks else {"effect": {**keys["effect"], "from": source}})

@@ -14,7 +14,7 @@ _MAX_PLACES = 3
 
 
 def patterns_for(value: str, text: str, others: Iterable[str]) -> Iterator[str]:
-    """For the first few places where the text holds the value. `others` are what else the call sent."""
+    """Line patterns for the first few places that hold the value. `others` are the call's other values."""
     text, others = f"\n\n{text}\n\n", sorted({one for one in others if one != value}, key=len, reverse=True)
     for found in list(re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", text, re.IGNORECASE))[:_MAX_PLACES]:
         start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.end())

@@ -137,7 +137,7 @@ def _keys_of(item: Part, plain: list[Argument]) -> dict[str, Argument]:
 
 
 def _fields_of(item: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """Its own, and those of its parts."""
+    """The item's own fields, and those of its nested maps under dotted names."""
     for name, value in item.items():
         inner = value.items() if isinstance(value, dict) else ()
         yield from [(name, value), *((f"{name}.{key}", one) for key, one in inner)] if "." not in name else ()

@@ -104,7 +104,7 @@ class Recorded:
         return found
 
     def _in_general(self, look: InferredLook) -> dict[str, Any] | None:
-        """Its query, unless that holds a value which only this call's agent chose."""
+        """The look's query in a form that fits any call, or None if it holds a value that only this agent chose."""
         if not isinstance(look.query, dict) or REDACTED in repr(look.query):
             return None
         if look.kind == "http" and self.route:
@@ -132,7 +132,7 @@ class Recorded:
 
 
 def _observations(look: InferredLook, sides: list[Any]) -> tuple[Any, Any, bool]:
-    """Before, after, and whether they are only parts."""
+    """The observations before and after, and whether the ledger kept only parts of them."""
     fields = [side and {key: side[key] for key in ("text", "json") if key in side} for side in sides]
     if look.kind == "file":
         fields = [side and {"text": side.get("bytes")} for side in sides]
@@ -180,7 +180,7 @@ class Tool:
 
 
 def tools_in(entries: Sequence[Entry]) -> list[Tool]:
-    """Those with the most calls first."""
+    """The tools that these entries called, those with the most calls first."""
     tools: dict[str, Tool] = {}
     for call in _recorded(entries):
         name, source = str(call.route or call.entry.intent.tool), call.inferred.source

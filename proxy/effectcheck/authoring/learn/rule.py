@@ -181,7 +181,7 @@ class _Rule:
         )
 
     def _made(self) -> Iterator[Check]:
-        """For a call that sends nothing but where to make a thing."""
+        """Checks that the thing exists, for a call that sends nothing but where to make it."""
         if self._call.action not in (Action.CREATE, Action.SET, Action.ADD) or self._effects.chosen:
             return
         if all(isinstance(one.after, Found) and not isinstance(one.before, Found) for one in self._sights):

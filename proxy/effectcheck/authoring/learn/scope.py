@@ -52,7 +52,10 @@ def is_of_the_call(argument: Argument) -> bool:
 
 
 def as_recorded(arguments: Sequence[Argument]) -> str:
-    """Of an argument that lands nowhere. With another value, the call may have its effect elsewhere."""
+    """A condition that limits the rule to the recorded values of an argument that is stored nowhere.
+
+    With another value, the call may have its effect elsewhere.
+    """
     first, name = arguments[0], letters(arguments[0].name)
 
     def may_steer(value: Any) -> bool:

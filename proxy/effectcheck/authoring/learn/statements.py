@@ -33,6 +33,6 @@ def statement_rule_for(tool: Tool, recorded: Sequence[Recorded]) -> Draft | None
 
 
 def _databases(call: Recorded) -> set[str]:
-    """Of a database on a server, the ledger keeps no address."""
+    """The database files that the call changed. The ledger keeps no address of a database on a server."""
     changed = {change["source"] for change in call.entry.verdict.changes or () if "table" in change}
     return {path for source, path in call.entry.roots.items() if source in changed and os.path.isfile(path)}

@@ -90,7 +90,7 @@ class Pairing:
         raise reason or Unpaired("no read is named after the same thing")
 
     def reads_beside(self, write: Method) -> list[Method]:
-        """Those whose names start as its own does, in its own service first, and then in others of the same maker."""
+        """The reads with the same prefix as the write: in its own service first, then in the same vendor's others."""
         maker, prefix = write.service.split(".")[:-1][:2], words(write.name)[: write.prefix]
         near = [one for one in self.reads if one.service.split(".")[:-1][:2] == maker]
         near = [one for one in near if words(one.name)[: one.prefix] == prefix]

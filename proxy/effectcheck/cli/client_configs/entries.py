@@ -20,7 +20,7 @@ class LeftAlone(Exception):
 
 @dataclass(frozen=True)
 class Change:
-    """Of one server or hook."""
+    """A change to one server or hook."""
 
     label: str
     before: Sequence[str] = ()
@@ -45,7 +45,7 @@ class Proxy:
     """The user's word on how remote servers log in: `none` or `bridge`."""
 
     def command_for(self, written: str) -> str:
-        """For an entry that has this command already."""
+        """The command to write for an entry whose present command is `written`."""
         return self.command if self.replaces_command or is_gone(written) else written
 
     def options_over(self, written: Sequence[str]) -> list[str]:

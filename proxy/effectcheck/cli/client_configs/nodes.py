@@ -27,7 +27,7 @@ class Node:
 
 
 class Document:
-    """One that holds only comments may have no root."""
+    """A config's text and its nodes. A config that holds only comments may have no root."""
 
     TOKEN: ClassVar[re.Pattern[str]]
     """It has the groups `space` and `comment`."""
@@ -75,7 +75,7 @@ class Document:
         return [(key.start, key.end, self.key(name)) for key, other in parent.members or () if other is value]
 
     def replacing(self, start: int, end: int, new: str = "") -> Splice:
-        """Of a stretch of whole tokens. Its comments stay, each closed so that more can follow it."""
+        """A splice that replaces whole tokens. Comments among them stay, each closed so that more can follow it."""
         found = [token[0] for token in self.TOKEN.finditer(self.text, start, end) if token.lastgroup == "comment"]
         return start, end, "".join(text if text.startswith("/*") else text + self.line_end for text in found) + new
 
@@ -104,7 +104,7 @@ class Document:
 
 
 def applied(text: str, splices: Iterable[Splice]) -> str:
-    """One that lies within another is dropped, as when a line is removed whose key was also to be renamed."""
+    """The text with the splices made. A splice that lies within another is dropped."""
     pieces, at = [], 0
     for start, end, new in sorted(splices, key=lambda splice: (splice[0], splice[1] > splice[0], -splice[1])):
         if start >= at:

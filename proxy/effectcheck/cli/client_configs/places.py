@@ -9,7 +9,10 @@ from effectcheck.protocols.hook.setup import hooks_file
 
 
 def places() -> dict[str, list[Path]]:
-    """Of the servers. Each client's first file is in a folder that the client makes, or else in the home folder."""
+    """The files that may list each client's servers.
+
+    A client's first file is in a folder that the client makes, or else in the home folder.
+    """
     home, project = Path.home(), Path.cwd()
     config = _variable("XDG_CONFIG_HOME", home / ".config")
     settings = home / "Library/Application Support" if sys.platform == "darwin" else config

@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 async def _found(settings: Settings) -> dict[str, dict[str, str]]:
-    """By wire and name. The routes and methods of another upstream are left out."""
+    """What inference has found for each tool, by wire and name. Other upstreams' routes and methods are left out."""
     from effectcheck.authoring.learn import found_for, recent_tools
     from effectcheck.engine.ledger import LedgerError
     from effectcheck.ledger import open_ledger

@@ -80,7 +80,7 @@ def _header_and_variable(text: str) -> tuple[str, str]:
 
 
 def _headers(arguments: argparse.Namespace) -> list[tuple[str, str]]:
-    """With lower-case names. A later one replaces an earlier one of its name."""
+    """The headers that the flags give, with lower-case names. A later one replaces an earlier one of its name."""
     headers = dict(arguments.header)
     for name, variable in arguments.header_env:
         if value := _variable(variable):

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 async def lessons_as_data(ledger: "Reader", run: str | None, tool: str | None) -> list[dict[str, Any]]:
-    """For the page, which may not import `learn`."""
+    """The lessons of `learn` as plain data, since the page may not import that package."""
     from effectcheck.authoring.learn import lessons
 
     return [

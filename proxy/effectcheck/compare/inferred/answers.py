@@ -57,7 +57,10 @@ def _data(seen: Found | Absent) -> Any:
 
 
 def _as_data(side: Any, aim: Aim) -> Any:
-    """In place of an empty list, a read may say that there is nothing. One of many things is a list of one."""
+    """The answer in a form that can be compared.
+
+    A text that says "nothing found" becomes MISSING, and a lone thing from a read of many becomes a list of one.
+    """
     if says_nothing_is_there(side):
         return MISSING
     return [side] if isinstance(side, dict) and "id" in side and not aim.at_one_thing else side

@@ -105,7 +105,7 @@ def _content(sent: Sent, file: File, values: list[Field], result: Comparison, *,
 
 
 def _allows_overwriting(field: Field) -> bool:
-    """Or says anything else that leaves the content as it was sent."""
+    """Whether the argument only permits overwriting, or names a mode or an encoding that keeps the content as sent."""
     is_a_mode = field.name in ("mode", "encoding") and field.value in _WRITES_WHOLE
     return is_a_mode or (field.value is True and _is_named(field, _FORCES))
 

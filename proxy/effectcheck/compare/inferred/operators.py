@@ -9,7 +9,7 @@ from effectcheck.core.tool_names import words_in
 
 
 def change_named_by(field: Field, fields: list[Field], thing: Part) -> tuple[Field, Part] | None:
-    """For `clear_due`, `add_labels` or `remove_labels`: the value to expect of all the `fields`, and its place."""
+    """The value to expect and its place, for an argument such as `clear_due`, `add_labels` or `remove_labels`."""
     verb, *rest = words_in(field.name) or [""]
     if not rest or not (place := thing.field("".join(rest))):
         return None
@@ -24,7 +24,7 @@ def change_named_by(field: Field, fields: list[Field], thing: Part) -> tuple[Fie
 
 
 def values_after(operator: str, operands: Any, thing: Part) -> dict[str, Any] | None:
-    """None if that cannot be told."""
+    """The fields with the values that their operators should leave, or None if that cannot be told."""
     if not isinstance(operands, dict):
         return None
     if operator in ("$set", "$unset"):

@@ -29,7 +29,7 @@ class Part:
 
     @property
     def value(self) -> Any:
-        """As it is, or as it was if it is gone."""
+        """Its new value, or its old one if it has been emptied or removed."""
         return self.old if is_empty(self.new) and not is_empty(self.old) else self.new
 
     @property
@@ -61,7 +61,7 @@ class Part:
         return self._children
 
     def field(self, name: str) -> "Part | None":
-        """By its `letters`."""
+        """The child whose key gives this name when it is passed through `letters`."""
         if self._by_letters is None:
             self._by_letters = {letters(part.key): part for part in reversed(self.children) if part.key is not None}
         return self._by_letters.get(name)

@@ -54,7 +54,7 @@ def is_akin(name: str, words: Iterable[str]) -> bool:
 
 
 def is_at_the_wrong_end(item: Part, verb: str) -> bool:
-    """For `append` or `prepend`."""
+    """Whether an appended item stands before an older item, or a prepended item after one."""
     items = [one for one in item.parent.children if one.new is not MISSING] if item.parent else []
     beyond = items[items.index(item) :] if verb == "append" else items[: items.index(item)]
     return not is_unordered(item.name) and any(one.old not in (MISSING, NOT_SEEN) for one in beyond)

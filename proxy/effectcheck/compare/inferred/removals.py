@@ -24,7 +24,7 @@ def _is_an_instruction(field: Field) -> bool:
 
 
 class Removal:
-    """Of one record."""
+    """Compares one record of a delete call with what is gone from the answer."""
 
     def __init__(self, sent: Sent, aim: Aim, finder: Finder, differences: list[Part], fields: list[Field]) -> None:
         self.things: list[Part] = []
@@ -108,7 +108,10 @@ class Removal:
             self.faults.append(Remark(*[f"{self._aim.label} still shows it."] * 2))
 
     def _asks_for_more(self, field: Field, *, is_gone: bool) -> bool:
-        """As `cascade` does. To be gone is enough for one such as `permanent`."""
+        """Whether a flag such as `cascade` asks for more than the removal.
+
+        A flag such as `permanent` is satisfied once the thing is gone.
+        """
         if field.value is not True or self._sent.default(field) is True:
             return False
         is_for_good = field.name.lower().startswith(("force", "hard", "perma", "purge"))
@@ -156,7 +159,7 @@ class Removal:
         return all(part.old.get(field.name) == field.value for field in left)
 
     def _accept(self, parts: list[Part]) -> None:
-        """Along with a thing go the links to it. An item with an id of its own is more than a link."""
+        """Counts these parts as rightly removed, and the links to them too. An item with its own id is no mere link."""
         self.written.update(parts)
         for thing in (part for part in parts if isinstance(part.old, dict)):
             keys = [value for name, value in thing.old.items() if name in (thing.keyed_by, "id") and is_key(value)]

@@ -18,7 +18,7 @@ _STAND_INS = frozenset({"me", "self", "none", "null", "auto", "default", "now", 
 
 
 def is_appended(old: Any, sent: Any, new: Any, verb: str) -> bool:
-    """With at most a break between the two texts."""
+    """Whether the new text is the old one joined to the sent one, with at most a space or a blank line between."""
     if not (isinstance(old, str) and isinstance(sent, str) and isinstance(new, str) and sent):
         return False
     first, last = (sent, old) if verb == "prepend" else (old, sent)
@@ -26,7 +26,7 @@ def is_appended(old: Any, sent: Any, new: Any, verb: str) -> bool:
 
 
 def could_be_added_to(place: Part) -> bool:
-    """As a sum, a list or a piece of writing could. A word or a date can only be replaced."""
+    """Whether its old value is a number, a list or a piece of writing. A word or a date can only be replaced."""
     if isinstance(value := place.old, str) and value:
         return (len(value.split()) > 1 and as_time(value) is None) or not _WRITINGS.isdisjoint(nouns_in(place.name))
     return type(value) in (int, float, list) and bool(value)

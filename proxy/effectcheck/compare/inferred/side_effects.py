@@ -96,7 +96,7 @@ class SideEffects:
             self.losses.append(remark)
 
     def consider_order(self, thing: Part) -> None:
-        """Of the thing's lists of plain values, since their items are paired wherever they stand."""
+        """Notes each list of plain values whose order has changed. Pairing the items by value would hide that."""
         for part in thing.children:
             if type(part.old) is type(part.new) is list and part.has_changed and not is_unordered(part.name):
                 is_plain = all(map(is_key, part.old)) and not any(item.has_changed for item in part.children)
@@ -124,7 +124,7 @@ class SideEffects:
         return part.is_gone
 
     def _is_named(self, part: Part) -> bool:
-        """By the tool's name, as `clear_tags` names the tags."""
+        """Whether the tool's name mentions this part, as `clear_tags` mentions the tags."""
         return not part.is_item and bool(nouns_in(part.name) & (self._sent.wording.nouns - self._aim.nouns))
 
     def _may_be_meant(self, part: Part) -> bool:
@@ -155,7 +155,10 @@ class SideEffects:
         return [value for value in self._sent.args.values() if isinstance(value, dict) and value]
 
     def _is_hinted_at(self, part: Part) -> bool:
-        """By the verb, as `unassign` hints at `assignee`, or by an argument such as `clear_due` or `remove_labels`."""
+        """Whether the call hints that this part will go.
+
+        The hint may be its verb, as `unassign` is for `assignee`, or an argument such as `clear_due`.
+        """
         if is_akin(part.name, [self._sent.wording.verb]):
             return True
         if part.keyed_by and self._sent.args.get(part.keyed_by, MISSING) == part.old[part.keyed_by]:
@@ -169,7 +172,7 @@ class SideEffects:
         return False
 
     def _refers_to_the_thing(self, part: Part) -> bool:
-        """As its children and the links to it do, which may go with it. Or it is the thing, in its former place."""
+        """Whether it may go with a thing that is removed or moved: a child, a link, or the thing in its old place."""
         if not self._moves_on and self._sent.wording.action is not Action.REMOVE:
             return False
         held = [value for thing in self._things for _, value in leaves({"": thing.old})]
@@ -186,7 +189,7 @@ class SideEffects:
         return differ_only_in_figures(part)
 
     def _follows(self, part: Part) -> bool:
-        """From the new state, as `closed_by` does, or from a text that was sent, as a slug or a URL does."""
+        """Whether it follows from the new state, as `closed_by` does, or from a sent text, as a slug does."""
         inside = takewhile(lambda one: one not in self._things, part.upwards())
         if any(goes_with_a_state(one.name, self._states) for one in inside):
             return True

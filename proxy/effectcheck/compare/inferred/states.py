@@ -64,7 +64,7 @@ def stems_of(wording: Wording) -> set[str]:
 
 
 def _fields(thing: Part) -> list[Part]:
-    """Its own, and those of its parts that are no things themselves."""
+    """The thing's own fields, and those of its nested maps that are not things themselves."""
     return [part for holder in (thing, *sections_of(thing)) for part in holder.children if part.key is not None]
 
 
@@ -84,7 +84,7 @@ def _stems(wording: Wording) -> tuple[set[str], set[str]]:
 
 
 def _last_stem(value: object) -> str:
-    """Of `closed` or `TICKET_STATE_CLOSED`. A state such as `pending_close` or `not closed` is another."""
+    """The stem of a state such as `closed` or `TICKET_STATE_CLOSED`. Empty for `pending_close` or `not closed`."""
     words = words_in(value) if isinstance(value, str) else []
     is_plain = len(words) == 1 or (len(words) > 1 and words[-2] in _STATE_FIELDS)
     return stem(words[-1]) if is_plain else ""

@@ -58,7 +58,7 @@ class Sent(Struct, frozen=True, kw_only=True):
         return schema.get("default", MISSING) if isinstance(schema, dict) else MISSING
 
     def only_permits(self, field: Field) -> bool:
-        """As `force` and `confirm` do. They ask for no effect of their own."""
+        """Whether it is a flag such as `force` or `confirm`, which asks for no effect of its own."""
         return field.value is True and _PERMITS.fullmatch(letters(field.name)) is not None
 
 
@@ -99,7 +99,7 @@ class Aim(Struct, frozen=True, kw_only=True):
 
 
 class Grade(IntEnum):
-    """Of several looks, the highest counts."""
+    """What one look shows of a call. Where there are several looks, the highest grade counts."""
 
     NOTHING = 0  # the look has no bearing on the call
     PARTLY = 1  # it shows the thing, and not all that was sent
@@ -138,7 +138,7 @@ def fields_of(values: Mapping[str, Any], parent: str = "") -> list[Field]:
 
 
 def plain_values(fields: list[Field]) -> Iterator[Field]:
-    """Those that are texts or numbers, also inside maps."""
+    """The fields whose values are texts or numbers, including those inside maps."""
     for field in fields:
         if isinstance(field.value, dict):
             yield from plain_values(fields_of(field.value, field.path))

@@ -130,7 +130,7 @@ class Finder:
                     yield part, key, Certainty.NAME
 
     def _is_an_entry(self, part: Part, key: Field) -> bool:
-        """Of a list in the thing that stands for a map, as `[{"key": "team", "value": "red"}]` does."""
+        """Whether the part is an entry of a list that stands for a map, as in `[{"key": "team", "value": "red"}]`."""
         return self._aim.at_one_thing and key.name == part.keyed_by == "key"
 
     def _is_own(self, key: Field) -> bool:
@@ -138,7 +138,7 @@ class Finder:
         return not nouns or bool(nouns & self._sent.wording.nouns and self._sent.wording.action is not Action.ADD)
 
     def _is_own_key(self, part: Part, name: str) -> bool:
-        """Not a reference to another thing, as a comment's `ticket_id` is."""
+        """Whether the field identifies this part, and not another thing as a comment's `ticket_id` does."""
         nouns = identified_nouns(name)
         return bool(identifier_kind(name)) and (not nouns or bool(nouns & self.nouns_of(part)))
 
@@ -198,7 +198,7 @@ class Finder:
         return Thing(best, Certainty.NEW, self.keys_of(best, fields))
 
     def _is_only_a_home(self, part: Part, fields: list[Field]) -> bool:
-        """As the collection is that comes to be with its first record."""
+        """Whether the part only holds what the call made, like a collection that is created with its first record."""
         nouns = nouns_in(part.name) - self._sent.wording.nouns
         names = [field.value for field in fields if field.path in self._sent.args and nouns_in(field.name) & nouns]
         return bool(part.keyed_by) and part.new[part.keyed_by] in names and any("." in field.path for field in fields)
@@ -216,7 +216,7 @@ def _holders(part: Part) -> Iterator[Part]:
 
 
 def way_to(part: Part) -> list[Any]:
-    """As `Comparison.thing` has it."""
+    """The steps from the root of the answer to this part, in the form of `Comparison.thing`."""
     steps = [one for one in part.upwards() if one.parent][::-1]
     return [
         one.key if one.key is not None else {one.keyed_by: one.value[one.keyed_by]} if one.keyed_by else {}

@@ -48,7 +48,7 @@ def is_a_log_entry(item: Part, now: float) -> bool:
 
 
 def was_made_earlier(thing: Part, now: float) -> bool:
-    """By its own account."""
+    """Whether the thing's own creation time is well before now."""
     stamps = (part.new for part in thing.children if "creat" in part.name.lower() and is_servers_own(part.name))
     return any((_age(stamp, now) or 0) > 3 * _WIDEST_ZONE_SECONDS for stamp in stamps)
 
@@ -74,7 +74,7 @@ def is_counter(part: Part, written: Collection[Part], *, is_in_the_thing: bool) 
 
 
 def goes_with_a_state(name: str, states: set[str]) -> bool:
-    """As `closed_by` does. `states` are stems."""
+    """Whether a field is named after one of the states, as `closed_by` is. `states` are stems."""
     words = set(map(stem, set(words_in(name)) - _BESIDE_A_STATE))
     return bool(words) and words <= states
 

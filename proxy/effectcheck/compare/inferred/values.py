@@ -43,7 +43,7 @@ _INSTRUCTION = re.compile(r"reason|message|comment|note|mode|format|encoding|tim
 
 
 class Values:
-    """Of one record, in one thing."""
+    """Compares the values of one record that the call sent with one thing in the answer."""
 
     def __init__(self, sent: Sent, aim: Aim, thing: Thing, nouns: frozenset[str], *, is_about: bool) -> None:
         self.faults: list[Remark] = []
@@ -133,7 +133,7 @@ class Values:
         return not place.has_changed and place.new is not MISSING and str(field.value).endswith(str(place.new))
 
     def _namesake(self, field: Field) -> Part | None:
-        """Of several, only the tool's name can say which is meant, or else the one that the call has changed."""
+        """The field with this argument's name. Among several, the tool's name decides, and then the values do."""
         thing = self._thing.part
         found = namesakes(field, thing, self._nouns, self._aim)
         if len(found) > 1:
@@ -330,7 +330,7 @@ class Values:
         return self._action is Action.SET and is_named and not self._is_new
 
     def _is_key_of_a_place(self, field: Field) -> bool:
-        """As `key` is, where `key` and `value` are sent for one entry of a map."""
+        """Whether the argument's value is a key in the answer, as when `key` and `value` set one entry of a map."""
         holders = (holder for part in (*self.written, self._thing.part) for holder in part.upwards())
         return isinstance(field.value, str) and any(holder.key == field.value for holder in holders)
 

@@ -118,7 +118,7 @@ class Expression:
         return self._with_root(root) if mend_substrings(root) else self._compiled
 
     def _checked_program(self, briefly: bool) -> Any:
-        """The same with the types of its comparisons checked, or None if none could slip."""
+        """The program with type checks added to its comparisons, or None if no comparison could mix types."""
         if briefly not in self._checked:
             root = tree.parse(self._program.serialize())
             things = {path[1:2] if path[0] in ("before", "after") else path for path in self.reads.paths}
@@ -179,7 +179,7 @@ class Expression:
 
     @cached_property
     def sides(self) -> "tuple[Expression, Expression] | None":
-        """Of an equation, the expected side and the observed side. `GUARD || is_stored(...)` counts as one."""
+        """The expected and the observed side of an equation. `GUARD is_stored(...)` counts as an equation."""
         last = tree.parse(self._compiled.serialize())
         while last.kind == "call" and last.value == "_||_":
             last = last.children[-1]

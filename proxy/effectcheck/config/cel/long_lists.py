@@ -83,7 +83,7 @@ def _uses(node: Node, function: str) -> Iterator[tuple[_Keys, str]]:
 
 
 def _keys(node: Node) -> _Keys:
-    """Of `a.b["c"]`. Empty for anything else."""
+    """The keys of a path such as `a.b["c"]`. Empty for any other node."""
     key = node.value
     if node.kind == "name":
         return (str(key),)

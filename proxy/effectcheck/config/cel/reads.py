@@ -113,7 +113,7 @@ class Reads:
 
 
 def _texts(node: Node) -> list[str]:
-    """Of a constant, or a list of constants."""
+    """The texts in a constant, or in a list of constants."""
     items = node.children if node.kind == "collection" else [node]
     return [item.value for item in items if item.kind == "constant" and isinstance(item.value, str)]
 

@@ -90,7 +90,7 @@ def _is_path(node: Node) -> bool:
 
 
 def _slips(sides: list[Any]) -> bool:
-    """Of two values that are not equal: false, or undecidable."""
+    """False for two unequal values. Raises `Undecidable` if they differ only in their types."""
     if _equal_but_for_types(*sides):
         raise Undecidable(TYPE_SLIP)
     return False
@@ -104,7 +104,10 @@ def _slips_in(sides: list[Any]) -> bool:
 
 
 def _mixes(sides: list[Any]) -> bool:
-    """Of a value and an item of another type, from a list that is too long to search for its twin."""
+    """False, or raises `Undecidable` if a value and a list's item have types that cannot be compared.
+
+    This is for a list that is too long to search for an item which differs only in its type.
+    """
     if None not in sides and set(map(type, sides)) != {int, float}:
         raise Undecidable(TYPE_SLIP)
     return False

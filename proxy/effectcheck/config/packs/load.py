@@ -71,7 +71,7 @@ def load_pack(name: str, path: Path, environ: Mapping[str, str] | None, code: Pa
 
 
 def _signature(reader: Reader, keys: ServerKeys, rules: Sequence[Rule]) -> Signature:
-    """With no `tools`, a server is known by those that the rules name."""
+    """The tools by which the pack's server is known. With no `tools` key, they are those that the rules name."""
     tools: dict[str, ToolShape | None] = {
         tool: ToolShape.of(name for name in arguments if name is not INVALID)
         for tool, arguments in keys.tools.items()

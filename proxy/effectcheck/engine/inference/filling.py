@@ -213,7 +213,7 @@ def _as_type(value: Value, schema: Mapping[str, Any]) -> tuple[Any, str] | None:
 
 
 def _resolved(schema: Any, root: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Without the wrapping that makes it optional, or that refers to a definition."""
+    """The schema itself, taken out of an optional type or a reference to a definition."""
     schema = schema if isinstance(schema, dict) else {}
     options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")
     others = [one for one in options if one != {"type": "null"}] if isinstance(options, list) else []

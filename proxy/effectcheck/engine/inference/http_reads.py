@@ -73,7 +73,7 @@ class HttpReads:
                     yield self._new(path, value.field.name, template, is_sure=is_known and value in keys[:1])
 
     def _beside(self, values: Sequence[Value]) -> Iterator[Candidate]:
-        """For `/tickets/update`, a route such as `/tickets/get?id=` that the caller has used, with this call's id."""
+        """Sibling routes that the caller has read, with this call's id: `/tickets/get?id=7` for `/tickets/update`."""
         family, by_receipt = _family(self._path), any(one.from_receipt for one in values)
         own = {one.field.path or one.field.name: one for one in reversed(values) if _is_plain(one.field.value)}
         for path, url in self._earlier.items():
@@ -177,7 +177,7 @@ def _label(path: str) -> str:
 
 
 def _in_a_rule(path: str) -> str:
-    """With its identifiers taken from the parameters of the call's route."""
+    """The path as a rule would give it, with `{{ args.NAME }}` in place of each identifier."""
     return template_of(path).replace("{", "{{ args.").replace("}", " }}")
 
 

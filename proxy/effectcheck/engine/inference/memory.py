@@ -51,14 +51,14 @@ class Recent(OrderedDict[K, V], Generic[K, V]):
         return self[key]
 
     def is_first(self, key: K) -> bool:
-        """Used as a set."""
+        """Remember the key, and return whether it is new."""
         is_first = key not in self
         self.of(key, lambda: None)  # type: ignore[arg-type, return-value]
         return is_first
 
 
 class LookHistory(Struct):
-    """Of one kind of look, with one tool's calls."""
+    """What one kind of look has shown for one tool's calls."""
 
     tries: int = 0
     has_moved: bool = False
@@ -145,7 +145,7 @@ class Memory:
 
 
 def source_keys(kind: str, settings: Settings, root: str = "") -> dict[str, Any]:
-    """As a config would give them."""
+    """The keys with which a config would define this source."""
     if kind not in ("http", "grpc"):
         return {"root": root} if root else {}
     files = {"ca": settings.upstream_ca, "cert": settings.upstream_cert, "key": settings.upstream_key}

@@ -38,7 +38,10 @@ def names_a_file(sent: Sent) -> bool:
 
 
 def files_named(sent: Sent, roots: Sequence[str], cwd: Path | None) -> list[tuple[str, Candidate]]:
-    """Each with its root. A server may start a relative path at its root or at its working folder."""
+    """The files that the arguments name, each with its root.
+
+    A server may start a relative path at its root or at its working folder.
+    """
     found = []
     for field in fields_of(sent.args):
         if not _is_a_path(field.name, field.value):

@@ -91,7 +91,7 @@ def _describes_a_write(description: str) -> bool:
 
 
 def _has_a_switch_for_a_write(definition: Mapping[str, Any]) -> bool:
-    """One that is on unless it is turned off, such as `mark_read` or `create_if_missing`."""
+    """Whether a parameter such as `mark_read` or `create_if_missing` makes the tool write by default."""
     schema = definition.get("inputSchema")
     parameters = schema.get("properties") if isinstance(schema, dict) else None
     return any(

@@ -83,7 +83,7 @@ def _verified(witnesses: Sequence[Witness]) -> str:
 
 
 def _remarks(deciding: Sequence[Witness], witnesses: Sequence[Witness]) -> str:
-    """Of the one look that says the most, since the others would say it again."""
+    """The remarks of the one look that says the most. The other looks would only repeat them."""
     for witness in sorted(deciding, key=lambda one: (not one.comparison.changed, not one.is_of_the_thing)):
         remarks = (
             witness.comparison.remarks

@@ -117,7 +117,7 @@ class Background:
             self._thread.join()
 
     def disown(self) -> None:
-        """In the child of a fork, which has no copy of the thread."""
+        """Stop using the thread. This runs in the child of a fork, which has no copy of it."""
         self.is_inherited, self._is_open, self._admitting = True, False, threading.RLock()
 
     def pause(self, until: threading.Event) -> None:
@@ -199,7 +199,7 @@ class Step(Generic[T]):
         return self._result(me)
 
     def start(self) -> None:
-        """Without waiting for it."""
+        """Start the work without waiting for it."""
         self._background.start(self._work, Waiter(lambda: None))
 
     def _result(self, me: Waiter) -> T:

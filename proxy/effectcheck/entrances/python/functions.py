@@ -34,7 +34,7 @@ def _is_context(kind: type) -> bool:
 
 
 class Arguments:
-    """Those of one call: as they were given, and as data."""
+    """The arguments of one call, as they were given and as data."""
 
     def __init__(self, function: "Function", args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.given: dict[str, Any] = {}
@@ -167,7 +167,7 @@ class Functions:
         return {function.reads for function in self._by_name.get(name, ())}
 
     def tools(self, write: Arguments | None = None) -> dict[str, Tool]:
-        """Those that a call may look through. Of several with one name, only a method of the call's own object."""
+        """The functions that can serve as looks. Among several of one name, a method of the call's own object wins."""
         owner, tools = write.owner if write else None, {}
         for name, functions in self._by_name.items():
             fitting = [each for each in functions if each.belongs_to(owner)]

@@ -63,7 +63,7 @@ class Host:
 
     @contextmanager
     def records(self) -> Iterator[Background]:
-        """For questions about the run, which may still be asked after `close`."""
+        """An engine for questions about the run. After `close` it is a temporary one."""
         if not self._is_closed:
             yield self.background
             return

@@ -79,7 +79,7 @@ class Endpoint:
 
 
 def _forward_proxy(url: URL) -> str | None:
-    """As `HTTPS_PROXY` and `NO_PROXY` say, since the client that the proxy stands in for heeds them."""
+    """The proxy that `HTTPS_PROXY` and `NO_PROXY` choose, since the client would have heeded them too."""
     if url.host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(url.host_port_subcomponent or ""):
         return None
     proxy = urllib.request.getproxies().get(url.scheme)

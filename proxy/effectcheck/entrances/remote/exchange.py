@@ -47,6 +47,6 @@ class Exchange:
         return False
 
     def errors(self, error: Mapping[str, Any]) -> bytes:
-        """In place of the replies that are still awaited."""
+        """Error replies to send in place of those that are still awaited."""
         replies = [dump({"jsonrpc": "2.0", "id": each, "error": error}) for each in self.unanswered.values()]
         return messages.join(replies) if self.message.lstrip().startswith(b"[") else replies[0]

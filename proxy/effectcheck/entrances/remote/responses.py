@@ -31,7 +31,7 @@ def is_stream(response: ClientResponse) -> bool:
 
 
 async def events_of(response: ClientResponse, place: Place) -> AsyncIterator[Event]:
-    """Those with data, until the stream ends or breaks off. Raises `Unanswered` if it cannot be read."""
+    """The events with data, until the stream ends or breaks off. Raises `Unanswered` if it cannot be read."""
     try:
         async for event in events_in(Body(rest=response.content), coding_of(response.headers)):
             if event.retry_ms is not None:

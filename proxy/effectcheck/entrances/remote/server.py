@@ -110,7 +110,11 @@ class RemoteServer:
             self.empty.set()
 
     def _cancels_by_closing(self, notice: Head) -> bool:
-        """From 2026 on, that takes the place of the notification. Before, a late reply still revises the verdict."""
+        """Cancel a request, and return whether closing its stream takes the place of the notification.
+
+        That is so from MCP's 2026 revision on. In earlier ones the stream stays open for a while, since a late reply
+        still revises the verdict.
+        """
         key = key_of(notice.params.request_id if notice.params else None)
         for exchange, task in self._open.items():
             if list(exchange.unanswered) == [key]:

@@ -94,7 +94,10 @@ class Relay:
         self._to_client.close()
 
     async def _watch_launcher(self, stop: "asyncio.Future[int]") -> None:
-        """Its death need not close the pipes, and counts as TERM. The same poll lets the list of tools expire."""
+        """Treat the death of the parent process as SIGTERM, since it need not close the pipes.
+
+        The same poll lets the list of tools expire.
+        """
         parent = os.getppid()
         while os.getppid() == parent:
             await asyncio.sleep(0.5)

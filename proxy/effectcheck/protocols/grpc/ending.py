@@ -100,7 +100,7 @@ def reworded(ending: Ending, message: str) -> Ending:
 
 
 def marked(ending: Ending, verdict: Mapping[str, Any]) -> Ending:
-    """With the four trailers, unless they would pass the size limit, at which a client fails the whole call."""
+    """The ending with the verdict's trailers, unless they would pass the size limit and so fail the call."""
     trailers = [(metadata.PREFIX + key, str(verdict[key])) for key in ("status", "scope", "reason", "id")]
     changed = replace(ending, trailers=(*ending.trailers, *trailers))
     return changed if changed.fits or not ending.fits else ending

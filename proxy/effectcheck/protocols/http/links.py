@@ -28,7 +28,7 @@ _WANTS_HTTPS = "the upstream redirects a request to itself over https, which loo
 
 
 class Links:
-    """In each method, `proxy` is the proxy's origin as the caller names it."""
+    """Translates links between the two addresses. `proxy` is always the proxy's origin as the caller names it."""
 
     def __init__(self, upstream: URL) -> None:
         self._upstream = upstream

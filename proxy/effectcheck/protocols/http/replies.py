@@ -116,7 +116,7 @@ class Response(Struct, frozen=True):
         return Answer(self.status, body=self._body(None))
 
     def _body(self, delivery: Delivery | None) -> bytes | None:
-        """With no delivery, it changes only if it imitates the proxy."""
+        """The edited body, or None to leave it. With no delivery, it is edited only if it imitates a verdict."""
         data, media = self.content, media_type(self.headers)
         if isinstance(data, Unavailable) or not (delivery or may_imitate(data)):
             return None

@@ -72,7 +72,7 @@ def _data(value: Any, only_set: bool) -> Any:
 
 
 def _fields(value: Any, only_set: bool) -> Mapping[Any, Any] | None:
-    """Of anything that is a record."""
+    """The fields of a mapping, a dataclass, a model or another record. Anything else gives None."""
     kind = type(value)
     if isinstance(value, Mapping):
         return value

@@ -65,7 +65,7 @@ class Pairing:
         return self._action(route, "it is an action, or creates something that no GET reads")
 
     def _action(self, route: Route, otherwise: str) -> Rule:
-        """As `POST /tickets/{id}/close`. A DELETE undoes what it is named after."""
+        """The rule for an action such as `POST /tickets/{id}/close`. A DELETE undoes what it is named after."""
         write = route.write
         parent, _, name = write.form.replace("}:", "}/").rpartition("/")
         thing = self._api.reads.get(parent) if parent.endswith("{}") and "{" not in name else None
@@ -224,7 +224,7 @@ class Pairing:
 
 
 def _arguments_of(route: Route) -> Fields:
-    """For a rule that compares none. Those of a delete hold no data."""
+    """The arguments to skip or exempt in a rule that compares none. Those of a delete hold no data."""
     write = route.write
     exempt = [name for name, shape in write.options.items() if shape.is_one_way or write.method == "DELETE"]
     return Fields(skip=list(write.body.fields if write.body else ()), exempt=route.without_data(Shape()) + exempt)

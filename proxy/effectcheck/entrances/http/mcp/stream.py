@@ -36,7 +36,7 @@ class StreamRelay:
         self._endpoint: tuple[str, str] | None = None
 
     async def relay(self) -> web.StreamResponse:
-        """Also closes the upstream's response, which may be read on after the caller has left."""
+        """Relay the stream, and close the upstream's response. That may be read on after the caller has left."""
         return await self._proxy.in_flight.run_shielded(self._relay(), self._caller_left)
 
     def _caller_left(self) -> float:

@@ -1,4 +1,4 @@
-"""LangGraph: `wrap_tool_call` of a `ToolNode`. LangChain's middleware has the same seam."""
+"""LangGraph: `wrap_tool_call` of a `ToolNode`. LangChain's middleware has the same method."""
 
 import uuid
 from collections.abc import Callable, Sequence

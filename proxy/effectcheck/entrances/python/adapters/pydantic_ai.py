@@ -1,4 +1,4 @@
-"""Pydantic AI: a capability, with `wrap_tool_execute` as its seam."""
+"""Pydantic AI: a capability that verifies each call in `wrap_tool_execute`."""
 
 from collections.abc import Iterator
 from contextlib import suppress
