@@ -104,10 +104,10 @@ def _obstacle(probe: Probe) -> str:
     """Why a query that needs no call data names nothing. Nothing is looked at."""
     if probe.source.observer is None or any(expressions_in(probe.parameters)):
         return ""
-    sight = LookPair(probe, own_observer(probe.source))
-    sight.aim({})
-    sight.subject()
-    return str(sight.obstacle or "")
+    pair = LookPair(probe, own_observer(probe.source))
+    pair.aim({})
+    pair.subject()
+    return str(pair.obstacle or "")
 
 
 def _literals(value: Any) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from effectcheck.authoring.learn.arguments import Argument, Key, for_each
 from effectcheck.authoring.learn.draft import calls, named
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings
-from effectcheck.authoring.learn.recorded import Sight
+from effectcheck.authoring.learn.recorded import RecordedLook
 from effectcheck.authoring.learn.trial import LOOK, compiled, outcome_of
 from effectcheck.compare.how import MISSING
 from effectcheck.core.observation import Found
@@ -41,18 +41,18 @@ class Record(NamedTuple):
 class Effects:
     """Where each argument landed, across the calls at which one look was taken."""
 
-    def __init__(self, sights: Sequence[Sight]) -> None:
-        self.sights = sights
-        self.each = [Landings(sight) for sight in sights]
-        self.arguments: dict[Key, list[tuple[Sight, Argument]]] = defaultdict(list)
+    def __init__(self, looks: Sequence[RecordedLook]) -> None:
+        self.looks = looks
+        self.each = [Landings(look) for look in looks]
+        self.arguments: dict[Key, list[tuple[RecordedLook, Argument]]] = defaultdict(list)
         self._candidates: dict[Key, dict[Landing, Landing]] = defaultdict(dict)
         for one in self.each:
             for argument in one.sent.walk():
-                self.arguments[argument.key].append((one.sight, argument))
+                self.arguments[argument.key].append((one.look, argument))
             for landing in sorted(one.found, key=lambda landing: landing.rank):
                 known = self._candidates[landing.key].setdefault(landing, landing)
                 self._candidates[landing.key][landing] = min(known, landing, key=lambda each: each.rank)
-        self.address = _read_by(sights[0].query)
+        self.address = _read_by(looks[0].query)
         """The arguments that say where to look."""
         self.chosen: dict[Landing, Record] = {}
         self.switched_off: dict[Landing, Record] = {}
@@ -68,24 +68,24 @@ class Effects:
 
     def reach(self, text: str, *, may_be_absent: bool = False) -> str:
         """The check, with its BEFORE and AFTER marks replaced by the expressions that read the two answers."""
-        found = [side for sight in self.sights for side in (sight.before, sight.after) if isinstance(side, Found)]
-        kind = self.sights[0].look.kind
+        found = [side for look in self.looks for side in (look.before, look.after) if isinstance(side, Found)]
+        kind = self.looks[0].inferred.kind
         is_json = kind != "tool" and all(isinstance(side.fields.get("json"), dict | list) for side in found)
         for mark, moment in ((BEFORE, "before"), (AFTER, "after")):
             plain = f"{moment}.{LOOK}.{'text' if kind == 'file' else 'json'}"
-            is_missing = any(not isinstance(getattr(sight, moment), Found) for sight in self.sights)
+            is_missing = any(not isinstance(getattr(look, moment), Found) for look in self.looks)
             if (kind == "file" or is_json) and is_missing and (may_be_absent or moment == "before"):
                 plain = f"({moment}.{LOOK}.exists ? {plain} : dyn(null))"
             text = text.replace(mark, plain if is_json or kind == "file" else f"data_in({moment}.{LOOK})")
         return text
 
-    def record(self, text: str, sights: Sequence[Sight]) -> Record:
-        outcomes = {sight.call.id: outcome_of(text, sight) for sight in sights}
+    def record(self, text: str, looks: Sequence[RecordedLook]) -> Record:
+        outcomes = {look.call.id: outcome_of(text, look) for look in looks}
         kinds = (Outcome.HOLDS, Outcome.VIOLATED, Outcome.UNDECIDABLE)
         return Record(*([call for call in outcomes if outcomes[call] is kind] for kind in kinds))
 
-    def with_argument(self, key: Key) -> list[Sight]:
-        return list(dict.fromkeys(sight for sight, _ in self.arguments[key]))
+    def with_argument(self, key: Key) -> list[RecordedLook]:
+        return list(dict.fromkeys(look for look, _ in self.arguments[key]))
 
     def _choose(self, parent: Key) -> None:
         keys = [key for key in self.arguments if key[:-1] == parent]

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from effectcheck.authoring.learn.arguments import Argument, Frame, Key, arguments_of, dotted, frames_of
 from effectcheck.authoring.learn.lines import patterns_for
 from effectcheck.authoring.learn.places import Place, Places, path_of
-from effectcheck.authoring.learn.recorded import CUT, Sight
+from effectcheck.authoring.learn.recorded import CUT, RecordedLook
 from effectcheck.authoring.learn.scope import is_of_the_call
 from effectcheck.authoring.quoting import cel
 from effectcheck.compare.field_names import is_servers_own, is_unordered
@@ -59,11 +59,11 @@ class Landing:
 
 
 class Landings:
-    def __init__(self, sight: Sight) -> None:
-        self.sight = sight
-        self.sent = arguments_of(sight.call)
-        self.places = Places(sight, self.sent)
-        self._action = sight.call.action
+    def __init__(self, look: RecordedLook) -> None:
+        self.look = look
+        self.sent = arguments_of(look.call)
+        self.places = Places(look, self.sent)
+        self._action = look.call.action
         self.found = [landing for argument in self.sent.walk() for landing in self._of(argument)]
         self.found += list(self._namesakes_that_differ())
 
@@ -173,7 +173,7 @@ class Landings:
             value, sent = ", ".join(value), f'{sent}.join(", ")'
         elif isinstance(value, str) and value != value.strip():
             value, sent = value.strip(), f"{sent}.trim()"
-        if type(value) not in (str, int, float) or value in ("", text) or "{{" not in repr(self.sight.query):
+        if type(value) not in (str, int, float) or value in ("", text) or "{{" not in repr(self.look.query):
             return
         others = [str(one.value) for one in self.sent.walk() if one.is_plain and one.parent is not argument]
         old = place.part.old if isinstance(place.part.old, str) else ""
@@ -191,7 +191,7 @@ class Landings:
         """The fields of the written thing that have an argument's name, but not its value. They may show a bug."""
         homes = {one.part.parent for one in self.found if one.part and one.part.has_changed and one.is_field}
         homes |= {one.part for one in self.found if one.kind == "added"}
-        look = self.sight.look
+        look = self.look.inferred
         for argument in self.sent.walk() if self._action is not Action.REMOVE else ():
             if REDACTED in repr(argument.value) or _is_added_to(argument, self._action):
                 continue

@@ -14,7 +14,7 @@ from effectcheck.authoring.learn.draft import Draft, calls, comments, named
 from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.errors import errors_of
 from effectcheck.authoring.learn.files import file_rule_for
-from effectcheck.authoring.learn.recorded import Recorded, Sight, Tool, tools_in
+from effectcheck.authoring.learn.recorded import Recorded, RecordedLook, Tool, tools_in
 from effectcheck.authoring.learn.rule import rule_for
 from effectcheck.authoring.learn.statements import statement_rule_for
 from effectcheck.authoring.learn.trial import DROPPED, Trial
@@ -146,30 +146,30 @@ def _of_blocks(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
             yield _Tried((), draft, trial)
 
 
-def _by_look(recorded: list[Recorded]) -> list[list[Sight]]:
+def _by_look(recorded: list[Recorded]) -> list[list[RecordedLook]]:
     """The looks that were taken at the most calls."""
-    looks: dict[str, dict[Recorded, Sight]] = defaultdict(dict)
-    for sight in (sight for call in recorded for sight in call.sights):
-        looks[sight.key].setdefault(sight.call, sight)
-    return [list(sights.values()) for sights in sorted(looks.values(), key=len, reverse=True)[:_MAX_LOOKS]]
+    by_key: dict[str, dict[Recorded, RecordedLook]] = defaultdict(dict)
+    for look in (look for call in recorded for look in call.looks):
+        by_key[look.key].setdefault(look.call, look)
+    return [list(looks.values()) for looks in sorted(by_key.values(), key=len, reverse=True)[:_MAX_LOOKS]]
 
 
 def _of_reads(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
-    for sights in _by_look(recorded):
+    for looks in _by_look(recorded):
         # A name that CEL cannot hold, or data that is nested too deeply, costs only this look.
         with suppress(ConfigError, BadExpression, RecursionError):
-            if (draft := rule_for(tool, sights)) and (tried := _try(tool, draft, sights)):
+            if (draft := rule_for(tool, looks)) and (tried := _try(tool, draft, looks)):
                 yield tried
 
 
-def _try(tool: Tool, draft: Draft, sights: list[Sight]) -> _Tried | None:
+def _try(tool: Tool, draft: Draft, looks: list[RecordedLook]) -> _Tried | None:
     trial = Trial(draft)
-    statuses = {sight: trial.status(sight) for sight in sights if trial.covers(sight.call)}
-    verified = [sight for sight in statuses if statuses[sight] is Status.VERIFIED]
+    statuses = {look: trial.status(look) for look in looks if trial.covers(look.call)}
+    verified = [look for look in statuses if statuses[look] is Status.VERIFIED]
     misses = trial.misses(verified[-_MAX_SPOILED:])
     if DROPPED in misses or not statuses:
         return None
-    counts, first = Counter(statuses.values()), sights[0]
+    counts, first = Counter(statuses.values()), looks[0]
     said = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     draft.notes = [f"{tool.name}, from {calls(len(statuses))}, which this rule makes {said}."]
     if first.before is None:
@@ -204,9 +204,9 @@ def _why_not(tool: Tool) -> str:
         return "There was nowhere to look. Let the agent read the thing before it writes, or write the rule yourself."
     if any(look.kind == "watch" and look.changed for look in looks):
         return "Its effect shows in a watched source. Write a rule on `changes`, or with a building block."
-    for sights in _by_look(_varied(recorded)):
+    for group in _by_look(_varied(recorded)):
         with suppress(BadExpression, RecursionError):
-            effects = Effects(sights)
+            effects = Effects(group)
             for landing, record in effects.switched_off.items():
                 return f"It had only this check: {effects.reach(landing.check)}. {record.note(is_active=False)}"
     return "No look showed its effect in a way that a rule could check."

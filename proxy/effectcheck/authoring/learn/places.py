@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from effectcheck.authoring.learn.arguments import Argument
-from effectcheck.authoring.learn.recorded import Sight
+from effectcheck.authoring.learn.recorded import RecordedLook
 from effectcheck.authoring.quoting import cel, select
 from effectcheck.compare.answers import data_in, id_in
 from effectcheck.compare.how import MISSING, at
@@ -55,11 +55,11 @@ def path_of(steps: tuple[str, ...]) -> str:
 
 
 class Places:
-    def __init__(self, sight: Sight, sent: Argument) -> None:
-        self.root = both(sight.data("before"), sight.data("after"))
+    def __init__(self, look: RecordedLook, sent: Argument) -> None:
+        self.root = both(look.data("before"), look.data("after"))
         self._plain = [argument for argument in sent.walk() if argument.is_plain]
-        self._is_aimed = "{{" in repr(sight.query)
-        self._new_ids = dict(_ids_in(sight))
+        self._is_aimed = "{{" in repr(look.query)
+        self._new_ids = dict(_ids_in(look))
         self.of = {place.part: place for place in self._walk(Place(self.root))}
         """An item that nothing picks out has no place, nor has anything in it."""
 
@@ -152,16 +152,16 @@ def twins_of(expression: str, result: dict[str, Any], value: Any) -> list[str]:
     return [f"{way}.{name}" for name in names if is_same_key(holder[name], value)]
 
 
-def _ids_in(sight: Sight) -> Iterator[tuple[str, str]]:
+def _ids_in(look: RecordedLook) -> Iterator[tuple[str, str]]:
     """The identifiers in the receipt, each with its expression. The likeliest come last."""
-    result = sight.call.result
+    result = look.call.result
     data = data_in(result)
     if isinstance(data, str):
         if re.fullmatch(r"[\w-]{1,64}", data):
             yield data, "data_in(result)"
-        for noun in sorted(wording_of(sight.call.inferred.name).nouns) or ["id"]:
+        for noun in sorted(wording_of(look.call.inferred.name).nouns) or ["id"]:
             try:
-                yield str(id_in(result, noun, sight.call.args)), f"id_in(result, {cel(noun)}, args)"
+                yield str(id_in(result, noun, look.call.args)), f"id_in(result, {cel(noun)}, args)"
             except Undecidable:
                 continue
     else:

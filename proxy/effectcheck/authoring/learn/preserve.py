@@ -11,7 +11,7 @@ from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings, if_listed
 from effectcheck.authoring.learn.lines import label_of
 from effectcheck.authoring.learn.places import path_of
-from effectcheck.authoring.learn.recorded import Sight
+from effectcheck.authoring.learn.recorded import RecordedLook
 from effectcheck.authoring.learn.trial import LOOK, value_of
 from effectcheck.authoring.quoting import cel, maybe
 from effectcheck.compare.field_names import holds_a_secret, moves_with_each_write
@@ -31,7 +31,7 @@ _OF_THE_CALLER = re.compile(r"[\w ○●✔◒-]{1,60}")
 
 
 class Change(NamedTuple):
-    sight: Sight
+    look: RecordedLook
     name: str
     old: Any
     new: Any
@@ -46,28 +46,28 @@ class Others:
     def __init__(self, effects: Effects, given: Collection[Key]) -> None:
         self._effects = effects
         self._given = given
-        self._sights = [sight for sight in effects.sights if sight.before and isinstance(sight.after, Found)]
+        self._looks = [look for look in effects.looks if look.before and isinstance(look.after, Found)]
         made = [one.steps for one in effects.chosen if one.kind == "added" and not one.is_field]
         outer = [one for one in effects.chosen if not any(one.steps[: len(own)] == own != one.steps for own in made)]
         self._allowed = list(dict.fromkeys(_entry(landing, effects, given) for landing in outer))
         self.changes: dict[tuple[str, tuple[Frame, ...]], list[Change]] = defaultdict(list)
         """By their path, and the loops that it stands in."""
         for one in effects.each:
-            if one.sight in self._sights and (one.places.root.old is not MISSING or not effects.chosen):
+            if one.look in self._looks and (one.places.root.old is not MISSING or not effects.chosen):
                 self._collect(one)
 
     def _collect(self, one: Landings) -> None:
         try:
-            parts = list(other_changes(one.places.root, value_of(self._list(self._allowed), one.sight)))
+            parts = list(other_changes(one.places.root, value_of(self._list(self._allowed), one.look)))
         except CANNOT_SAY:
             return
         for part in parts:
             if found := _path_to(part, one):
                 place = next(one.places.of[holder] for holder in part.upwards() if holder in one.places.of)
-                self.changes[found[0]].append(Change(one.sight, *found[1:], place.item))
+                self.changes[found[0]].append(Change(one.look, *found[1:], place.item))
         # A stamp stands still if two writes fall in one second.
         for part, place in one.places.of.items():
-            is_recent = not part.children and not part.has_changed and is_clock(part, one.sight.call.entry.ended)
+            is_recent = not part.children and not part.has_changed and is_clock(part, one.look.call.entry.ended)
             if (
                 is_recent
                 and not place.used
@@ -78,7 +78,7 @@ class Others:
 
     def states(self) -> Iterator[Check]:
         """For a tool that sends no value: what each of its calls leaves in a flag or a status."""
-        inferred = self._effects.sights[0].call.inferred
+        inferred = self._effects.looks[0].call.inferred
         verbs = {stem(word) for word in (inferred.verb, *words_in(inferred.name)[:1], *words_in(inferred.name)[-1:])}
         for (path, frames), changes in self.changes.items():
             values = {repr(change.new): change.new for change in changes}
@@ -102,13 +102,13 @@ class Others:
             else:
                 continue
             text = for_each(self._effects.reach(if_listed(changes[0].item, check)), frames, self._given)
-            record = self._effects.record(text, self._effects.sights)
+            record = self._effects.record(text, self._effects.looks)
             words = about(changes[0].name, "is not in the state that this call sets")
             yield Check(text, record.note(is_active=False), not record.broken, words)
 
     def _is_meant(self, changes: list[Change], verbs: set[str]) -> bool:
         """Whether the tool's name says that it empties this."""
-        inferred = changes[0].sight.call.inferred
+        inferred = changes[0].look.call.inferred
         own = set(map(stem, words_in(changes[0].name)))
         is_the_list = isinstance(changes[0].old, list) and inferred.action == Action.REMOVE and len(self.changes) == 1
         return is_the_list or bool(
@@ -118,9 +118,9 @@ class Others:
     def checks(self, expected: str, *, is_firm: bool) -> Iterator[Check]:
         """`expected` is the text of the checks under `expect`. If not `is_firm`, a loss may be the tool's job."""
         effects = self._effects
-        if not any(isinstance(sight.before, Found) for sight in self._sights):
+        if not any(isinstance(look.before, Found) for look in self._looks):
             return
-        is_update = effects.sights[0].call.action is Action.SET and is_firm
+        is_update = effects.looks[0].call.action is Action.SET and is_firm
         lost = {
             path: changes
             for path, changes in self.changes.items()
@@ -131,11 +131,11 @@ class Others:
         text = effects.reach(f"side_effects({BEFORE}, {AFTER}, {allowed}) == []")
         if lost or not is_firm:
             text += ' || undecidable("a field that the call did not send has lost its value")'
-        if not all(isinstance(sight.before, Found) for sight in self._sights):
+        if not all(isinstance(look.before, Found) for look in self._looks):
             text = f"!before.{LOOK}.exists || " + text.replace(
                 effects.reach(BEFORE), effects.reach(AFTER).replace("after", "before")
             )
-        note = effects.record(text, self._sights).note()
+        note = effects.record(text, self._looks).note()
         moved = [self.changes[path][0].name for path in free if self.changes[path] and path[0] not in expected]
         note += f" Not checked, since recorded calls changed them: {', '.join(moved)}." * bool(moved)
         names = [changes[0].name for changes in lost.values()]
@@ -159,22 +159,22 @@ class Others:
                 and landing.key not in self._given
             ):
                 earlier = f"values_at({BEFORE}, {path})"
-                sights = [
-                    one.sight
+                looks = [
+                    one.look
                     for one in effects.each
-                    if one.sight not in effects.with_argument(landing.key)
+                    if one.look not in effects.with_argument(landing.key)
                     and any(p.steps == landing.steps and not is_empty(p.part.old) for p in one.places.of.values())
                 ]
                 is_kept = f"{landing.frames[0].text} || values_at({AFTER}, {path}) == {earlier} || {earlier} == []"
                 text = effects.reach(if_listed(landing.item, is_kept))
                 changes = self.changes.get((path, ()), [])
                 if (
-                    sights
+                    looks
                     and not isinstance(landing.part and landing.part.new, dict)
                     and all(c.is_loss for c in changes)
                 ):
                     words = about(dotted(landing.key), "has changed, though the call did not send it")
-                    yield Check(text, effects.record(text, sights).note(), otherwise=words)
+                    yield Check(text, effects.record(text, looks).note(), otherwise=words)
 
     def _list(self, entries: list[tuple[str, str]]) -> str:
         """Each entry comes with the list that stands for it, if it is not there just once."""

@@ -28,11 +28,11 @@ _ASKS_FOR_A_PAGE = re.compile(r"(?:&?[a-z_]*(?:limit|per_page|size)=\d+)+")
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class RecordedLook:
     """What one look saw around one call."""
 
     call: "Recorded"
-    look: InferredLook
+    inferred: InferredLook
     query: dict[str, Any]
     before: Found | Absent | None
     after: Found | Absent
@@ -42,7 +42,7 @@ class Sight:
     @property
     def key(self) -> str:
         """The same for each call at which this look was taken."""
-        return json.dumps([self.look.kind, self.look.root, self.query], sort_keys=True)
+        return json.dumps([self.inferred.kind, self.inferred.root, self.query], sort_keys=True)
 
     def is_aimed_by(self, argument: str) -> bool:
         return hole(select("args", [argument])) in repr(self.query)
@@ -51,7 +51,7 @@ class Sight:
         seen = getattr(self, moment)
         if not isinstance(seen, Found):
             return None
-        return seen.fields.get("text") if self.look.kind == "file" else data_in(as_data(seen))
+        return seen.fields.get("text") if self.inferred.kind == "file" else data_in(as_data(seen))
 
 
 @dataclass(eq=False)
@@ -90,7 +90,7 @@ class Recorded:
         return verdict.reason not in _NO_EVIDENCE and verdict.layers.operation == "OK" and "…" not in self.args
 
     @cached_property
-    def sights(self) -> list[Sight]:
+    def looks(self) -> list[RecordedLook]:
         seen = (self.entry.observations or {}).get("inferred", [{"before": {}, "after": {}}])[0]
         taken = [look for witness in self.entry.verdict.evidence for look in witness.looks]
         found = []
@@ -100,7 +100,7 @@ class Recorded:
             sides = [seen[moment].get(name if look.kind == "file" else look.name) for moment in ("before", "after")]
             query = self._in_general(look)
             if query and isinstance(sides[1], dict) and not isinstance(sides[0], str):
-                found.append(Sight(self, look, query, *_observations(look, sides)))
+                found.append(RecordedLook(self, look, query, *_observations(look, sides)))
         return found
 
     def _in_general(self, look: InferredLook) -> dict[str, Any] | None:

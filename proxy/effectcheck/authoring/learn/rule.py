@@ -12,7 +12,7 @@ from effectcheck.authoring.learn.files import source_of_files
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, if_listed
 from effectcheck.authoring.learn.places import path_of, twins_of
 from effectcheck.authoring.learn.preserve import Others
-from effectcheck.authoring.learn.recorded import Sight, Tool
+from effectcheck.authoring.learn.recorded import RecordedLook, Tool
 from effectcheck.authoring.learn.trial import LOOK, value_of
 from effectcheck.authoring.quoting import cel, has, hole, literal, select
 from effectcheck.compare.field_names import holds_a_secret, is_servers_own
@@ -38,32 +38,32 @@ _WRONG = {
 """By the kind of landing."""
 
 
-def rule_for(tool: Tool, sights: Sequence[Sight]) -> Draft | None:
+def rule_for(tool: Tool, looks: Sequence[RecordedLook]) -> Draft | None:
     """None if the look shows no effect of these calls."""
-    action = sights[0].call.action
+    action = looks[0].call.action
     # A new name takes a thing out of its look. Beside other calls, those that may give one are left to inference.
-    moved = [s for s in sights if isinstance(s.before, Found) and isinstance(s.after, Absent) and action is Action.SET]
-    renaming = {name for sight in moved for name in sight.call.sent if not sight.is_aimed_by(name)}
+    moved = [s for s in looks if isinstance(s.before, Found) and isinstance(s.after, Absent) and action is Action.SET]
+    renaming = {name for look in moved for name in look.call.sent if not look.is_aimed_by(name)}
     renaming = set(filter(identifier_kind, renaming)) or renaming
-    others = [sight for sight in sights if sight not in moved and renaming.isdisjoint(sight.call.sent)]
+    others = [look for look in looks if look not in moved and renaming.isdisjoint(look.call.sent)]
     if others:
         return _Rule(tool, Effects(others)).draft()
-    return _Rule(tool, Effects(moved)).renaming(*renaming) if len(renaming) == 1 and len(moved) == len(sights) else None
+    return _Rule(tool, Effects(moved)).renaming(*renaming) if len(renaming) == 1 and len(moved) == len(looks) else None
 
 
 class _Rule:
     def __init__(self, tool: Tool, effects: Effects) -> None:
         self._tool = tool
         self._effects = effects
-        self._sights = effects.sights
-        self._call = effects.sights[0].call
-        self._is_late = self._sights[0].before is None
+        self._looks = effects.looks
+        self._call = effects.looks[0].call
+        self._is_late = self._looks[0].before is None
         keys = {key for landing in effects.chosen for key in landing.also} | effects.address
         values = {landing.key[:1] for landing in effects.chosen} - keys
         has_fields = any(landing.is_own_name and len(landing.frames) == 1 for landing in effects.chosen)
         keys |= {(name,) for name in scope.steering(self._call)}
         keys |= values if len(values) == 1 and not has_fields else set()
-        self._given = sorted({key[:1] for key in keys if all(key[0] in one.call.sent for one in self._sights)})
+        self._given = sorted({key[:1] for key in keys if all(key[0] in one.call.sent for one in self._looks)})
         """The arguments without which the rule does not apply."""
         self._spare: dict[Key, list[str]] = {}
 
@@ -77,7 +77,7 @@ class _Rule:
         elif not is_fresh or self._call.action in (Action.MARK, Action.REMOVE):
             expect += [*others.states(), *self._made()]
         is_fresh |= any(record.broken for record in effects.chosen.values())
-        is_fresh |= self._call.action is Action.SET and any(one.look.shows == "holds" for one in self._sights)
+        is_fresh |= self._call.action is Action.SET and any(one.inferred.shows == "holds" for one in self._looks)
         if not any(check.is_active for check in expect[0 if gone or is_fresh else len(effects.chosen) :]):
             return None
         if not gone:
@@ -99,10 +99,10 @@ class _Rule:
         new, gone = select(root, [name]), f"!after.{LOOK}.exists"
         olds = sorted(select(root, map(str, key)) for key in effects.address if None not in key)
         differs = [f'!("/" + {new}).endsWith("/" + string({old}))' for old in olds]
-        if isinstance(self._sights[0].data("before"), dict):
+        if isinstance(self._looks[0].data("before"), dict):
             gone += effects.reach(f" || values_at({BEFORE}, [{cel(name)}]) == [{new}]")
         unseen = Check('undecidable("no look was taken at the new name")', "To verify it, observe the new name too.")
-        query = json.dumps(self._sights[0].query)
+        query = json.dumps(self._looks[0].query)
         if can_look := len(olds) == 1 and json.dumps(hole(olds[0])) in query:
             unseen = Check(self._arrived(new), "No recorded call was looked at under its new name, so this is untried.")
         when = [has(root, name), *self._when(pinning=False), *differs]
@@ -114,8 +114,8 @@ class _Rule:
 
     def _arrived(self, new: str) -> str:
         """The thing is under its new name, where nothing was, and only the fields that held its name differ."""
-        sight, then, now = self._sights[0], f"data_in(before.{LOOK})", "data_in(after.renamed)"
-        old, names = sight.data("before"), [one.value for one in self._effects.each[0].sent.children]
+        look, then, now = self._looks[0], f"data_in(before.{LOOK})", "data_in(after.renamed)"
+        old, names = look.data("before"), [one.value for one in self._effects.each[0].sent.children]
         same = f"{now} == {then}"
         if isinstance(old, dict) and (
             fields := [key for key in old if isinstance(old[key], str) and old[key] in names]
@@ -129,7 +129,7 @@ class _Rule:
 
     def _draft(self, expect: list[Check], preserve: list[Check], when: list[str]) -> Draft:
         effects = self._effects
-        name, source = _source(self._tool, self._sights[0])
+        name, source = _source(self._tool, self._looks[0])
         keys = {
             "settle": "1s",
             "observe": {LOOK: {"from": name, **as_written(self._query())}},
@@ -150,9 +150,9 @@ class _Rule:
 
     def _query(self) -> dict[str, object]:
         """On a young server a thing's `id` may equal its `number`, and then no call has shown which the read takes."""
-        query = json.dumps(self._sights[0].query)
+        query = json.dumps(self._looks[0].query)
         for expression in re.findall(r"\{\{ ((?:args|result\.json)[\w.]+) \}\}", query) if self._is_late else ():
-            each = [twins_of(expression, one.call.result, value_of(expression, one)) for one in self._sights]
+            each = [twins_of(expression, one.call.result, value_of(expression, one)) for one in self._looks]
             if twins := [twin for twin in each[0] if all(twin in found for found in each)]:
                 same = " && ".join(f"string({twin}) == string({expression})" for twin in twins)
                 guarded = f"{same} ? {expression} : undecidable('it is not known which identifier the read takes')"
@@ -169,10 +169,10 @@ class _Rule:
         return Check(self._text(landing), self._effects.chosen[landing].note(), otherwise=words)
 
     def _checked(self, text: str, otherwise: str) -> Check:
-        return Check(text, self._effects.record(text, self._sights).note(), otherwise=otherwise)
+        return Check(text, self._effects.record(text, self._looks).note(), otherwise=otherwise)
 
     def _gone(self) -> Check | None:
-        is_gone = any(isinstance(sight.before, Found) and isinstance(sight.after, Absent) for sight in self._sights)
+        is_gone = any(isinstance(look.before, Found) and isinstance(look.after, Absent) for look in self._looks)
         is_aimed = self._effects.address or self._tool.wire == "http"
         return (
             self._checked(f"!after.{LOOK}.exists", "It is still there.")
@@ -184,7 +184,7 @@ class _Rule:
         """Checks that the thing exists, for a call that sends nothing but where to make it."""
         if self._call.action not in (Action.CREATE, Action.SET, Action.ADD) or self._effects.chosen:
             return
-        if all(isinstance(one.after, Found) and not isinstance(one.before, Found) for one in self._sights):
+        if all(isinstance(one.after, Found) and not isinstance(one.before, Found) for one in self._looks):
             yield self._checked(f"after.{LOOK}.exists", _NOT_THERE)
             return
         for place in self._effects.each[0].places.of.values():
@@ -246,9 +246,9 @@ class _Rule:
         for landing in added if self._call.action is not Action.SET else ():
             now, then = (f"size(values_at({answer}, {path_of(landing.steps)}))" for answer in (AFTER, BEFORE))
             grew = self._text(landing, f"{now} > {then}")
-            repeats = effects.record(self._text(landing, f"{then} == 0"), self._sights).broken
+            repeats = effects.record(self._text(landing, f"{then} == 0"), self._looks).broken
             # A tool that has been seen to add a second one must always do so.
-            if repeats and not effects.record(grew, self._sights).broken:
+            if repeats and not effects.record(grew, self._looks).broken:
                 yield self._checked(grew, about(dotted(landing.key), "added no new item"))
             else:
                 yield Check(self._text(landing, f'{now} > {then} || undecidable("it was there already")'))
@@ -276,7 +276,7 @@ class _Rule:
             there = f"values_at({BEFORE}, {path_of(removed[0].steps)}) != []"
             return for_each(self._effects.reach(there), removed[0].frames, self._given, some=True)
         needs_it = self._call.action in (Action.REMOVE, Action.MARK) or self._call.inferred.verb in _UPDATING
-        is_made = any(not isinstance(one.before, Found) and isinstance(one.after, Found) for one in self._sights)
+        is_made = any(not isinstance(one.before, Found) and isinstance(one.after, Found) for one in self._looks)
         return f"before.{LOOK}.exists" if needs_it and not is_made and self._effects.address else ""
 
     def _unshown(self) -> Iterator[Check]:
@@ -304,7 +304,7 @@ class _Rule:
             if f"{{{name}}}" not in parameters and name not in steering:
                 yield has(root_of(self._call), str(name))
         yield from scope.steers_as(self._call)
-        yield from scope.parameters_as_recorded([sight.call for sight in self._sights])
+        yield from scope.parameters_as_recorded([look.call for look in self._looks])
         for key in effects.opened:
             holder = effects.arguments[key][0][1] if key else effects.each[0].sent
             names = [other[-1] for other in effects.arguments if other[:-1] == key and other[-1] is not None]
@@ -321,10 +321,10 @@ def _may_be_sent(name: str, value: object) -> bool:
     return is_plain and not (is_derived or is_servers_own(name) or holds_a_secret(name) or identifier_kind(name))
 
 
-def _source(tool: Tool, sight: Sight) -> tuple[str, dict[str, object]]:
-    kind = sight.look.kind
+def _source(tool: Tool, look: RecordedLook) -> tuple[str, dict[str, object]]:
+    kind = look.inferred.kind
     if kind == "file":
-        return source_of_files(sight.look)
+        return source_of_files(look.inferred)
     if kind == "tool":
         return "server", {"kind": kind, "reveal": True}
     keys = as_written(tool.source)

@@ -8,7 +8,7 @@ from typing import Any
 
 from effectcheck.authoring.cases.faults import Fault, faults_in
 from effectcheck.authoring.learn.draft import Draft
-from effectcheck.authoring.learn.recorded import Recorded, Sight
+from effectcheck.authoring.learn.recorded import Recorded, RecordedLook
 from effectcheck.config.cel.expression import Expression, Lacking, Language
 from effectcheck.config.compiler import Compiler
 from effectcheck.config.keys import RuleKeys
@@ -42,18 +42,18 @@ def compiled(text: str) -> Expression:
     return _language().compile(text)
 
 
-def value_of(text: str, sight: Sight) -> Any:
+def value_of(text: str, look: RecordedLook) -> Any:
     """Raises one of `CANNOT_SAY`."""
-    looks = {"before": {LOOK: sight.before or Absent()}, "after": {LOOK: sight.after}}
-    return compiled(text).value({"args": sight.call.args, "result": sight.call.result, **looks})
+    looks = {"before": {LOOK: look.before or Absent()}, "after": {LOOK: look.after}}
+    return compiled(text).value({"args": look.call.args, "result": look.call.result, **looks})
 
 
-def outcome_of(text: str, sight: Sight) -> Outcome:
+def outcome_of(text: str, look: RecordedLook) -> Outcome:
     try:
-        holds = value_of(text, sight)
+        holds = value_of(text, look)
     except CANNOT_SAY as error:
         holds = False if isinstance(error, Lacking) else None
-    if holds is None or (not holds and sight.is_partial):
+    if holds is None or (not holds and look.is_partial):
         return Outcome.UNDECIDABLE
     return Outcome.HOLDS if holds else Outcome.VIOLATED
 
@@ -73,33 +73,33 @@ class Trial:
         except CANNOT_SAY:
             return True
 
-    def status(self, sight: Sight, after: Found | Absent | None = None) -> Status:
-        return _status(self._rule, sight, after or sight.after)
+    def status(self, look: RecordedLook, after: Found | Absent | None = None) -> Status:
+        return _status(self._rule, look, after or look.after)
 
-    def misses(self, sights: Sequence[Sight]) -> list[str]:
+    def misses(self, looks: Sequence[RecordedLook]) -> list[str]:
         """The faults with which it would still say VERIFIED."""
         found = (
-            what for sight in sights for what, after in _spoiled(sight) if self.status(sight, after) is Status.VERIFIED
+            what for look in looks for what, after in _spoiled(look) if self.status(look, after) is Status.VERIFIED
         )
         return list(dict.fromkeys(found))
 
 
-def _status(rule: Rule, sight: Sight, after: Found | Absent) -> Status:
+def _status(rule: Rule, look: RecordedLook, after: Found | Absent) -> Status:
     assert rule.postcondition
-    evaluation = Evaluation(rule.postcondition, sight.call.args, LookContext(Redactor(), CallListener(), Clock()))
-    evaluation.result = sight.call.result
+    evaluation = Evaluation(rule.postcondition, look.call.args, LookContext(Redactor(), CallListener(), Clock()))
+    evaluation.result = look.call.result
     for pair in evaluation.pairs:
-        pair.before, pair.after = sight.before, after
+        pair.before, pair.after = look.before, after
     finding = evaluation.finding(settled=True, failed=False)
-    return Status.UNKNOWN if finding.no_target or (sight.is_partial and finding.status.is_failure) else finding.status
+    return Status.UNKNOWN if finding.no_target or (look.is_partial and finding.status.is_failure) else finding.status
 
 
-def _spoiled(sight: Sight) -> Iterator[tuple[str, Found | Absent]]:
-    before, after = sight.data("before"), sight.data("after")
-    if before != after and sight.look.changed is not False:
-        yield DROPPED, sight.before or Absent()
+def _spoiled(look: RecordedLook) -> Iterator[tuple[str, Found | Absent]]:
+    before, after = look.data("before"), look.data("after")
+    if before != after and look.inferred.changed is not False:
+        yield DROPPED, look.before or Absent()
     if isinstance(after, dict | list):
-        values = {name: value for name, value in sight.call.sent.items() if not sight.is_aimed_by(name)}
+        values = {name: value for name, value in look.call.sent.items() if not look.is_aimed_by(name)}
         faults = [*islice(faults_in(after, before, values), _MAX_FAULTS), *_extras(after)]
     else:
         faults = [Fault((), f"{after}\n\nOne more: x", "added to")] if after else []

@@ -6,13 +6,13 @@ from typing import Any
 from langchain.agents.middleware import AgentMiddleware, hook_config
 from langchain_core.messages import AIMessage, HumanMessage
 
-from effectcheck.entrances.python.adapters.langgraph import Seam
+from effectcheck.entrances.python.adapters.langgraph import ToolCallWrapper
 
 MAX_OBJECTIONS = 3
 _NAME = "effectcheck"
 
 
-class Effectcheck(Seam, AgentMiddleware):
+class Effectcheck(ToolCallWrapper, AgentMiddleware):
     @hook_config(can_jump_to=["model"])
     def after_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         return _update(state, self.adapter.objection().wait())

@@ -20,11 +20,11 @@ from effectcheck.protocols.python.replies import Ending, Judged
 
 
 def tool_node(tools: Sequence[Any], adapter: Adapter, options: dict[str, Any]) -> ToolNode:
-    seam = Seam(adapter)
-    return ToolNode(tools, wrap_tool_call=seam.wrap_tool_call, awrap_tool_call=seam.awrap_tool_call, **options)
+    wrapper = ToolCallWrapper(adapter)
+    return ToolNode(tools, wrap_tool_call=wrapper.wrap_tool_call, awrap_tool_call=wrapper.awrap_tool_call, **options)
 
 
-class Seam:
+class ToolCallWrapper:
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
         self._schemas: dict[str, tuple[Any, dict[str, Any]]] = {}
