@@ -11,10 +11,9 @@ import msgspec
 
 from effectcheck.compare.edit_predictions import BY_LINE, Edit, Prediction, Predictor, TooMany
 from effectcheck.compare.indentation import SPACE, indent
-from effectcheck.core.documents import Unreadable, decode
+from effectcheck.core.documents import STRAY_BYTE, Unreadable, decode
 from effectcheck.core.observation import Undecidable
 
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _UNREADABLE = re.compile("[\udc80-\udcff\ufffd]+")
 _OTHER_NAMES = {"oldText": "old", "newText": "new"}
 _SHOWN_CHARS = 80
@@ -163,7 +162,7 @@ def _lost_form(expected: str, after: str) -> list[str]:
         found.append(f"{kept - crlf} of its LF line ends became CRLF")
     if expected.startswith("\ufeff") != after.startswith("\ufeff"):
         found.append("a byte order mark was added" if after.startswith("\ufeff") else "its byte order mark was removed")
-    if (lost := _NOT_UTF8.subn("", expected)[1] - _NOT_UTF8.subn("", after)[1]) > 0:
+    if (lost := STRAY_BYTE.subn("", expected)[1] - STRAY_BYTE.subn("", after)[1]) > 0:
         fate = "replaced by U+FFFD" if after.count("\ufffd") > expected.count("\ufffd") else "removed"
         found.append(
             f"{'1 byte that is not UTF-8 was' if lost == 1 else f'{lost} bytes that are not UTF-8 were'} {fate}"
@@ -198,7 +197,7 @@ def _first_difference(expected: str, after: str) -> Fault:
     def show(line: str | None) -> str:
         if line is None:
             return "missing"
-        part = _NOT_UTF8.sub("\ufffd", line[start : start + _SHOWN_CHARS])
+        part = STRAY_BYTE.sub("\ufffd", line[start : start + _SHOWN_CHARS])
         return json.dumps("…" * (start > 0) + part + "…" * (len(line) > start + _SHOWN_CHARS), ensure_ascii=False)
 
     words = f"is not what your edit should leave: line {number} should be {show(wanted)}, but is {show(found)}"

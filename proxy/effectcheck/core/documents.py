@@ -8,6 +8,9 @@ from typing import Any
 MAX_YAML_NODES = 1_000_000
 """Counted with aliases expanded."""
 
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
+"""A byte that is not UTF-8, as `surrogateescape` leaves it in a text."""
+
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _VARIABLE = r"\b(?:after|before|args|result)\b"
 _NEGATION = re.compile(rf"""![!\s]*(?:[\w.]*\(|{_VARIABLE})|!["'\[]|! +\w[^#\n]*{_VARIABLE}""")

@@ -10,7 +10,6 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from effectcheck.core.call import Call
-from effectcheck.core.observation import Unavailable
 from effectcheck.core.pack import Launch
 from effectcheck.core.redact import is_secret_name
 
@@ -61,13 +60,6 @@ def is_borrowed(name: str, wanted: Collection[str]) -> bool:
     if name in wanted or "*" not in wanted:
         return name in wanted
     return name.startswith("x-forwarded-") or not (is_of_one_attempt(name) or _OF_THE_WRITE.fullmatch(name))
-
-
-def is_whole(value: Any) -> bool:
-    """Two calls that differ only in what could not be read would have one fingerprint."""
-    if isinstance(value, dict | list):
-        return all(map(is_whole, value.values() if isinstance(value, dict) else value))
-    return not isinstance(value, Unavailable)
 
 
 def _ordered(value: Any) -> Any:

@@ -39,3 +39,10 @@ class Undecidable(Exception):
 def as_data(observation: Found | Absent) -> dict[str, Any]:
     """The observation as an expression sees it."""
     return {"exists": isinstance(observation, Found), **observation.fields}
+
+
+def is_whole(value: Any) -> bool:
+    """Whether no part of the value, at any depth, is `Unavailable`."""
+    if isinstance(value, dict | list):
+        return all(map(is_whole, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, Unavailable)

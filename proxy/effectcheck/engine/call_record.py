@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from effectcheck.core.call import Call, Receipt, Reply
 from effectcheck.core.claims import Claims
-from effectcheck.core.fingerprints import fingerprint, is_whole, server_of
+from effectcheck.core.fingerprints import fingerprint, server_of
 from effectcheck.core.judge import Facts, Finding, judge, may_still_land
+from effectcheck.core.observation import is_whole
 from effectcheck.core.observer import Subject
 from effectcheck.core.records import Entry, Intent, Standing, needs_recheck
 from effectcheck.core.redact import Redactor, secrets_in_headers
@@ -101,6 +102,7 @@ class CallRecord:
     @cached_property
     def intent(self) -> Intent:
         call = self._plan.call
+        # Two calls that differ only in what could not be read would have one fingerprint.
         guarded = bool(self.guarded) and not call.doubt and is_whole(call.args)
         args = self._own[0].args if self._own and not call.client else call.args
         return Intent(

@@ -11,6 +11,7 @@ import msgspec
 from effectcheck import Undecidable
 from effectcheck.compare.edits import Fault
 from effectcheck.compare.file_changes import OTHER_WRITER, FileChange, lines_of
+from effectcheck.core.documents import STRAY_BYTE
 from effectcheck_observers.file.traits import lost_traits
 from effectcheck_observers.packs.coding_agent.predictions import as_text, fault_of, likeliest
 
@@ -19,7 +20,6 @@ Seen = dict[str, Any]
 _MAX_NAMED = 3
 _LF = "\n"
 _WORD = re.compile(r"\w+")
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
 class _File:
@@ -110,7 +110,7 @@ class _File:
             return fault.words
         was, now = as_text(self._was), as_text(self._now)
         olds, news = ("\n".join(texts) for texts in _texts(self.change))
-        lost = len(_NOT_UTF8.findall(was)) - len(_NOT_UTF8.findall(now))
+        lost = len(STRAY_BYTE.findall(was)) - len(STRAY_BYTE.findall(now))
         if lost > 0 and now.count("\ufffd") > was.count("\ufffd") + news.count("\ufffd"):
             return f"was changed, and {lost} of its bytes that are not UTF-8 became U+FFFD"
         if self._is_shared or "\r" in olds + news or "\r\n" not in was + now:

@@ -17,6 +17,7 @@ from effectcheck.authoring.quoting import cel, maybe
 from effectcheck.compare.field_names import holds_a_secret, moves_with_each_write
 from effectcheck.compare.how import MISSING
 from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.states import STATE_FIELDS
 from effectcheck.compare.inferred.terms import is_empty
 from effectcheck.compare.inferred.upkeep import is_clock
 from effectcheck.compare.likeness import as_time
@@ -26,7 +27,6 @@ from effectcheck.core.observation import Found
 from effectcheck.core.tool_names import words_in
 from effectcheck.engine.checks import CANNOT_SAY
 
-_STATES = frozenset({"status", "state", "stage", "phase"})
 _OF_THE_CALLER = re.compile(r"[\w ○●✔◒-]{1,60}")
 
 
@@ -91,7 +91,7 @@ class Others:
                 if inferred.action not in (Action.REMOVE, Action.MARK) or not self._is_meant(changes, verbs):
                     continue
                 check = f"values_at({AFTER}, {path}) == []"
-            elif isinstance(value, bool) or (_STATES & set(own[-1:]) and _OF_THE_CALLER.fullmatch(str(value))):
+            elif isinstance(value, bool) or (STATE_FIELDS & set(own[-1:]) and _OF_THE_CALLER.fullmatch(str(value))):
                 check = f"is_stored({cel(value)}, {AFTER}, {path})"
                 olds = list({repr(change.old): change.old for change in changes}.values())
                 said = {stem(word) for word in (*own, *words_in(str(value)))}

@@ -8,7 +8,7 @@ from effectcheck.compare.inferred.terms import is_empty
 from effectcheck.core.actions import Action, Wording, nouns_in, stem
 from effectcheck.core.tool_names import words_in
 
-_STATE_FIELDS = frozenset({"status", "state", "stage", "phase"})
+STATE_FIELDS = frozenset({"status", "state", "stage", "phase"})
 _BESIDE_A_FLAG = frozenset({"is", "at", "on", "date", "time", "was"})
 _ENDED = frozenset({"don", "complet", "clos", "resolv", "finish"})
 _SAME = {"reopen": "open", "complet": "don", "finish": "don", "don": "complet", "remov": "delet", "del": "delet"}
@@ -55,7 +55,7 @@ def has_failed(thing: Part) -> bool:
 
 
 def is_state_field(part: Part) -> bool:
-    return not _STATE_FIELDS.isdisjoint(words_in(part.name)[-1:])
+    return not STATE_FIELDS.isdisjoint(words_in(part.name)[-1:])
 
 
 def stems_of(wording: Wording) -> set[str]:
@@ -86,5 +86,5 @@ def _stems(wording: Wording) -> tuple[set[str], set[str]]:
 def _last_stem(value: object) -> str:
     """The stem of a state such as `closed` or `TICKET_STATE_CLOSED`. Empty for `pending_close` or `not closed`."""
     words = words_in(value) if isinstance(value, str) else []
-    is_plain = len(words) == 1 or (len(words) > 1 and words[-2] in _STATE_FIELDS)
+    is_plain = len(words) == 1 or (len(words) > 1 and words[-2] in STATE_FIELDS)
     return stem(words[-1]) if is_plain else ""

@@ -13,11 +13,11 @@ from effectcheck.config.reader import INVALID, Reader, choose
 from effectcheck.config.sources import declare_source, read_source
 from effectcheck.config.template import expressions_in, fill
 from effectcheck.core.call import Caller, Reply, ToolServer
+from effectcheck.core.documents import STRAY_BYTE
 from effectcheck.core.observer import Observer
 from effectcheck.core.pack import Launch, OutOfReach
 
 _OF_THE_PROCESS = frozenset({"argv", "env", "cwd"})
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 FIELDS = _OF_THE_PROCESS | {"roots", "answers"}
 
 
@@ -79,7 +79,7 @@ class Locator:
         if launch:
             server |= {"argv": list(launch.argv), "cwd": str(launch.cwd)}
             # A stray byte in one variable must not cost an expression all the others.
-            server["env"] = {name: text for name, text in launch.environ.items() if not _STRAY_BYTE.search(name + text)}
+            server["env"] = {name: text for name, text in launch.environ.items() if not STRAY_BYTE.search(name + text)}
         reader = Reader("", launch.cwd if launch else self._reader.folder, {}, None)
         try:
             sources = [read_source(reader, n, fill(entry, {"server": server})) for n, entry in self._entries.items()]

@@ -7,8 +7,7 @@ from effectcheck.compare.field_names import is_of_the_request
 from effectcheck.compare.inferred.terms import Sent
 from effectcheck.compare.set_fields import set_fields
 from effectcheck.core.call import Call
-from effectcheck.core.fingerprints import is_whole
-from effectcheck.core.observation import Unavailable
+from effectcheck.core.observation import Unavailable, is_whole
 from effectcheck.engine.intentions import Intention
 
 

@@ -17,7 +17,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from effectcheck.core.call import NO_REPLY, Call, Caller
-from effectcheck.core.observation import Unavailable
+from effectcheck.core.observation import Unavailable, is_whole
 from effectcheck.core.recent_reads import MAX_ANSWER_BYTES
 from effectcheck.engine.listener import Read
 from effectcheck.engine.mutation import Mutation
@@ -26,7 +26,6 @@ from effectcheck.entrances.python.host import Host, with_settings
 from effectcheck.entrances.python.looks import Tool
 from effectcheck.protocols.mcp.calls import is_known_to_write, may_mutate
 from effectcheck.protocols.python.replies import Ending, Judged
-from effectcheck.protocols.python.values import is_whole
 
 _current: ContextVar["ToolCall | None"] = ContextVar("effectcheck_call", default=None)
 

@@ -12,11 +12,11 @@ from msgspec import Struct
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.claims import Claims, defuse_all
 from effectcheck.core.delivery import Delivery
-from effectcheck.core.observation import Unavailable
+from effectcheck.core.observation import Unavailable, is_whole
 from effectcheck.core.verdict import Verdict
 from effectcheck.protocols.exact_json import dump, parse_object
 from effectcheck.protocols.mcp.forgery import KEY
-from effectcheck.protocols.python.values import is_whole, to_data
+from effectcheck.protocols.python.values import to_data
 
 _NO_REPLY = re.compile("Timeout|DeadlineExceeded|ConnectionReset|Disconnected|RemoteProtocol")
 

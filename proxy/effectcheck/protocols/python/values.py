@@ -26,12 +26,6 @@ def to_data(value: Any, *, only_set: bool = False) -> Any:
         return Unavailable(f"a {type(value).__name__} could not be read: {type(error).__name__}")
 
 
-def is_whole(data: Any) -> bool:
-    if isinstance(data, dict | list):
-        return all(map(is_whole, data.values() if isinstance(data, dict) else data))
-    return not isinstance(data, Unavailable)
-
-
 def from_data(data: Any, annotation: Any) -> Any:
     """The value for a parameter. Raises `ValueError` if the data does not fit its annotation."""
     try:
