@@ -45,7 +45,7 @@ _RETIRE_SECONDS = 300  # calls keep the config and the sources that they began w
 
 
 class Verifier:
-    """It takes no signal handler and no global setting from its host."""
+    """The engine of one proxy or host program. It installs no signal handler and changes no global setting."""
 
     def __init__(
         self,

@@ -72,7 +72,7 @@ def unquoted(string: Token) -> str:
 
 
 def mentions(script: str, name: str) -> bool:
-    """It errs towards yes, since a thing that is not mentioned is not compared."""
+    """Whether the script has this name in it. It errs towards yes, since only what is mentioned is compared."""
     spellings = (name, name.replace('"', '""'), name.replace("'", "''"))
     return any(re.search(rf"(?<!\w){re.escape(spelling)}(?!\w)", script, re.IGNORECASE) for spelling in spellings)
 

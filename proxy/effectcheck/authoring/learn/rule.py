@@ -39,7 +39,7 @@ _WRONG = {
 
 
 def rule_for(tool: Tool, looks: Sequence[RecordedLook]) -> Draft | None:
-    """None if the look shows no effect of these calls."""
+    """A rule from one look at several calls, or None if the look shows no effect of them."""
     action = looks[0].call.action
     # A new name takes a thing out of its look. Beside other calls, those that may give one are left to inference.
     moved = [s for s in looks if isinstance(s.before, Found) and isinstance(s.after, Absent) and action is Action.SET]

@@ -43,7 +43,7 @@ def compiled(text: str) -> Expression:
 
 
 def value_of(text: str, look: RecordedLook) -> Any:
-    """Raises one of `CANNOT_SAY`."""
+    """Evaluates an expression on a recorded look. Raises one of `CANNOT_SAY`."""
     looks = {"before": {LOOK: look.before or Absent()}, "after": {LOOK: look.after}}
     return compiled(text).value({"args": look.call.args, "result": look.call.result, **looks})
 

@@ -21,7 +21,7 @@ _UNFINISHED = {'"': "a string is not closed on its line", "/*": "a comment is no
 
 
 class Json(Document):
-    """Raises `Malformed`."""
+    """JSON that may have comments. Raises `Malformed`."""
 
     TOKEN = _TOKEN
 

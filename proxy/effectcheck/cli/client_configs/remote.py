@@ -26,7 +26,7 @@ _CREDENTIAL = re.compile("auth|key|token|secret|passw|cookie|credential", re.IGN
 
 
 def check_wrappable(entry: ServerEntry) -> None:
-    """Raises `LeftAlone`."""
+    """Raises `LeftAlone`, with the reason, if a proxy cannot be put in front of this remote server."""
     document, url = entry.document, entry.document.string(entry.node, entry.url_key)
     if entry.kind not in _KINDS or not (re.match("https?://", url) or EXPANDED.match(url)):
         raise LeftAlone("it is reached neither by stdio nor by HTTP")

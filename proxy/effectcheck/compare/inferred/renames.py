@@ -23,7 +23,7 @@ def old_and_new_name(sent: Sent) -> tuple[Field, Field] | None:
 
 
 def compare_rename(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison | None:
-    """None if it is no such call, or the list does not tell."""
+    """Compares a rename with a list. None if the call is no rename, or the list does not tell."""
     if not (names := old_and_new_name(sent)) or aim.may_lag:
         return None
     old, new = names

@@ -22,7 +22,10 @@ class State(NamedTuple):
 
 
 def state_of(thing: Part, wording: Wording) -> State | None:
-    """None if it has no field for that. If several speak of it, all must agree."""
+    """Whether the thing is in the state that the verb names.
+
+    None if it has no field for that. If several fields speak of it, all must agree.
+    """
     wanted, unwanted = _stems(wording)
     nouns = {noun for noun in wording.nouns if stem(noun) not in wanted | unwanted}
     if any(nouns_in(part.name) & nouns for part in thing.children if isinstance(part.value, list | bool)):

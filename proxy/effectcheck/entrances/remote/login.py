@@ -19,7 +19,7 @@ _METADATA = "/.well-known/oauth-protected-resource"
 
 
 def has_login(url: str, headers: Mapping[str, str]) -> bool:
-    """Raises `ConnectionError`, with the cause, if the server does not show it."""
+    """Whether the server asks for a login. Raises `ConnectionError`, with the cause, if that cannot be told."""
 
     async def ask() -> bool:
         endpoint = Endpoint(Settings(upstream=url), [(name, writable(value)) for name, value in headers.items()])
