@@ -93,7 +93,7 @@ def _parsers(wanted: str) -> tuple[argparse.ArgumentParser, argparse.ArgumentPar
             help=text.partition("\n")[0],
             description=text,
             formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,  # a short form that works today would have to work for good
+            allow_abbrev=False,  # a short form that once worked would have to work for good
         )
         module.configure(command)
         command.set_defaults(command=module, parser=command)

@@ -71,7 +71,7 @@ class Facts(Struct, kw_only=True):
     findings: tuple[Finding, ...] = ()
     """Of the rules and obligations that match the call."""
     error_by_words: bool = False
-    """As in the receipt."""
+    """The same as `Receipt.error_by_words`."""
     refusal: bool = False
     """The tool's error plainly says that it turned the call down."""
     footprint_is_empty: bool | None = None

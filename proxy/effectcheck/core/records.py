@@ -53,7 +53,7 @@ class InferredLook(Struct, frozen=True, kw_only=True, omit_defaults=True):
     query: Any = None
     """As a rule would write it under `observe`."""
     root: str = ""
-    """Of a file."""
+    """For a look at a file, the root folder that it lies in."""
     address: list[str] = []
     """The arguments that say where to look."""
     thing: Any = None

@@ -33,7 +33,7 @@ class Database(Protocol):
     """Every failure is a `LedgerError`. Work may be run twice, and may await nothing but its session."""
 
     location: str
-    """For people, so without a password."""
+    """Where the ledger is. People read this, so it holds no password."""
     proxy: str
     """This process, among those that share the ledger."""
 

@@ -13,7 +13,7 @@ RUN_COLUMNS = "id, name, owner, opened, closed"
 
 _IS_SMALL = "length(intent) + length(judgement) < 32768"
 LISTED_COLUMNS = f"id, CASE WHEN {_IS_SMALL} THEN intent END, CASE WHEN {_IS_SMALL} THEN judgement END"
-"""Of a call, for `listed`."""
+"""The columns of a call that `listed` reads."""
 
 
 class CallInFlight(Struct, frozen=True):

@@ -36,7 +36,7 @@ class Sent(Struct, frozen=True, kw_only=True):
     parameters: Mapping[str, Any] = {}
     """The schema of each argument that the tool declares."""
     zero_is_unset: bool = False
-    """As in protobuf."""
+    """Whether a 0 or a false means that the field was left out, as in protobuf."""
     writes: bool = True
     """Whether it is known to."""
     new_id: Field | None = None

@@ -28,7 +28,7 @@ class _Use(NamedTuple):
 
     path: Path
     ranges: tuple[_Range, ...]
-    """Of the loops around it."""
+    """The ranges of the loops around it."""
     searched: bool
     """It follows `in`, which costs a map nothing."""
 

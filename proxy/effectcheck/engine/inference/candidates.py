@@ -22,7 +22,7 @@ class Candidate(Struct, frozen=True, kw_only=True):
     name: str
     """The same for the looks of this kind, whatever their values."""
     kind: str
-    """Of its source."""
+    """The kind of its source."""
     query: dict[str, Any]
     template: dict[str, Any]
     """The query as a rule would write it, with `{{ }}` for the call's data."""

@@ -42,7 +42,7 @@ class Witness(ABC):
     is_of_the_thing = False
     """It looks at the very thing that the call names."""
     fits = True
-    """As its `Candidate` does."""
+    """The same as `Candidate.fits`."""
     is_late = False
     """The receipt led to it, so it has no look before."""
 
