@@ -25,6 +25,7 @@ def folders(tmp_path):
 
 
 def behind_proxy(server, cwd, env=None):
+    env = {**(env or {}), "EFFECTCHECK_INFER": "false"}  # inference would judge the calls that the pack declines
     return Proxy(server, ledger=cwd.parent / "ledger.db", options=["--budget", "30s"], cwd=cwd, env=env)
 
 
