@@ -30,7 +30,9 @@ def job(tmp_path):
     work = tmp_path / "work"
     work.mkdir()
     (work / "app.ini").write_bytes(b"a=1\r\nb=2\r\n")
-    (tmp_path / "c.yaml").write_text("version: 1\npacks: {filesystem/create_directory: false}\nbudget: 20s\n")
+    (tmp_path / "c.yaml").write_text(
+        "version: 1\npacks: {filesystem/create_directory: false}\ninfer: false\nbudget: 20s\n"
+    )
     return {
         "server": proxy_argv(servers.filesystem(work), tmp_path / "ledger.db", "-c", tmp_path / "c.yaml"),
         "calls": [

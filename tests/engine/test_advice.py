@@ -197,7 +197,7 @@ async def test_a_verdict_that_rests_on_the_tool_s_own_read_says_so(rig, monkeypa
     rig.start(rule())
     assert "own read" not in (await rig.call(key="k", value=1, writes={"k": 1})).summary
     monkeypatch.setattr(rig.observer, "second_hand", True)
-    assert (await rig.call(key="k", value=2, writes={"k": 2})).summary.endswith("the tool's own read.")
+    assert "own read" in (await rig.call(key="k", value=2, writes={"k": 2})).summary
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r", "\u2028", "\x85", "\x1b[1E"])

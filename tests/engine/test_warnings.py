@@ -20,8 +20,8 @@ rules:
     ("source", "world", "ending"),
     [
         ("shelf", {"a": "old"}, ". It held old. A value was replaced."),
-        ("hidden", {"a": "old"}, "checked. A value was replaced."),
-        ("shelf", {}, "checked."),
+        ("hidden", {"a": "old"}, "request. A value was replaced."),
+        ("shelf", {}, "request."),
     ],
 )
 async def test_a_warning_follows_the_summary_as_far_as_its_source_reveals(rig, source, world, ending):

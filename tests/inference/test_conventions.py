@@ -177,3 +177,22 @@ def test_only_a_revision_need_not_be_shown(desk, name, due):
     sent = {"title": "New", name: "9f2c"}
 
     assert desk.call("update_ticket", lambda: desk.tickets[7].update(title="New"), id=7, **sent).reason == due
+
+
+@pytest.mark.parametrize("stock", [5, 10])
+def test_a_number_that_the_tool_says_it_adds_is_not_taken_for_the_total(desk_of, stock):
+    desk, item = desk_of(), {"id": 1, "stock": 5}
+    desk.offer("get_item", lambda id: item, "id")
+
+    @desk.verifier.tool
+    def update_item(id, stock, stored=stock):
+        """Adds to the stock."""
+        item["stock"] = stored
+
+    update_item(id=1, stock=5)
+
+    assert desk.verifier.verdicts()[-1].reason == UNCONFIRMED
+
+
+def test_a_read_that_cannot_be_given_the_branch_does_not_blame_the_call(desk):
+    assert desk.call("update_ticket", id=7, title="New", branch="dev").reason == UNCONFIRMED

@@ -145,3 +145,11 @@ def test_a_url_with_a_verb_in_it_is_not_read(api, proxy):
     proxy.request("PUT", "/service/deregister/7", json={})
 
     assert api.gets == []
+
+
+def test_a_dry_run_in_the_query_is_not_suspect(api, proxy):
+    api.notes["/notes/92"] = {"id": 92, "text": "old"}
+
+    response = proxy.request("PATCH", "/notes/92?dry_run=1", json={"text": "new"}, headers={"Lose": "1"})
+
+    assert response.verdict == ("UNKNOWN", "no_rule")

@@ -109,7 +109,7 @@ def test_what_else_a_lawful_call_did_is_told(name, play):
 
     summary = play(case).verdict["summary"]
 
-    assert warning in summary if warning else summary.endswith("was right is not checked.")
+    assert warning in summary if warning else summary == "A fresh look matches this request."
 
 
 def test_a_variable_that_turns_signing_off_counts_and_a_wrong_author_is_told(tmp_path):
@@ -171,5 +171,5 @@ def test_a_server_with_an_index_of_its_own_is_out_of_reach(tmp_path):
         proxy.initialize()
         reply = proxy.call("git_add", repo_path=str(repository), files=["a"])
 
-    assert (reply.status, reply.reason) == ("UNKNOWN", "unavailable")
+    assert (reply.status, reply.reason) == ("UNKNOWN", "unconfirmed")
     assert "GIT_INDEX_FILE" in reply.verdict["summary"]

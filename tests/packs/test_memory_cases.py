@@ -79,7 +79,10 @@ def own_copy(tmp_path, version="2026.8.31"):
 
 
 def create_db(argv, tmp_path, **env):
-    with Proxy(argv, ledger=tmp_path / "ledger.db", options=cases.PATIENT, cwd=tmp_path, env=env) as proxy:
+    """With no inference, which would take over where the pack cannot look."""
+    with Proxy(
+        argv, ledger=tmp_path / "ledger.db", options=[*cases.PATIENT, "--no-infer"], cwd=tmp_path, env=env
+    ) as proxy:
         proxy.initialize()
         return proxy.call("create_entities", entities=[DB])
 

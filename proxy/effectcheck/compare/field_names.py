@@ -21,6 +21,7 @@ _OF_THE_REQUEST = re.compile(
     r"requestid|idempotency(?:key|token)|clienttoken|[xc]srf.*|apikey|accesstoken|authenticitytoken"
 )
 _UNORDERED = re.compile("tag|label|member|assignee|role|category|topic|scope|permission|keyword|group")
+_SCOPE = re.compile("namespace|database|schema|collection|table|project|workspace|parent|branch|environment")
 _SCHEMA_KEYS = ("$ref", "$id", "$schema", "$defs")
 
 
@@ -62,3 +63,8 @@ def is_unordered(name: str) -> bool:
 
 def is_operator(key: object) -> bool:
     return isinstance(key, str) and key.startswith("$") and key not in _SCHEMA_KEYS
+
+
+def is_a_scope(name: str) -> bool:
+    """An argument that says where a thing is kept, so that a namesake may be kept elsewhere."""
+    return _SCOPE.fullmatch(letters(name)) is not None

@@ -1,8 +1,10 @@
 """What a call's name says that it does, and to what. Inference needs that much, since a delete shows as an absence."""
 
 import re
+from collections.abc import Mapping
 from enum import StrEnum
 from functools import lru_cache
+from typing import Any
 
 from msgspec import Struct
 
@@ -48,6 +50,11 @@ _FILLER = word_set(
 _IDENTIFIERS = word_set(
     "id uuid uid guid pk iid key name slug number sku code path filename filepath file url uri username login email"
     " handle identifier ref"
+)
+_RELATIVE = re.compile(
+    r"^\s*(add|subtract|(in|de)cre(ase|ment))s?\b(?! or (update|replace|set|overwrite))"
+    r"|\b(delta|negative (\w+ )?(to|for)|(amount|quantity|number|units) to (add|subtract|remove))\b",
+    re.IGNORECASE,
 )
 _ENDING = re.compile(r"(?<=...)(?:ated|ate|ing|ed|e)$")
 
@@ -121,3 +128,8 @@ def identified_nouns(name: str) -> frozenset[str]:
     """What an identifier is of: `ticket` for `ticket_id`, and nothing for `id`."""
     words = words_in(name)[: -1 if identifier_kind(name) else None]
     return nouns_in(" ".join(words)) - {"old", "current", "existing"}
+
+
+def describes_an_amount(definition: Mapping[str, Any]) -> bool:
+    """Whether the description of a tool or a parameter says that a value is added to what is there."""
+    return _RELATIVE.search(str(definition.get("description"))) is not None

@@ -56,7 +56,8 @@ def intention_of(call: Call) -> Intention:
         name=route_of(call.tool, args) if call.wire == "http" else call.tool, wording=wording, writes=writes
     )
     verbs = [verb for _, verb in _statements(args)]
-    if any(value is True and _REHEARSES.fullmatch(" ".join(words_in(name))) for name, value in args.items()):
+    switched_on = (name for name, value in args.items() if value is True or value in ("1", "true", "All"))
+    if any(_REHEARSES.fullmatch(" ".join(words_in(name))) for name in switched_on):
         return replace(found, writes=False, is_opaque=True)
     if verbs and (wording.action is Action.OTHER or not _WRITING_STATEMENTS.isdisjoint(verbs)):
         writes = not _WRITING_STATEMENTS.isdisjoint(verbs)

@@ -34,7 +34,7 @@ class Service:
             upstream = f"grpc://127.0.0.1:{port}"
             self.draft = suggest("--upstream", upstream, *options)
             with (
-                network_proxy(upstream, folder, config=self.draft) as proxy,
+                network_proxy(upstream, folder, config=self.draft, options=["--no-infer"]) as proxy,
                 grpc.insecure_channel(f"127.0.0.1:{proxy.port}") as channel,
             ):
                 self.send, self.proxy_port = self._sender(channel), proxy.port

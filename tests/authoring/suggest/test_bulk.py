@@ -66,4 +66,4 @@ def test_an_upsert_may_choose_the_id_of_a_new_thing(client, key):
 
 
 def test_a_branch_that_the_read_cannot_be_given_is_not_covered(client):
-    assert client.call("create_or_update_page", path="a", content="Hello there", branch="dev").reason == "no_rule"
+    assert client.call("create_or_update_page", path="a", content="Hello there", branch="dev").reason == "unconfirmed"

@@ -37,7 +37,7 @@ def client(tmp_path_factory):
         pytest.param("update_ticket", {"ticket_id": 1, "status": "done"}, "FAILED", "VERIFIED", id="an envelope"),
         pytest.param("update_page", {"title": "Old", "new_title": "New"}, "FAILED", "UNKNOWN", id="a new name"),
         pytest.param("save_page", PLAN | {"body": "Buy oats"}, "FAILED", "VERIFIED", id="a replacement"),
-        pytest.param("save_page", PLAN | {"body": "Go", "mode": "append"}, "UNKNOWN", "UNKNOWN", id="an append"),
+        pytest.param("save_page", PLAN | {"body": "Go", "mode": "append"}, "UNKNOWN", "VERIFIED", id="an append"),
         pytest.param("edit_page", PLAN | {"old_text": "Buy", "body": "Get"}, "UNKNOWN", "UNKNOWN", id="an edit"),
         pytest.param(
             "update_page_comment", PLAN | {"comment_id": 1, "body": "Hi"}, "UNKNOWN", "UNKNOWN", id="a part's field"

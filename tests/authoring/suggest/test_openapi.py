@@ -88,7 +88,7 @@ def proxy(tmp_path_factory):
     (folder / "spec.yaml").write_text(SPEC)
     with serving(shop()) as url:
         draft = suggest("--openapi", folder / "spec.yaml", "--upstream", url)
-        with network_proxy(url, folder, config=draft, options=["--follow-up", "1s"]) as running:
+        with network_proxy(url, folder, config=draft, options=["--follow-up", "1s", "--no-infer"]) as running:
             running.draft = draft
             yield running
 

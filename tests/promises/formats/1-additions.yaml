@@ -39,3 +39,7 @@ rules:
     match: {tool: new_page}
     observe: {tab: {from: browser, page: 1}}
     expect: [after.tab.url == args.url]
+  - name: sell
+    match: {tool: sell}
+    observe: {sale: {from: sales, query: "SELECT * FROM sales WHERE id = :id", params: {id: "{{ args.id }}"}}}
+    expect: [size(after.sale.rows) == 1]

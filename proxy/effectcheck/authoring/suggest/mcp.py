@@ -18,6 +18,7 @@ from effectcheck.authoring.suggest.methods import Method, shared_prefix, verb_po
 from effectcheck.authoring.suggest.names import KEYS, stem
 from effectcheck.authoring.suggest.pairing import Pairing
 from effectcheck.authoring.suggest.shapes import Schemas, Shape, resolve
+from effectcheck.core.actions import describes_an_amount
 from effectcheck.core.call import Reply, ToolServer
 from effectcheck.protocols.mcp.calls import may_mutate
 from effectcheck.protocols.mcp.messages import section
@@ -29,11 +30,6 @@ _ABSENCE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _NO_SUCH_TOOL = re.compile(r"\b(tool|method)\b[^:]*(not found|does not exist)", re.IGNORECASE)
-_RELATIVE = re.compile(
-    r"^\s*(add|subtract|(in|de)cre(ase|ment))s?\b(?! or (update|replace|set|overwrite))"
-    r"|\b(delta|negative (\w+ )?(to|for)|(amount|quantity|number|units) to (add|subtract|remove))\b",
-    re.IGNORECASE,
-)
 _UNLIKELY: tuple[dict[str, Any], ...] = tuple(
     {
         "text": f"effectcheck-no-such-thing-{n}",
@@ -163,7 +159,7 @@ def _require_totals(write: Method, tool: Mapping[str, Any]) -> None:
     for name, schema in _arguments(tool).items():
         is_data = write.args.at((name,)).kind == "number" and KEYS.isdisjoint(stem(name)[-1:])
         describing = [schema, tool] if name in write.args.required else [schema]
-        if is_data and any(_RELATIVE.search(str(one.get("description"))) for one in describing):
+        if is_data and any(describes_an_amount(one) for one in describing):
             raise Unpaired(f"by its description, {name} may be an amount to add")
 
 

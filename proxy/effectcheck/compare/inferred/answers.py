@@ -5,11 +5,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from effectcheck.compare.answers import data_in, says_nothing_is_there
+from effectcheck.compare.field_names import is_a_scope
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.prose import compare_prose
 from effectcheck.compare.inferred.records import compare_records
 from effectcheck.compare.inferred.renames import compare_rename
-from effectcheck.compare.inferred.terms import Aim, Comparison, Sent
+from effectcheck.compare.inferred.terms import Aim, Comparison, Grade, Sent, fields_of, is_key
 from effectcheck.compare.patching import as_merge_patch
 from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
 from effectcheck.core.observer import HAS_MORE
@@ -19,6 +20,16 @@ MAX_ANSWER_CHARS = 2**20
 
 def compare_answers(sent: Sent, aim: Aim, before: Found | Absent | None, after: Found | Absent) -> Comparison:
     """Raises `Undecidable`."""
+    found = _compare(sent, aim, before, after)
+    # A read that cannot be given the call's branch or project stands still for that reason.
+    unused = (field for field in fields_of(sent.args) if field.path not in {*aim.address, *aim.filters, *found.places})
+    is_elsewhere = any(is_a_scope(one.name) and is_key(one.value) and one.value != sent.default(one) for one in unused)
+    if is_elsewhere and aim.at_one_thing and found.changed is False and found.grade in (Grade.UNCHANGED, Grade.WRONG):
+        return Comparison(grade=Grade.NOTHING, changed=False)
+    return found
+
+
+def _compare(sent: Sent, aim: Aim, before: Found | Absent | None, after: Found | Absent) -> Comparison:
     sides = [side for side in (before, after) if isinstance(side, Found)]
     aim = replace(aim, has_more=aim.has_more or any(side.fields.get(HAS_MORE) is True for side in sides))
     old, new = NOT_SEEN if before is None else _data(before), _data(after)

@@ -39,6 +39,8 @@ class Sent(Struct, frozen=True, kw_only=True):
     """Whether a 0 or a false means that the field was left out, as in protobuf."""
     writes: bool = True
     """Whether it is known to."""
+    may_add: bool = False
+    """Whether the tool's definition says that a number may be added to the present one, and not replace it."""
     new_id: Field | None = None
     """What the receipt gives as the id of a new thing."""
     crowded: bool = False

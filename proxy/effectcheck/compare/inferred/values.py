@@ -169,6 +169,9 @@ class Values:
             sent = [sent]
         if self._action in ADDING and not self._is_new and not is_empty(old):
             return self._addition(field, sent, place)
+        if self._sent.may_add and type(sent) in (int, float) and old and old is not NOT_SEEN and old is not MISSING:
+            self.written.add(place)
+            return self.gaps.append(field._replace(value=None))
         is_set = is_unordered(field.name)
         found = compare_values(field.name, sent, new, in_any_order=is_set, zero_is_unset=self._sent.zero_is_unset)
         found = more_strictly(found, sent, old, new, zero_is_unset=self._sent.zero_is_unset)

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from effectcheck.compare.field_names import is_a_scope
 from effectcheck.compare.inferred.terms import Field, Sent, fields_of
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import identified_nouns, identifier_kind, nouns_in, singular
@@ -135,7 +136,7 @@ class Filling:
             return None
         if not is_required and (
             (self._has_id and kind and not identified_nouns(name))
-            or (read.is_of_many and not kind and name not in FILTERS and not _is_a_scope(name))
+            or (read.is_of_many and not kind and name not in FILTERS and not is_a_scope(name))
         ):
             return None  # beside an id, a name is a value; and most optional parameters of a list narrow it
         for closeness, value in sorted(ranked, key=lambda one: (-one[0], one[1].field.path.count("."))):
@@ -157,11 +158,7 @@ class Filling:
 def _is_being_set(name: str, sent: Sent) -> bool:
     """To a read, the same parameter is a filter, which would hide what the write did to the rest."""
     is_named = name in ("status", "state") or bool(nouns_in(name) & sent.wording.nouns)
-    return is_named and not identifier_kind(name) and not _is_a_scope(name)
-
-
-def _is_a_scope(name: str) -> bool:
-    return letters(name) in ("namespace", "database", "schema", "collection", "table", "project", "workspace", "parent")
+    return is_named and not identifier_kind(name) and not is_a_scope(name)
 
 
 def closeness_of(parameter: str, argument: str, read: Read, sent: Sent) -> int:

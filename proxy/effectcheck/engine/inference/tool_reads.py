@@ -178,4 +178,8 @@ def _may_write_a_field(sent: Sent) -> bool:
     """As `add_label` and `set_priority` do. Their `id` is then that of the thing which has the field."""
     arguments = nouns_in(" ".join(name for name in sent.args if not identifier_kind(name)))
     wording = sent.wording
-    return wording.action in (Action.ADD, Action.ADJUST, Action.OTHER) or wording.verb == "set" or bool(wording.nouns & arguments)
+    return (
+        wording.action in (Action.ADD, Action.ADJUST, Action.OTHER)
+        or wording.verb == "set"
+        or bool(wording.nouns & arguments)
+    )
