@@ -131,7 +131,8 @@ class Function:
             },
             "required": [each.name for each in parameters if each.default is each.empty],
         }
-        return {"name": self.name, "inputSchema": schema, "annotations": {"readOnlyHint": self.reads}}
+        hints, description = {"readOnlyHint": self.reads}, self._inner.__doc__ or ""
+        return {"name": self.name, "description": description, "inputSchema": schema, "annotations": hints}
 
     def _look(self, write: Arguments | None, arguments: dict[str, Any]) -> Any:
         parameters = self.signature.parameters

@@ -31,12 +31,14 @@ class Adapter:
         *,
         awaits: bool = True,
         hints: Mapping[str, Any] | None = None,
+        description: str | None = None,
     ) -> Tool:
         """`look` calls it unseen by the model. `hints` are the annotations of an MCP server's tool."""
         annotations = {key: hint for key, hint in (hints or {}).items() if key.endswith("Hint") and hint is not None}
         if len(marks := self._functions.marks(name) or ({True} if name in self._reads else set())) == 1:
             annotations = {"readOnlyHint": marks.pop()}
-        return Tool({"name": name, "inputSchema": schema, "annotations": annotations}, look, awaits)
+        definition = {"name": name, "description": description or "", "inputSchema": schema, "annotations": annotations}
+        return Tool(definition, look, awaits)
 
     def may_get_verdict(self, tool: Tool) -> bool:
         name, config = tool.definition["name"], self._host.background.engine.config

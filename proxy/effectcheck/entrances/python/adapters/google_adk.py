@@ -116,7 +116,8 @@ class _Callbacks:
         schema = declared and (declared.parameters_json_schema or _json_schema(declared.parameters))
         annotations = getattr(getattr(tool, "raw_mcp_tool", None), "annotations", None)
         hints = annotations.model_dump(by_alias=True) if annotations else None
-        return self._adapter.tool(tool.name, schema or {}, partial(_look, tool, write), hints=hints)
+        look = partial(_look, tool, write)
+        return self._adapter.tool(tool.name, schema or {}, look, hints=hints, description=tool.description)
 
 
 class _OpenCall:

@@ -63,7 +63,14 @@ class ToolCallWrapper:
 
     def _call(self, request: Any, look: Callable[..., Any], *, awaits: bool) -> ToolCall:
         tools = [
-            self.adapter.tool(tool.name, self._schema(tool), partial(look, tool), awaits=awaits, hints=tool.metadata)
+            self.adapter.tool(
+                tool.name,
+                self._schema(tool),
+                partial(look, tool),
+                awaits=awaits,
+                hints=tool.metadata,
+                description=tool.description,
+            )
             for tool in request.runtime.tools
         ]
         return self.adapter.call(request.tool_call["name"], request.tool_call["args"], tools)

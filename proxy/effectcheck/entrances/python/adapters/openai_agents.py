@@ -107,7 +107,7 @@ def _as_look(tool: FunctionTool, write: ToolContext[Any] | None, adapter: Adapte
     is_guarded = tool.needs_approval is not False or tool.tool_input_guardrails
     hints = tool.mcp_annotations.model_dump(by_alias=True) if tool.mcp_annotations else None
     look = None if is_guarded or write is None else partial(_look, tool, write)
-    return adapter.tool(tool.name, tool.params_json_schema, look, hints=hints)
+    return adapter.tool(tool.name, tool.params_json_schema, look, hints=hints, description=tool.description)
 
 
 async def _look(tool: FunctionTool, write: ToolContext[Any], arguments: dict[str, Any]) -> Ending:

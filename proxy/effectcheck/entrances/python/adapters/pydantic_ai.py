@@ -66,7 +66,8 @@ class Effectcheck(AbstractCapability[Any]):
                 is_guarded = definition.kind != "function" or tool.args_validator_func
                 look = None if is_guarded else partial(_look, ctx, name, tool)
                 hints = (definition.metadata or {}).get("annotations")
-                yield self.adapter.tool(name, definition.parameters_json_schema, look, hints=hints)
+                schema = definition.parameters_json_schema
+                yield self.adapter.tool(name, schema, look, hints=hints, description=definition.description)
 
 
 async def _look(ctx: Any, name: str, tool: Any, arguments: dict[str, Any]) -> Any:
