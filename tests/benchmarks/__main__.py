@@ -29,7 +29,7 @@ PARTS = {
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}. Default: all.")
-    parser.add_argument("--rounds", type=int, default=7, help="Default: 7.")
+    parser.add_argument("--rounds", type=int, default=5, help="Default: 5.")
     parser.add_argument("--profile", action="store_true", help="Print where the CPU goes, in place of the table.")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):

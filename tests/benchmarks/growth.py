@@ -68,7 +68,7 @@ async def parallel_writes(rounds, count=4000):
 
     async with running(ours("stdio", "write_file", config=NO_RULES, server=servers.filesystem)) as run:
         await burst(run)
-        costs = await in_turns(min(rounds, 3), partial(at_once, count, 1), partial(at_once, count // 10, 10))
+        costs = await in_turns(min(rounds, 3), partial(at_once, count, 1), partial(at_once, count // 10, 5))
     return [Row(f"Write, with {count:,} in flight", f"{count // 10:,}", *costs, "µs", 1.5)]
 
 
