@@ -147,9 +147,10 @@ def test_what_an_apply_removes_and_a_deletion_takes_along_is_told(proxy):
     deleted = proxy.call("resources_delete", apiVersion="apps/v1", kind="Deployment", name="web")
 
     assert (shorter.status, deleted.status) == ("VERIFIED", "VERIFIED")
-    assert shorter.texts[-1].endswith(
-        "reset: spec.replicas of Deployment web, spec.template.spec.containers.web.env.MODE of Deployment web."
-    )
+    assert set(shorter.texts[-1].partition("reset: ")[2].removesuffix(".").split(", ")) == {
+        "spec.replicas of Deployment web",
+        "spec.template.spec.containers.web.env.MODE of Deployment web",
+    }
     assert deleted.texts[-1].endswith("also deletes its ReplicaSets and their pods.")
 
 

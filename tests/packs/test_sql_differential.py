@@ -89,7 +89,8 @@ def test_no_injected_fault_is_verified(seeds, served):
         for table, statement in statements(1200 + seed, database):
             right = database.dump_after(statement)
             instead = table.rng.choice([fault for fault in faults(table, statement) if fault != [statement]])
-            if right is None:
+            # SQLite 3.40 works out a second such subquery after it has begun to delete, so its own result is wrong.
+            if right is None or (statement.startswith("DELETE") and statement.count("(SELECT min(") > 1):
                 continue
             reply = database.call(proxy, statement, instead)
             if reply.reason != "tool_error" and without_chosen_ids(database.dump()) != without_chosen_ids(right):

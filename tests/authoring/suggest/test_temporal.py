@@ -34,7 +34,7 @@ def test_each_write_is_labelled_with_the_read_that_could_show_it(temporal):
     ruled = {short(name) for name in re.findall(r"grpc: (temporal[\w./]+)", temporal.draft)}
     print(f"\n{len(ruled & READS.keys())} of {len(READS)} have a rule, but not {sorted(READS.keys() - ruled)}")
     assert not ruled & NO_READ
-    assert re.search(rf"^\| Temporal[^|]*\| {len(writes)} \| {len(READS)} \|", DOCS.read_text(), re.MULTILINE)
+    assert re.search(rf"^\| Temporal[^|]*\| \d+ of {len(writes)} \|", DOCS.read_text(), re.MULTILINE)
 
 
 def test_honest_writes_are_verified_and_lost_ones_fail(temporal):

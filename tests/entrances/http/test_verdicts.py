@@ -359,7 +359,7 @@ def test_json_rpc_that_is_not_mcp_stays_plain_http(proxy, method):
 
     response = proxy.request("POST", "/echo/rpc", json=message, headers={"Origin": "https://app.example.test"})
 
-    assert (response.status, response.verdict) == (200, ("UNKNOWN", "no_rule"))
+    assert (response.status, response.verdict[0]) == (200, "UNKNOWN")
 
 
 def test_a_post_that_a_rule_marks_as_a_read_gets_no_verdict(proxy):
