@@ -57,6 +57,8 @@ class Notes:
         @server.tool()
         async def save_note(title: str, text: str, ctx: Context, fault: str = "") -> str:
             if fault == "poll":
+                # A stream that is closed before its first event has gone out leaves the client no id to resume from.
+                await asyncio.sleep(0.5)
                 await ctx.close_sse_stream()
             if fault == "held":
                 await ctx.report_progress(1, 2)
