@@ -10,6 +10,7 @@ from tests.inference.trial.grpc_wire import Grpc
 from tests.inference.trial.tasks import fill, kept, step
 from tests.inference.trial.wires import Http, Mcp
 from tests.support import install
+from tests.support.postgres import Postgres
 from tests.support.processes import background, free_port, is_listening, wait_until
 from tests.support.stdio import Client
 
@@ -25,9 +26,15 @@ PROGRAMS = {
 @contextmanager
 def running(task, home):
     """Gives the wire to the server, and the names that its calls may use."""
+    with ExitStack() as stack:
+        database = {"database": stack.enter_context(Postgres()).new_database()} if task.postgres else {}
+        yield _start(task, home, database, stack)
+
+
+def _start(task, home, names, stack):
     (work := home / "work").mkdir()
     programs = {kind: str(PROGRAMS[kind](pins)) for kind, pins in task.install.items()}
-    names = programs | {"home": str(home), "work": str(work), "tests": str(Path(__file__).parents[2])}
+    names |= programs | {"home": str(home), "work": str(work), "tests": str(Path(__file__).parents[2])}
     names |= {"python": sys.executable, "port": free_port(), "spare": free_port(), "extra": free_port()}
     env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), "DO_NOT_TRACK": "1"}
     env |= {f"XDG_{kind.upper()}_HOME": str(home / kind) for kind in ("config", "data", "state", "cache")}
@@ -47,30 +54,29 @@ def running(task, home):
     quiet = {"cwd": work, "input": "", "stderr": subprocess.STDOUT, "text": True}
     names |= kept(task.keep, "".join(subprocess.check_output(alone(command), **quiet) for command in task.prepare))
 
-    with ExitStack() as stack:
-        if task.service:
-            service = stack.enter_context(background(alone(task.service), cwd=work))
-            wait_until(lambda: service.poll() is not None or is_listening(names["port"]), "it listens", START_SECONDS)
-            assert service.poll() is None, f"{task.name} exited with {service.returncode}"
-        if task.command:
-            wire = Mcp(stack.enter_context(Client(alone(task.command), cwd=work)), work, argv(task.command))
-        elif task.grpc:
-            wire = Grpc(names["port"], work, task.grpc)
-        else:
-            wire = Http(names["port"], work)
+    if task.service:
+        service = stack.enter_context(background(alone(task.service), cwd=work))
+        wait_until(lambda: service.poll() is not None or is_listening(names["port"]), "it listens", START_SECONDS)
+        assert service.poll() is None, f"{task.name} exited with {service.returncode}"
+    if task.command:
+        wire = Mcp(stack.enter_context(Client(alone(task.command), cwd=work)), work, argv(task.command))
+    elif task.grpc:
+        wire = Grpc(names["port"], work, task.grpc)
+    else:
+        wire = Http(names["port"], work)
 
-        def is_ready():
-            with suppress(OSError):
-                return wire.send(step(task.ready, names)[0]).ok
+    def is_ready():
+        with suppress(OSError):
+            return wire.send(step(task.ready, names)[0]).ok
 
-        if task.ready:
-            wait_until(is_ready, f"{task.name} is ready", START_SECONDS)
-        for written in task.given:
-            # A header may need a token that an earlier call gave.
-            wire.headers = {name: value for name, value in fill(task.headers, names).items() if "$" not in value}
-            names |= make(wire, written, names)
-        wire.headers = fill(task.headers, names)
-        yield wire, names
+    if task.ready:
+        wait_until(is_ready, f"{task.name} is ready", START_SECONDS)
+    for written in task.given:
+        # A header may need a token that an earlier call gave.
+        wire.headers = {name: value for name, value in fill(task.headers, names).items() if "$" not in value}
+        names |= make(wire, written, names)
+    wire.headers = fill(task.headers, names)
+    return wire, names
 
 
 def make(wire, written, names):

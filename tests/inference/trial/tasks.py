@@ -3,6 +3,7 @@
 set        development or held-out
 answers    json or prose: the form in which the server's reads answer
 install    pinned packages under pip, newpip (on Python 3.13), npm or conda. `$pip` and so on hold their programs
+postgres   true for a server that needs PostgreSQL. `$database` is then the URL of an empty database
 files      written under `$home` first. The server runs in `$work`
 prepare    commands to run before it starts. `keep` takes values from what they print
 service    a command that listens on `$port`. `$spare` and `$extra` are free too. With no `command`, it is the server
@@ -82,6 +83,7 @@ class Task:
     reads: list
     writes: list
     install: dict = field(default_factory=dict)
+    postgres: bool = False
     files: dict = field(default_factory=dict)
     env: dict = field(default_factory=dict)
     prepare: list = field(default_factory=list)
