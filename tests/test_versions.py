@@ -43,7 +43,8 @@ def test_every_module_loads_on_the_lowest_versions(lowest):
 
 
 def test_the_demo_and_mcp_over_grpc_work_on_the_lowest_versions(lowest):
-    passes_with(lowest / "effectcheck", "tests/cli/test_demo.py", "tests/entrances/grpc/test_mcp.py")
+    forks = "tests/entrances/grpc/test_verdicts.py::test_observers_can_start_programs_beside_open_calls"
+    passes_with(lowest / "effectcheck", "tests/cli/test_demo.py", "tests/entrances/grpc/test_mcp.py", forks)
 
 
 @pytest.mark.slow
@@ -52,8 +53,7 @@ def test_the_demo_and_mcp_over_grpc_work_on_the_lowest_versions(lowest):
 def test_the_command_works_on_the_lowest_versions(lowest, folder):
     # OpenTelemetry 1.45's exporter for gRPC parses the timeout variable itself, as docs/telemetry.md says.
     known = "tests/telemetry/test_variables.py::test_a_value_that_is_not_valid_is_named_and_ignored[grpc]"
-    # The tests of `wrap` call it in their own process, so it would not name the command under test.
-    passes_with(lowest / "effectcheck", f"tests/{folder}", "--deselect", known, "--ignore", "tests/cli/wrap")
+    passes_with(lowest / "effectcheck", f"tests/{folder}", "--deselect", known)
 
 
 def test_no_agent_framework_has_to_be_older_for_our_sake(tmp_path):

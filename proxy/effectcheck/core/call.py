@@ -1,5 +1,6 @@
 """A call and its receipt, in terms that fit every protocol."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, Literal, Protocol
@@ -10,7 +11,10 @@ from effectcheck.core.observation import Unavailable
 from effectcheck.core.recent_reads import RecentReads
 
 WireName = Literal["mcp", "http", "grpc"]
+Tools = Mapping[str, Mapping[str, Any]]
+"""The definitions of a server's tools, by name."""
 TRACE_KEYS = ("traceparent", "tracestate", "baggage")
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 class Reply(StrEnum):
@@ -56,7 +60,7 @@ class ToolServer(Protocol):
     """The MCP server behind the proxy, reached as the caller reaches it and unseen by the caller."""
 
     @property
-    def tools(self) -> Mapping[str, Mapping[str, Any]]:
+    def tools(self) -> Tools:
         """Its tool definitions by name. The mapping is replaced, never changed, when the server's set-up changes."""
 
     async def read(self, tool: str, arguments: Mapping[str, Any]) -> Receipt:
@@ -71,7 +75,7 @@ class Caller(Struct, frozen=True, kw_only=True):
     """The call's HTTP headers or gRPC text metadata, with lower-case names."""
     reads: RecentReads | None = None
     """The reads that came before it, on its connection."""
-    methods: Mapping[str, Mapping[str, Any]] = {}
+    methods: Tools = {}
     """For gRPC, the service's methods, described as MCP describes tools."""
     roots: Sequence[str] = ()
     """The folders that its client gave the MCP server."""

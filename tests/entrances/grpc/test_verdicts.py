@@ -232,7 +232,7 @@ def test_a_caller_that_leaves_cancels_the_call_and_the_write_is_still_judged(thr
 
 
 def test_observers_can_start_programs_beside_open_calls(through, ticket):
-    tickets = [ticket("program") if number % 2 else ticket() for number in range(24)]
+    tickets = [ticket("program") if number % 2 else ticket() for number in range(96)]
     with ThreadPoolExecutor(8) as pool:
         verdicts = list(pool.map(lambda sent: through.call("Save", sent).verdict, tickets))
     assert {status for status, _ in verdicts} == {"VERIFIED"}

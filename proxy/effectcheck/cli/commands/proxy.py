@@ -21,6 +21,7 @@ from effectcheck.cli.options import add_headers, add_settings, config_from
 from effectcheck.cli.tables import note
 from effectcheck.config.load import Config
 from effectcheck.config.settings import Settings
+from effectcheck.core.call import HEADER_NAME
 from effectcheck.core.redact import keys_in, secrets_in_headers, secrets_in_url
 
 _IN_A_TERMINAL = (
@@ -50,6 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
     from effectcheck.cli.signals import defer_signals
     from effectcheck.entrances.stdio.child import CannotStart, Child
 
+    # uvloop starts programs by `fork`, and gRPC's handlers for that can abort the child, which would read as the
+    # program's own failure. gRPC reads this as it is imported. Programs get `os.environ`, which `putenv` leaves alone.
+    os.putenv("GRPC_ENABLE_FORK_SUPPORT", "0")
     gc.disable()  # until it serves: what a start makes is kept, so searching it for cycles is time lost
     try:
         headers = _headers(arguments)
@@ -71,8 +75,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _header_and_variable(text: str) -> tuple[str, str]:
-    from effectcheck.protocols.mcp.routing import HEADER_NAME
-
     name, _, variable = text.partition("=")
     if not HEADER_NAME.fullmatch(name) or not re.fullmatch(r"[\w.-]+", variable):
         raise argparse.ArgumentTypeError("expected a header's name and a variable's, as in X-Api-Key=MY_KEY")
