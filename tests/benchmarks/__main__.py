@@ -12,7 +12,7 @@ import uvloop
 import effectcheck
 import effectcheck_launcher
 import effectcheck_observers
-from tests.benchmarks import compare, growth, hooks, watching
+from tests.benchmarks import compare, growth, hooks, tokens, watching
 from tests.benchmarks.measure import HEAD, table
 from tests.benchmarks.profiles import profile
 
@@ -23,6 +23,7 @@ PARTS = {
     "hooks": [hooks.hooks],
     "watching": watching.ALL,
     "growth": growth.ALL,
+    "tokens": [tokens.tokens],
 }
 
 

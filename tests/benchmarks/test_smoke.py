@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.benchmarks import compare, growth, watching
+from tests.benchmarks import compare, growth, tokens, watching
 from tests.benchmarks.callers import WrongReply
 from tests.benchmarks.hooks import hooks
 from tests.benchmarks.lanes import CONFIG, ours, running
@@ -31,6 +31,17 @@ async def test_a_write_that_is_not_verified_ends_the_benchmark():
             await burst(run, 0, in_flight=1)
 
 
+def test_words_go_only_to_the_calls_that_need_them(tmp_path):
+    _, replies = tokens.play(tmp_path, proxied=True)
+
+    first, *later = (reply.texts[-1] for reply in replies if reply.reason == "observed")
+    assert first == "[effectcheck] VERIFIED: A fresh look matches this request."
+    assert later == ["[effectcheck] VERIFIED"] * 5
+    assert all(reply.verdict["summary"] for reply in replies if reply.verdict)
+    assert [tokens.added(reply) for reply in replies if not reply.verdict] == [0] * 4
+    assert [reply.verdict["summary"] in reply.texts[0] for reply in replies if reply.status == "FAILED"] == [True] * 2
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("measure", "smaller"),
@@ -42,6 +53,7 @@ async def test_a_write_that_is_not_verified_ends_the_benchmark():
         (watching.report, {"rows": 1000}),
         (growth.parallel_writes, {"count": 40}),
         (growth.wide_table, {}),
+        (tokens.tokens, {}),
         (growth.failed_edits, {"count": 10, "size": 100}),
         (growth.large_file, {"size": 10**6}),
     ],

@@ -70,7 +70,7 @@ class Claims:
     def __init__(
         self, tool: str, args: object, shape: Shape | None = None, *, writes: bool = True, decided: bool = True
     ) -> None:
-        """`writes` says that the call is known to write, and `decided` that its verdict is not UNKNOWN."""
+        """`writes` says that the call is known to write, and `decided` that its verdict replaces a claim."""
         self.shape = shape
         self._tool = tool
         self._args = args if isinstance(args, (dict, Mapping)) else {}

@@ -20,7 +20,7 @@ class Delivery(Struct, frozen=True):
     covered: bool = True
     """Whether a rule or an obligation matches the call."""
     brief: bool = False
-    """The agent is told only the status: the call may be a read, or it has had the same words for this tool."""
+    """The agent is told only the status: the call may be a read, or it has had the same words in this run."""
 
     @property
     def line(self) -> str:

@@ -14,7 +14,7 @@ from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status
 
 _MAX_FAULTS = 3
 _MAX_VALUE_CHARS = 160
-_LOOK_FIRST = "Check the state before you repeat the call or rely on it."
+_LOOK_FIRST = "Check the state before you retry or go on."
 _SECOND_HAND = "This rests on the tool's own read."
 # The usual checks of a learned rule, whose text would tell an agent little.
 _IS_STORED = re.compile(r"is_(?:stored|equivalent)\((?:args|set_fields\(args\))\.([\w.]+), [^|&]*\)$")
@@ -24,6 +24,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\
 _UNREACHED = "The tool could not be reached, so the call was not sent."
 NOT_SENT = f"{_UNREACHED} It is safe to try again."
 NOT_SENT_AFTER_LOST = f"{_UNREACHED} An earlier call on the same thing may still land. {_LOOK_FIRST}"
+MATCHES = "A fresh look matches this request."
 NOT_SEEN = "No rule covers this call, and no look showed its effect."
 NOT_FORWARDED = "This repeat was not forwarded."
 NOT_FOLLOWED = "Too many calls are pending for this verdict to be revised."
@@ -144,8 +145,9 @@ def _error(facts: Facts) -> str:
 
 def verified_words(*, second_hand: bool, already_so: bool) -> str:
     """Most calls end so, and the model pays for each word."""
-    look = "the tool's own read" if second_hand else "a fresh look"
-    return f"It was already so, by {look}." if already_so else f"{look.capitalize()} matches this request."
+    if already_so:
+        return "It was already so, by the tool's own read." if second_hand else "It was already so."
+    return "The tool's own read agrees." if second_hand else MATCHES
 
 
 def _verified(facts: Facts, decision: Decision) -> str:
@@ -196,7 +198,7 @@ def _advice(decision: Decision) -> str:
         return "The call ran, and repeating it as it was will not help. Correct the result."
     if decision.reason is Reason.MISMATCH and decision.changed is False:
         return f"The call ran, but no change was seen. It may have acted elsewhere. {_LOOK_FIRST}"
-    return f"The call ran, and repeating it may not be safe. {_LOOK_FIRST}"
+    return "The call ran, so check the state before you retry or go on."
 
 
 def _show(value: Any) -> str:

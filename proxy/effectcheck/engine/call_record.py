@@ -17,7 +17,7 @@ from effectcheck.core.observer import Subject
 from effectcheck.core.records import Entry, Intent, Standing, needs_recheck
 from effectcheck.core.redact import Redactor, secrets_in_headers
 from effectcheck.core.subject_names import of_place
-from effectcheck.core.summary import FIXED, NOT_SEEN, one_line, standing_summary, summarise
+from effectcheck.core.summary import FIXED, MATCHES, NOT_SEEN, one_line, standing_summary, summarise
 from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status, Verdict, Watched
 from effectcheck.core.watcher import Change
 from effectcheck.engine import change_evidence, entries
@@ -284,9 +284,9 @@ class CallRecord:
         self._standings = []
         if self._matched and decision.layers.content is not Status.UNKNOWN:
             self._standings = list(zip(self._matched, (f for f in facts.findings if f.obligation), strict=False))
-        decided = decision.status is not Status.UNKNOWN and not self.inference
+        decided = decision.reason is Reason.SUSPECT if self.inference else decision.status is not Status.UNKNOWN
         writes = (self.inference.writes if self.inference else plan.is_known_write) or bool(changes)
-        self.brief = not self.evaluations and self._needs_no_words(verdict, writes=writes)
+        self.brief = self._needs_no_words(verdict, writes=writes)
         self.claims = Claims(plan.call.tool, plan.args, plan.shape, writes=writes, decided=decided)
         claim, stripped = self._filter.reply(receipt, self.claims if decision.layers.operation == "OK" else None)
         entry = Entry(
@@ -332,7 +332,11 @@ class CallRecord:
         return {source.name: self._context.redactor.text(of_place(source.watch.subject)) for source in sources}
 
     def _needs_no_words(self, verdict: Verdict, *, writes: bool) -> bool:
-        if verdict.layers.transport != "OK":
+        if verdict.summary == MATCHES and writes:
+            return not self._memory.explained.is_first((self.run, MATCHES))
+        if verdict.reason is Reason.UNAVAILABLE and any(each.out_of_reach for each in self._own):
+            return not self._memory.explained.is_first((self.run, verdict.summary))
+        if self.evaluations or verdict.layers.transport != "OK":
             return False
         is_unchecked = verdict.summary in (FIXED[Reason.NO_RULE], NOT_SEEN)
         return not writes or (

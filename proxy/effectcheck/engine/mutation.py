@@ -419,6 +419,7 @@ class Mutation:
         """Only the caller is told this. The ledger keeps the verdict without it."""
         assert self.verdict
         self.verdict = replace(self.verdict, summary=f"{self.verdict.summary} {sentence}")
+        self._record.brief &= self.verdict.status is not Status.VERIFIED
 
     def _within_deadline(self, seconds: float, share: float) -> float:
         """`seconds`, but no more than a share of the time that the caller still waits."""

@@ -107,7 +107,7 @@ class Memory:
         self.made: Recent[int, None] = Recent(MAX_TOOLS)
         """The calls whose receipt named a new thing. To name it twice is not to make two."""
         self.explained: Recent[tuple[str, str], None] = Recent(MAX_TOOLS)
-        """The runs and tools for which the agent has been told that nothing was checked."""
+        """What the agent has been told in each run, and need not hear again."""
         self.begun = 0
         self.running: Counter[int] = Counter()
         """How many writes have begun, and which are between their looks now."""

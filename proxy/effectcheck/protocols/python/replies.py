@@ -28,16 +28,16 @@ class Judged(Struct, frozen=True):
     """Without its claims, and with nothing that could pass for a verdict. If it had neither, the very same object."""
     verdict: Verdict | None = None
     fails: bool = False
+    line: str = ""
+    """The verdict as the model is told it."""
 
     def as_text(self) -> str:
-        assert self.verdict
         text = "" if self.value is None else str(self.value)
-        return "\n".join(filter(None, (self.verdict.line, text) if self.fails else (text, self.verdict.line)))
+        return "\n".join(filter(None, (self.line, text) if self.fails else (text, self.line)))
 
     def as_object(self) -> dict[str, Any]:
-        assert self.verdict
         body = self.value if isinstance(self.value, dict) else {} if self.value is None else {"result": self.value}
-        return {KEY: self.verdict.line, **body} if self.fails else {**body, KEY: self.verdict.line}
+        return {KEY: self.line, **body} if self.fails else {**body, KEY: self.line}
 
 
 class Ending:
@@ -60,7 +60,8 @@ class Ending:
         return Receipt(reply=self._reply, text=text, json=data, is_nothing=data is None and self._reply is Reply.OK)
 
     def marked(self, delivery: Delivery) -> Judged:
-        return Judged(self._cleaned(delivery.claims if delivery.strips else None), delivery.verdict, delivery.fails)
+        value = self._cleaned(delivery.claims if delivery.strips else None)
+        return Judged(value, delivery.verdict, delivery.fails, delivery.line)
 
     def unmarked(self) -> Judged:
         return Judged(self._cleaned(None))

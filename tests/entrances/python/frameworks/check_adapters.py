@@ -166,3 +166,19 @@ def test_with_no_config_a_false_success_is_suspect_before_the_model(run, desk, k
     assert said(verifier) == ["VERIFIED observed" if keeps else "UNKNOWN suspect"]
     assert len(script.read) == 1 and "success" not in script.read[0]
     assert ("[effectcheck] VERIFIED" if keeps else f"{read} still shows") in script.read[0]
+
+
+def test_a_reply_that_is_only_a_claim_does_not_stay_beside_a_suspect_verdict(run, desk):
+    verifier, script = desk(None, budget="20s"), Script([RENAME, "Done."])
+
+    run(verifier, tickets(keeps=False, reply={"success": True}), script, reads=["ticket"])
+
+    assert "suspect" in script.read[0] and "success" not in script.read[0]
+
+
+def test_no_rule_is_explained_to_the_model_once(run, desk):
+    verifier, script = desk(None, infer=False), Script([RENAME, RENAME, "Done."])
+
+    run(verifier, tickets(keeps=True, reply={"id": 1}), script)
+
+    assert ["No rule covers" in read for read in script.read] == [True, False] and "UNKNOWN" in script.read[1]

@@ -9,6 +9,7 @@ from typing import Any, cast
 from google.adk.agents import BaseAgent, LlmAgent
 from google.adk.tools import ToolContext
 from google.genai import types
+from msgspec.structs import replace
 
 from effectcheck.core.call import Reply
 from effectcheck.entrances.python.adapters.adapter import Adapter
@@ -84,7 +85,7 @@ class _Callbacks:
             return None
         try:
             if opened.error:  # a callback has put an answer in the exception's place
-                judged = Judged(tool_response, opened.error.verdict, opened.error.fails)
+                judged = replace(opened.error, value=tool_response)
             elif tool_context.actions.requested_tool_confirmations or tool_context.actions.requested_auth_configs:
                 return await opened.call.put_off()
             else:
@@ -97,7 +98,7 @@ class _Callbacks:
         answer = await _first_answer(
             theirs, tool=tool, args=args, tool_context=tool_context, tool_response=tool_response
         )
-        judged = judged if answer is None else Judged(answer, judged.verdict, judged.fails)
+        judged = judged if answer is None else replace(judged, value=answer)
         return judged.as_object() if judged.verdict else judged.value
 
     async def after_agent(self, callback_context: Any) -> types.Content | None:

@@ -127,7 +127,7 @@ class _Exchange:
         if message is None or (judged.verdict is None and judged.value is self._value):
             return
         if isinstance(message.content, list) and isinstance(judged.value, list):
-            lines = [{"type": "text", "text": judged.verdict.line}] if judged.verdict else []
+            lines = [{"type": "text", "text": judged.line}] if judged.verdict else []
             message.content = [*judged.value, *lines]
         else:
             message.content = judged.as_text() if judged.verdict else str(judged.value)

@@ -130,5 +130,5 @@ def _for_model(judged: Judged) -> Any:
     if judged.verdict is None:
         return value
     if ItemHelpers._convert_tool_output_as_structured(value) is not None:  # texts, images and files
-        return [*(value if isinstance(value, list | tuple) else [value]), {"type": "text", "text": judged.verdict.line}]
+        return [*(value if isinstance(value, list | tuple) else [value]), {"type": "text", "text": judged.line}]
     return judged.as_object() if isinstance(value, dict) else judged.as_text()

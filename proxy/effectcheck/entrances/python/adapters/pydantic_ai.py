@@ -88,4 +88,4 @@ def _for_model(judged: Judged) -> Any:
     if isinstance(judged.value, dict):
         return judged.as_object()
     # An image or a file is found only at the top of a list.
-    return [*(judged.value if isinstance(judged.value, list) else [judged.value]), judged.verdict.line]
+    return [*(judged.value if isinstance(judged.value, list) else [judged.value]), judged.line]
