@@ -23,5 +23,5 @@ def unless_an_error(fields: dict[str, Any], look: Look) -> Observation:
     json = fields["json"]
     own = {("json", key) for key in (json if isinstance(json, dict) else ())}
     if reads_as_error(fields["text"], json) and own.isdisjoint(path[:2] for path in paths_read(look)):
-        return Unavailable("the answer reads as an error, though it is not flagged as one")
+        return Unavailable("the read that should show it gave an error in place of data")
     return Found(fields)

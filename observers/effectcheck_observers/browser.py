@@ -16,6 +16,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 from msgspec import Struct
 
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
+from effectcheck.core import extras
 from effectcheck.core.observer import Subject
 from effectcheck_observers.web import as_segment, has_dot_segment, is_a_part, not_the_resource
 
@@ -65,8 +66,7 @@ class BrowserObserver(Observer):
         try:
             importlib.import_module("playwright.async_api")
         except ImportError:
-            fix = 'run `pip install ".[browser]"` in a clone of effectcheck'
-            raise ValueError(f"the extra `browser` is not installed; {fix}") from None
+            raise ValueError(extras.not_installed("browser")) from None
         self._driver: Playwright | None = None
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()

@@ -11,6 +11,8 @@ import struct
 import time
 from contextlib import suppress
 
+FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+"""The flags for listing a folder, but never a link to one."""
 _READ = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _ASK_FOR_LOCKS: int | None = getattr(fcntl, "F_OFD_GETLK", None)  # Linux's, which also sees the process's own
 _LOCK = struct.Struct("hhqqq")

@@ -15,6 +15,7 @@ from yarl import URL
 
 from effectcheck import Absent, Found, Look, Observation, Observer, Unavailable, Undecidable
 from effectcheck.core import documents
+from effectcheck.core.call import HEADER_NAME
 from effectcheck.core.fingerprints import is_borrowed
 from effectcheck.core.observer import Subject
 from effectcheck_observers.answers import unless_an_error
@@ -28,7 +29,6 @@ _MAX_REDIRECTS = 5
 _MAX_ERROR_BYTES = 64 * 1024
 _BODY = frozenset({"text", "json"})
 _FRESH = {"Cache-Control": "no-cache, no-store, max-age=0", "Pragma": "no-cache"}
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _ESCAPED_LINK = re.compile(r"(?:https?%3A)?%2F")
 _PAGE_PARAMETERS = {
     "next_page_token": "page_token",
@@ -92,7 +92,7 @@ class HttpObserver(Observer):
             self._base = URL()
         if self._base.scheme not in ("http", "https") or not self._base.host:
             raise ValueError("url is not an HTTP URL; write one such as http://127.0.0.1:9000")
-        if not all(map(_HEADER_NAME.fullmatch, [*source.headers, *source.caller_headers])):
+        if not all(map(HEADER_NAME.fullmatch, [*source.headers, *source.caller_headers])):
             raise ValueError("a header's name is empty, or holds a space or a colon; write one such as Authorization")
         if any(re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value.strip()) for value in source.headers.values()):
             raise ValueError("a header's value holds a line break or a control character; remove it")

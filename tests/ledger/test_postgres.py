@@ -145,7 +145,7 @@ async def test_no_error_holds_the_password(connect, postgres):
 async def test_a_missing_extra_says_what_to_install(store, monkeypatch):
     monkeypatch.setitem(sys.modules, "asyncpg", None)
     message = await failure(store.open_run("shop", None))
-    assert 'pip install ".[postgres]"' in message
+    assert "pip install" in message and "asyncpg>=" in message
     assert "\n" not in message
 
 

@@ -95,7 +95,7 @@ def address(folder, entry, value):
 
 def test_a_missing_extra_is_a_config_error_that_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "playwright.async_api", None)
-    with pytest.raises(ConfigError, match=r'not installed\n  fix: run `pip install "\.\[browser\]"`'):
+    with pytest.raises(ConfigError, match=r"not installed\n  fix: run `.*pip install .*playwright>="):
         probe(tmp_path, {})
 
 

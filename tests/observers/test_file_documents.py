@@ -165,7 +165,7 @@ async def test_a_malformed_file_is_named_so_with_none_of_its_content(field, name
 async def test_a_missing_extra_is_named(field, monkeypatch, name, module):
     data = workbook() if name == "xlsx" else word()
     monkeypatch.setitem(sys.modules, module, None)
-    assert f'pip install ".[{name}]"' in (await field(name, data)).cause
+    assert f"the extra `{name}` is not installed; run `" in (await field(name, data)).cause
 
 
 async def test_a_file_with_a_password_is_not_called_malformed(field):

@@ -52,7 +52,7 @@ def write_config(folder, source):
 
 def test_a_missing_extra_is_a_config_error_that_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "kubernetes_asyncio", None)
-    with pytest.raises(ConfigError, match=r'not installed\n  fix: run `pip install "\.\[kubernetes\]"`'):
+    with pytest.raises(ConfigError, match=r"not installed\n  fix: run `.*pip install .*kubernetes-asyncio>="):
         load(write_config(tmp_path, {"kubeconfig": "kubeconfig"}))
 
 

@@ -347,7 +347,8 @@ rules:
 def test_a_missing_extra_gives_one_line_that_says_what_to_install(tmp_path):
     done = check(tmp_path, "postgresql://127.0.0.1/db", "SELECT 1", "sys.modules['asyncpg'] = None")
     assert done.returncode == 2
-    assert done.stderr.splitlines()[1:] == ['  fix: run pip install ".[postgres]" in a clone']
+    [fix] = done.stderr.splitlines()[1:]
+    assert fix.startswith("  fix: run `") and sys.executable in fix and fix.endswith(" 'asyncpg>=0.30'`")
 
 
 def test_call_data_cannot_fill_the_query(tmp_path):

@@ -91,7 +91,7 @@ async def test_the_server_must_confirm_the_cluster(launch):
 
 async def test_a_missing_extra_says_what_to_install(launch, monkeypatch):
     monkeypatch.setitem(sys.modules, "kubernetes_asyncio", None)
-    with pytest.raises(OutOfReach, match=r'^[^\n]*pip install "\.\[kubernetes\]"[^\n]*$'):
+    with pytest.raises(OutOfReach, match=r"^[^\n]*pip install [^\n]*kubernetes-asyncio>=[^\n]*$"):
         await locate.locate(Caller(server=Server()), launch)
 
 

@@ -194,7 +194,7 @@ def test_without_the_extra_the_verdict_says_what_to_install(database, tmp_path):
         proxy.initialize()
         reply = database.call(proxy, "DELETE FROM acct")
     assert reply.status == "UNKNOWN"
-    assert 'run pip install ".[postgres]" in a clone' in reply.texts[-1]
+    assert "asyncpg>=" in reply.texts[-1]
 
 
 def test_the_packs_import_nothing_heavy_until_one_is_chosen():

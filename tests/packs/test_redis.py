@@ -241,8 +241,8 @@ def test_without_the_extra_a_write_falls_to_inference_and_the_agent_is_told_once
         replies = [proxy.call("hset", name="user", key="plan", value=plan) for plan in ("pro", "team")]
         assert proxy.call("hset", name="flag", key="by", value="ana").reason == "tool_error"
     assert [(reply.status, reply.verdict["basis"]) for reply in replies] == [("VERIFIED", "inferred")] * 2
-    assert ['pip install ".[redis]"' in reply.texts[-1] for reply in replies] == [True, False]
-    assert proxy.stderr.count('pip install ".[redis]"') == 1
+    assert ["'redis>=" in reply.texts[-1] for reply in replies] == [True, False]
+    assert proxy.stderr.count("'redis>=") == 1
 
 
 @pytest.mark.slow
@@ -261,3 +261,12 @@ async def test_settings_that_leave_the_place_in_doubt_give_no_source(tmp_path, m
     monkeypatch.setattr("effectcheck.config.packs.processes.find_server", lambda launch, _: (launch, True))
     with pytest.raises(Undecidable, match=cause):
         await installed.load("redis").locate(Caller(), Launch(["redis-mcp-server", *argv], environ, tmp_path))
+
+
+def test_a_source_that_is_out_of_reach_is_explained_once(port, tmp_path):
+    argv = proxy_argv(server("--url", f"redis://127.0.0.1:{port}/3"), tmp_path / "ledger.db", "--no-infer")
+    with Client([sys.executable, "-c", WITHOUT_THE_EXTRA, *argv[1:]]) as proxy:
+        proxy.initialize()
+        first, second = (proxy.call("set", key="flag", value=value) for value in ("a", "b"))
+    assert "is not installed" in first.texts[-1] and second.texts[-1] == "[effectcheck] UNKNOWN"
+    assert second.verdict["summary"] == first.verdict["summary"]

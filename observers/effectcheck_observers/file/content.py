@@ -10,8 +10,8 @@ from collections.abc import Iterator
 
 from effectcheck import Unavailable
 from effectcheck.core import documents
-from effectcheck_observers.descriptors import close_file, open_file
-from effectcheck_observers.file.places import LIST, changed_meanwhile, names_in
+from effectcheck_observers.descriptors import FOLDER, close_file, open_file
+from effectcheck_observers.file.places import changed_meanwhile, names_in
 
 BY_INODE = "inode:"
 """Starts a fingerprint that a copy would not share."""
@@ -86,7 +86,7 @@ class Hasher:
 
     def _entries(self, name: str, folder: int) -> Iterator[bytes]:
         yield b"\xff"  # no text starts with this byte, so a folder never has the digest of a text
-        inner = os.open(name, LIST, dir_fd=folder)
+        inner = os.open(name, FOLDER, dir_fd=folder)
         try:
             for entry in sorted(names_in(".", inner)):
                 status = os.stat(entry, dir_fd=inner, follow_symlinks=False)

@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from effectcheck import Undecidable
+from effectcheck_observers.descriptors import FOLDER
 
-LIST = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 # With O_PATH, a folder that may be entered but not listed can be passed through.
 _PASS = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 
@@ -124,7 +124,7 @@ def status_of(name: str, folder: int) -> os.stat_result | None:
 
 
 def names_in(name: str, folder: int) -> list[str]:
-    listed = os.open(name, LIST, dir_fd=folder)
+    listed = os.open(name, FOLDER, dir_fd=folder)
     try:
         return os.listdir(listed)
     finally:

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from effectcheck.core import extras
 from effectcheck_observers.kubernetes import plugin
 
 POD_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
@@ -38,8 +39,7 @@ def require_client() -> None:
     try:
         importlib.import_module("kubernetes_asyncio")
     except ImportError:
-        fix = 'run `pip install ".[kubernetes]"` in a clone of effectcheck'
-        raise ValueError(f"the extra `kubernetes` is not installed; {fix}") from None
+        raise ValueError(extras.not_installed("kubernetes")) from None
 
 
 def default_kubeconfigs(environ: Mapping[str, str], cwd: Path) -> tuple[Path, ...]:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from effectcheck import Look, Observation, Observer, Unavailable
+from effectcheck.core import extras
 from effectcheck.core.observer import Blocks, Subject
 
 
@@ -43,8 +44,7 @@ class RedisObserver(Observer):
         try:
             client = import_module("redis.asyncio")
         except ImportError:
-            fix = 'run `pip install ".[redis]"` in a clone of effectcheck'
-            raise ValueError(f"the extra `redis` is not installed; {fix}") from None
+            raise ValueError(extras.not_installed("redis")) from None
         try:
             self._client = client.from_url(source.url, username=source.username, password=source.password, protocol=2)
             parts = urlsplit(source.url)

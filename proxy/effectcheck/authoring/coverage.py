@@ -1,7 +1,7 @@
 """What `inspect` finds: how each tool would be treated, and whether each source answers."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -18,7 +18,7 @@ from effectcheck.engine.clock import Clock
 from effectcheck.engine.evaluation import own_observer
 from effectcheck.engine.listener import CallListener
 from effectcheck.engine.looks import LookContext, LookPair
-from effectcheck.engine.packs import MatchedPack, Tools, fits_of
+from effectcheck.engine.packs import MatchedPack, fits_of, unfit_packs
 from effectcheck.engine.plan import candidates
 from effectcheck.protocols.mcp.calls import may_mutate
 
@@ -62,19 +62,7 @@ async def survey(
         server.reads = {name for name, treated, _ in tools if treated == "read"}
         located = [row for fit in fits for row in await _located(fit, server)]
         sources = located + await _sources(config, Caller(server=server, headers=headers))
-        return tools, sources, list(_unfit_packs(config, server.tools))
-
-
-def _unfit_packs(config: Config, listed: Tools) -> Iterator[Row]:
-    """One misspelt name can keep a whole pack from being chosen, and nothing else says so."""
-    for name, pack in config.own_packs.items():
-        signature = pack.signature
-        causes = [f"its {tool} takes {', '.join(names)}" for tool, names in signature.misfits(listed).items()]
-        used = bool(signature.known_tools(listed))
-        if not used and (missing := [tool for tool in signature.tools if tool not in listed]):
-            causes.append(f"it has no {', '.join(missing)}")
-        if causes:
-            yield name, "used in part" if used else "not used", f"the server differs: {'; '.join(causes)}"
+        return tools, sources, list(unfit_packs(config, server.tools))
 
 
 def _tool(config: Config, fits: Sequence[MatchedPack], wire: WireName, name: str, mutates: bool) -> Row:

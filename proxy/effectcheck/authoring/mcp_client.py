@@ -10,7 +10,7 @@ from pathlib import Path
 from ssl import SSLContext
 from typing import Any
 
-from effectcheck.core.call import Receipt, Reply
+from effectcheck.core.call import Receipt, Reply, Tools
 from effectcheck.core.observation import Undecidable
 from effectcheck.core.pack import Launch
 from effectcheck.entrances.mcp.catalog import pages, tools_in
@@ -43,7 +43,7 @@ class Server:
     """A `ToolServer`."""
 
     def __init__(self, send: Send, launch: Launch | None) -> None:
-        self.tools: Mapping[str, Mapping[str, Any]] = {}
+        self.tools: Tools = {}
         self.launch = launch
         self.reads: set[str] = set()
         """The tools that a rule calls reads."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from effectcheck.core.call import Caller
+from effectcheck.core.call import Caller, Tools
 from effectcheck.core.observer import Observer
 
 _USUAL_MIN_TOOLS = 3
@@ -43,14 +43,14 @@ class Signature(Struct, frozen=True):
     tools: Mapping[str, ToolShape | None]
     min_tools: int | None
 
-    def known_tools(self, listed: Mapping[str, Mapping[str, Any]]) -> frozenset[str]:
+    def known_tools(self, listed: Tools) -> frozenset[str]:
         """The listed tools that the rules apply to: none, unless this is the pack's server."""
         misfits = self.misfits(listed)
         found = sum(name in listed and name not in misfits for name in self.tools)
         enough = self.min_tools or min(_USUAL_MIN_TOOLS, len(self.tools))
         return frozenset(listed.keys() - misfits.keys()) if found >= enough else frozenset()
 
-    def misfits(self, listed: Mapping[str, Mapping[str, Any]]) -> dict[str, list[str]]:
+    def misfits(self, listed: Tools) -> dict[str, list[str]]:
         """The listed tools that have one of its names and other arguments, with those arguments."""
         return {
             name: list(names)

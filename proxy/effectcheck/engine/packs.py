@@ -2,23 +2,23 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from effectcheck.config.load import Config
 from effectcheck.config.packs import installed
 from effectcheck.config.packs.load import Pack
 from effectcheck.config.rules import Source
-from effectcheck.core.call import Caller
+from effectcheck.core.call import Caller, Tools
 from effectcheck.core.observation import Unavailable, Undecidable
 from effectcheck.core.observer import Observer
 from effectcheck.core.pack import Launch, OutOfReach, declared_arguments
+from effectcheck.core.summary import one_line
 from effectcheck.engine.evaluation import Observers
 
 log = logging.getLogger(__name__)
 
-Tools = Mapping[str, Mapping[str, Any]]
 
 _LOCATE_SECONDS = 30
 _MAX_NAME_CHARS = 120
@@ -103,6 +103,24 @@ def fits_of(config: Config, tools: Tools) -> list[MatchedPack]:
     return fits
 
 
-@cache
+def unfit_packs(config: Config, listed: Tools) -> Iterator[tuple[str, str, str]]:
+    """The user's own packs that do not fit: each name, how far it is used, and why."""
+    for name, pack in config.own_packs.items():
+        signature = pack.signature
+        causes = [f"its {tool} takes {', '.join(names)}" for tool, names in signature.misfits(listed).items()]
+        used = bool(signature.known_tools(listed))
+        if not used and (missing := [tool for tool in signature.tools if tool not in listed]):
+            causes.append(f"it has no {', '.join(missing)}")
+        if causes:
+            yield name, "used in part" if used else "not used", f"the server differs: {'; '.join(causes)}"
+
+
+def warn_of_unfit_packs(config: Config, listed: Tools) -> None:
+    """One misspelt name can keep a whole pack from being chosen, and no verdict would say so."""
+    for name, use, cause in unfit_packs(config, listed):
+        _say_once(one_line(f"the pack {name} is {use}, since {cause}"))
+
+
+@lru_cache(maxsize=256)
 def _say_once(warning: str) -> None:
     log.warning("%s", warning)

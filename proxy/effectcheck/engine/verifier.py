@@ -14,7 +14,7 @@ from effectcheck.config.load import Config
 from effectcheck.config.obligations import compile_definition
 from effectcheck.config.rules import Rule
 from effectcheck.config.watch import Watch
-from effectcheck.core.call import Call, WireName
+from effectcheck.core.call import Call, Tools, WireName
 from effectcheck.core.errors import Busy, Refused
 from effectcheck.core.pack import Launch
 from effectcheck.core.records import OPERATOR, Declaration, Entry, Milestone, Run
@@ -25,7 +25,7 @@ from effectcheck.engine.ledger import Ledger
 from effectcheck.engine.listener import CallListener, Listener, Read
 from effectcheck.engine.mutation import Mutation
 from effectcheck.engine.obligations import undeclared
-from effectcheck.engine.packs import MatchedPack, Tools, fits_of
+from effectcheck.engine.packs import MatchedPack, fits_of
 from effectcheck.engine.plan import Plan, candidates, make_plan
 from effectcheck.engine.run_keeper import RunKeeper
 from effectcheck.engine.runs import asked_for

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+from effectcheck.core import extras
 from effectcheck.engine.ledger import LedgerError
 from effectcheck.ledger import schema
 
@@ -84,10 +85,7 @@ class Server:
         try:
             import asyncpg
         except ImportError:
-            raise LedgerError(
-                "a PostgreSQL ledger needs the extra `postgres`: "
-                'run pip install ".[postgres]" in a clone of effectcheck'
-            ) from None
+            raise LedgerError(f"a PostgreSQL ledger cannot be used, since {extras.not_installed('postgres')}") from None
         try:
             url = _TUNING.sub("", self._url).removesuffix("&")
             return await asyncpg.connect(url, timeout=_CONNECT_SECONDS, server_settings=settings)

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from effectcheck.core import extras
 from effectcheck.core.documents import Malformed, Unreadable
 from effectcheck_observers.file.content import OverLimit, check_time
 
@@ -36,8 +37,7 @@ def opened(
     except (Malformed, OverLimit):
         raise
     except ImportError:
-        fix = f'run `pip install ".[{extra}]"` in a clone of effectcheck'
-        raise Unreadable(f"the extra `{extra}` is not installed; {fix}") from None
+        raise Unreadable(extras.not_installed(extra)) from None
     except (zipfile.BadZipFile, zlib.error, EOFError):
         raise Malformed("it is not a whole ZIP archive", 0) from None
     except SyntaxError:  # both XML parsers raise a kind of it

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from effectcheck import Undecidable
+from effectcheck.core import extras
 from effectcheck_observers.file.office.facts import Expected, Facts, Faults, compare
 
 
@@ -34,7 +35,7 @@ def _faults(kind: str, before: str, edit: bytes, after: str) -> Faults:
 
 def _expect(kind: str, before: str, edit: bytes, after: str) -> tuple[Facts, Expected, Facts]:
     if not find_spec("docx" if kind == "docx" else "openpyxl"):
-        raise Undecidable(f"the extra `{kind}` is not installed")
+        raise Undecidable(extras.not_installed(kind))
     if kind == "docx":
         from effectcheck_observers.file.office.document_edits import expect
     else:

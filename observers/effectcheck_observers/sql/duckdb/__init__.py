@@ -20,6 +20,7 @@ from msgspec import Struct
 
 from effectcheck import Undecidable
 from effectcheck.compare.tables import Prediction, Tables
+from effectcheck.core import extras
 from effectcheck.core.observer import Subject
 from effectcheck_observers.file.traits import traits_at
 from effectcheck_observers.sql import SqlObserver
@@ -41,7 +42,7 @@ class DuckdbObserver(SqlObserver):
 
     def choose_database(self) -> Database:
         if not find_spec("duckdb"):
-            raise ValueError('DuckDB needs an extra; run `pip install ".[duckdb]"` in a clone of effectcheck')
+            raise ValueError(extras.not_installed("duckdb"))
         return Duckdb(self.source, self.folder)
 
 

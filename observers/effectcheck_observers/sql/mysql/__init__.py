@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from effectcheck.compare.tables import Prediction, Tables
+from effectcheck.core import extras
 from effectcheck.core.observer import Subject
 from effectcheck_observers.sql.database import CannotLook, seconds_left
 from effectcheck_observers.sql.mysql.purity import changes_session
@@ -33,7 +34,7 @@ class MySql:
         """Raises `ValueError`."""
         self._options = options = _read_url(url)
         if find_spec("pymysql") is None:
-            raise ValueError('MySQL needs the extra mysql; run pip install ".[mysql]" in a clone')
+            raise ValueError(extras.not_installed("mysql"))
         # A statement may name any database of the server.
         self.subject: Subject = ("sql", options.get("unix_socket") or f"{options['host']}:{options['port']}")
         self._doubt = ""

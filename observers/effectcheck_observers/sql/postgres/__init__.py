@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from effectcheck import Unavailable, Undecidable
 from effectcheck.compare.tables import Prediction, Tables
-from effectcheck.core import documents
+from effectcheck.core import documents, extras
 from effectcheck.core.observer import Subject
 from effectcheck_observers.sql import tokens
 from effectcheck_observers.sql.database import CannotLook, Rejected, ResultLimit, check_columns, seconds_left
@@ -54,7 +54,7 @@ class Postgres:
     def __init__(self, url: str, *, same_login: bool = False, doubt: str = "") -> None:
         """`same_login` says that the tool connects with this very URL. Raises `ValueError`."""
         if find_spec("asyncpg") is None:
-            raise ValueError('PostgreSQL needs the extra postgres; run pip install ".[postgres]" in a clone')
+            raise ValueError(extras.not_installed("postgres"))
         self._options = options = _read_url(url)
         place = ":".join(filter(None, (options.get("host"), options.get("port"))))
         self.subject: Subject = ("sql", place.removesuffix(":5432"), options.get("dbname", ""))

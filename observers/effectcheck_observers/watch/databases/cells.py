@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.msgpack import Encoder, Ext
 
 from effectcheck import Unavailable
-from effectcheck_observers.watch.databases.state import digest_of
+from effectcheck_observers.watch.digests import digest_of
 
 MAX_VALUE_BYTES = 2**20
 """A larger value is compared by its digest, and not shown."""

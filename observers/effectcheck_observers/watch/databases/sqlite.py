@@ -32,10 +32,10 @@ from effectcheck_observers.watch.databases.state import (
     SizeLimit,
     State,
     Table,
-    digest_of,
     digests_of,
 )
 from effectcheck_observers.watch.databases.watcher import DatabaseWatcher
+from effectcheck_observers.watch.digests import digest_of
 
 _SETTLE_SECONDS = 2
 """The coarsest clock of a file system. A file that changed more recently could change again within the same tick."""

@@ -4,12 +4,12 @@ Rows are held as MessagePack, in blocks. That takes little memory, tells 1 from 
 skip the blocks that are the same on both sides. The ledger keeps tables in this form, so a field keeps its place.
 """
 
-import hashlib
 from typing import Any
 
 from msgspec import Struct, msgpack
 
 from effectcheck.core.watcher import CannotWatch
+from effectcheck_observers.watch.digests import digest_of
 
 MAX_ROWS = 1_000_000
 MAX_BYTES = 256 * 2**20
@@ -62,10 +62,6 @@ class State(Struct, frozen=True):
 
 NO_FILE = State({})
 """A SQLite database that a tool has yet to make, or has deleted."""
-
-
-def digest_of(data: bytes | bytearray) -> bytes:
-    return hashlib.sha256(data).digest()[:16]
 
 
 def digests_of(parts: dict[str, str]) -> dict[str, bytes]:

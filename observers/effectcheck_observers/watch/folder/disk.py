@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from effectcheck.core.watcher import CannotWatch
-from effectcheck_observers.descriptors import close_file, open_file
+from effectcheck_observers.descriptors import FOLDER, close_file, open_file
+from effectcheck_observers.watch.digests import digest_of
 from effectcheck_observers.watch.folder.state import File, file_of, stamp_of
 
 MAX_FILE_BYTES = 128 * 2**20
@@ -20,7 +21,6 @@ GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 _PIECE_BYTES = 2**20
 _READS = 3
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 class Deadline:
@@ -42,7 +42,7 @@ def out_of_time() -> CannotWatch:
 
 
 def open_folder(name: bytes, parent: int) -> int:
-    return os.open(name, _FOLDER, dir_fd=parent)
+    return os.open(name, FOLDER, dir_fd=parent)
 
 
 @contextmanager
@@ -55,10 +55,6 @@ def folder_at(path: bytes, root: int) -> Iterator[int]:
         yield folder
     finally:
         os.close(folder)
-
-
-def digest_of(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest()[:16]
 
 
 def content_of(name: bytes, folder: int, most: int) -> bytes | None:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from effectcheck.core.redact import Redactor
+from effectcheck_observers.watch.digests import digest_of
 from effectcheck_observers.watch.folder import disk
 from effectcheck_observers.watch.folder.state import Folder, FolderState, as_text
 
@@ -57,7 +58,7 @@ def _content(root: int, path: bytes, size: int, digest: bytes) -> bytes | None:
     parent, _, name = path.rpartition(b"/")
     with suppress(OSError), disk.folder_at(parent, root) as folder:
         content = disk.content_of(name, folder, size)
-        if content is not None and disk.digest_of(content) == digest:
+        if content is not None and digest_of(content) == digest:
             return content
     return None
 

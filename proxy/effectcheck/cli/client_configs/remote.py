@@ -7,8 +7,8 @@ import re
 
 from effectcheck.cli.client_configs.entries import URL_KEYS, LeftAlone, Proxy, ServerEntry, value_of, values_of
 from effectcheck.cli.client_configs.nodes import Node, Splice, listed, quoted
+from effectcheck.core.call import HEADER_NAME
 from effectcheck.core.redact import keys_in, secrets_in_url
-from effectcheck.protocols.mcp.routing import HEADER_NAME
 
 UNWRAP_AS = "--unwrap-as"
 """Its value is what the entry would not show otherwise: the key that held the URL, and the `type` if it had one."""

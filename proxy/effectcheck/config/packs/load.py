@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,9 +14,9 @@ from effectcheck.config.reader import INVALID, Reader, choose, read_document
 from effectcheck.config.rules import Rule, Source
 from effectcheck.config.source_digests import source_digests
 from effectcheck.config.sources import UPSTREAM, read_source, secrets_in
+from effectcheck.core import extras
 from effectcheck.core.pack import Locate, PackCode, Signature, ToolShape
 
-_OF_AN_EXTRA = re.compile(r"""([\w.-]+).*; extra == ['"](.+)['"]""")
 _GLOB = re.compile(r"[*?\[]")
 
 
@@ -87,20 +86,8 @@ def _signature(reader: Reader, keys: ServerKeys, rules: Sequence[Rule]) -> Signa
 
 
 def _missing_extra(reader: Reader, extra: str) -> str:
-    from importlib.metadata import distributions
-
-    if extra and extra not in _extras():
-        reader.report(("extra",), f"effectcheck has no extra {extra}", choose(extra, _extras()))
-    elif extra and not all(any(distributions(name=package)) for package in _extras()[extra]):
-        return f'the extra `{extra}` is not installed; run `pip install ".[{extra}]"` in a clone of effectcheck'
+    if extra and extra not in extras.requirements():
+        reader.report(("extra",), f"effectcheck has no extra {extra}", choose(extra, extras.requirements()))
+    elif extra and not extras.is_installed(extra):
+        return extras.not_installed(extra)
     return ""
-
-
-@cache
-def _extras() -> dict[str, list[str]]:
-    from importlib.metadata import requires
-
-    extras: dict[str, list[str]] = {}
-    for found in filter(None, map(_OF_AN_EXTRA.fullmatch, requires("effectcheck") or ())):
-        extras.setdefault(found[2], []).append(found[1])
-    return extras

@@ -10,6 +10,7 @@ from effectcheck.compare.inferred.renames import old_and_new_name
 from effectcheck.compare.inferred.terms import Aim, Sent
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, identifier_kind, nouns_in, wording_of
+from effectcheck.core.call import Tools
 from effectcheck.core.recent_reads import RecentRead
 from effectcheck.core.tool_names import is_short_read, words_in
 from effectcheck.engine.inference.candidates import Candidate, Value
@@ -23,8 +24,6 @@ from effectcheck.engine.inference.filling import (
     read_of,
 )
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, safety_of
-
-Tools = Mapping[str, Mapping[str, Any]]
 
 
 class ToolReads:

@@ -5,9 +5,11 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from effectcheck.core.call import Tools
 from effectcheck.core.claims import FLAGS
 from effectcheck.core.recent_reads import RecentReads
 from effectcheck.core.verdict import Mode
+from effectcheck.engine.packs import warn_of_unfit_packs
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.mcp.rounds import Rounds
 from effectcheck.protocols.mcp.calls import may_mutate
@@ -26,7 +28,7 @@ class Catalog:
     """It may outlive a session, and be shared by those of one credential."""
 
     def __init__(self, verifier: Verifier) -> None:
-        self.tools: Mapping[str, Mapping[str, Any]] = {}
+        self.tools: Tools = {}
         self.roots: list[str] = []
         """The folders that the client gave the server."""
         self.complete = False
@@ -65,9 +67,10 @@ class Catalog:
         """There are no more pages, so a tool that was on none of them is gone."""
         if self._pages is not None:
             self._take(self._pages)
+            warn_of_unfit_packs(self._verifier.config, self.tools)
         self._pages, self.complete = None, True
 
-    def _take(self, tools: Mapping[str, Mapping[str, Any]]) -> None:
+    def _take(self, tools: Tools) -> None:
         if tools != self.tools:
             self.tools = tools
             self._mutates.clear()

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
-from effectcheck.core.call import Call, Caller, Receipt, Reply
+from effectcheck.core.call import Call, Caller, Receipt, Reply, Tools
 from effectcheck.core.observation import Undecidable
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.mcp.catalog import Catalog, pages
@@ -71,7 +71,7 @@ class Upstream:
         self._meta = meta
 
     @property
-    def tools(self) -> Mapping[str, Mapping[str, Any]]:
+    def tools(self) -> Tools:
         return self._catalog.tools
 
     async def read(self, tool: str, arguments: Mapping[str, Any]) -> Receipt:

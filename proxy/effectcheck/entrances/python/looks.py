@@ -14,7 +14,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from effectcheck.core.call import Call, Caller, Receipt
+from effectcheck.core.call import Call, Caller, Receipt, Tools
 from effectcheck.core.observation import Undecidable
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.python.background import Waiter, on_engine_thread, waiter
@@ -46,7 +46,7 @@ class HostTools:
         self,
         engine: Verifier,
         tools: Mapping[str, Tool],
-        definitions: Mapping[str, Mapping[str, Any]],
+        definitions: Tools,
         last_loop: asyncio.AbstractEventLoop | None,
     ) -> None:
         """`last_loop` is the latest on which the host was seen."""

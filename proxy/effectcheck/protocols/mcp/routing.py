@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from effectcheck.core.call import HEADER_NAME
 from effectcheck.protocols.mcp.messages import section
 
 _HEADER_SAFE = re.compile(r"(?!=\?base64\?.*\?=\Z)(?! )[ -~]*(?<! )")
-HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 
 
