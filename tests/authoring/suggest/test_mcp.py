@@ -46,7 +46,7 @@ def test_honest_writes_are_verified(client):
 def test_a_url_gives_the_same_rules_as_a_command(draft):
     with background([*SERVER, str(port := free_port())], port=port):
         by_url = suggest("--upstream", f"http://127.0.0.1:{port}/mcp")
-    assert by_url.replace(f"upstream: 'http://127.0.0.1:{port}'\n", "") == draft
+    assert by_url.replace(f"upstream: http://127.0.0.1:{port}\n", "") == draft
 
 
 def test_an_argument_that_cannot_be_read_back_or_is_not_known_is_not_verified(client):
