@@ -153,3 +153,13 @@ def test_a_dry_run_in_the_query_is_not_suspect(api, proxy):
     response = proxy.request("PATCH", "/notes/92?dry_run=1", json={"text": "new"}, headers={"Lose": "1"})
 
     assert response.verdict == ("UNKNOWN", "no_rule")
+
+
+@pytest.mark.parametrize(("path", "is_read"), [("/orders/8", True), ("/orders/drain", False), ("/carts/8", False)])
+def test_a_route_that_the_caller_has_read_is_read_for_another_id(api, proxy, path, is_read):
+    api.notes["/orders/7"] = {"id": 7}
+    proxy.request("GET", "/orders/7")
+
+    proxy.request("POST", f"{path}/cancel", json={})
+
+    assert (path in [asked for asked, _ in api.gets]) is is_read

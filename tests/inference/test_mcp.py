@@ -25,10 +25,21 @@ def test_no_look_calls_a_tool_that_may_write_even_if_the_agent_has(proxy, folder
     for name, tool in proxy.tools().items():
         if tool["inputSchema"].get("required") == ["id"]:
             proxy.call(name, id=7)
+        elif name != "list_tickets" and not tool["inputSchema"].get("required"):
+            proxy.call(name)
     (folder / "calls").write_text("")
 
     assert proxy.call("update_ticket", id=7, priority="high").status == "VERIFIED"
     assert (folder / "calls").read_text().split() == ["get_ticket", "update_ticket", "get_ticket"]
+
+
+def test_a_list_with_no_annotation_is_called_only_once_the_agent_has_called_it(proxy, folder):
+    assert proxy.call("create_ticket", priority="low").reason == "no_rule"
+    proxy.call("list_tickets")
+    (folder / "calls").write_text("")
+
+    assert proxy.call("create_ticket", priority="high").status == "VERIFIED"
+    assert (folder / "calls").read_text().split() == ["list_tickets", "list_tickets"]
 
 
 def test_a_suspect_reply_says_the_fact_and_is_no_error(proxy):

@@ -46,11 +46,19 @@ def trap(name, **options):
 for name, description in WRITES.items():
     trap(name, description=description)
 trap("describe_ticket", annotations=ToolAnnotations(read_only_hint=False))
+for name in ("get_tickets", "get_ticket_number", "list_due_tickets", "list_new_tickets", "list_messages"):
+    server.tool(name)(lambda name=name: note(name) or list(tickets.values()))
+
+
+@server.tool()
+def create_ticket(priority: str) -> str:
+    tickets[max(tickets) + 1] = {"id": max(tickets) + 1, "priority": priority}
+    return "Created."
 
 
 @server.tool()
 def list_tickets() -> list[dict]:
-    """It takes no identifier, and nothing marks it as a read."""
+    """It takes no identifier, and has no annotation."""
     note("list_tickets")
     return list(tickets.values())
 

@@ -14,6 +14,7 @@ from effectcheck.core.actions import identified_nouns, identifier_kind, nouns_in
 from effectcheck.core.tool_names import word_set, words_in
 from effectcheck.engine.inference.candidates import Value, can_name_a_thing, member_in_cel
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb
+from effectcheck.engine.inference.switches import value_that_shows_more
 
 NEVER_PASSED_ON = re.compile(
     r".*(?:query|sql|statement|command|cmd|script|expression|prompt|url|uri|link)|q|code|action|operation|op|method"
@@ -121,6 +122,8 @@ class Filling:
                 arguments[name], template[name] = found[0], f"{{{{ {found[1]} }}}}"
             elif name in required:
                 self.is_complete = False
+            elif more := value_that_shows_more(name, wanted, self._sent, is_of_many=self._read.is_of_many):
+                arguments[name] = template[name] = more
         return arguments, template
 
     def _value_for(self, name: str, schema: Mapping[str, Any], *, is_required: bool, is_alone: bool) -> Any:

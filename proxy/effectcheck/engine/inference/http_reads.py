@@ -1,7 +1,7 @@
 """The GETs that may show the effect of an HTTP write. They go to the same upstream, with the caller's credentials."""
 
 from collections.abc import Iterator, Sequence
-from urllib.parse import parse_qsl, quote, urlencode, urljoin, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urljoin, urlsplit
 
 from effectcheck.compare.field_names import moves_with_each_write
 from effectcheck.compare.inferred.terms import Aim, Field, Sent
@@ -47,12 +47,12 @@ class HttpReads:
             kept = [pair for pair in pairs if not moves_with_each_write(pair[0])]  # it would ask for the old revision
             query = self._call.query if kept == pairs else urlencode(kept, errors="surrogateescape")
             yield self._candidate(self._path, query, rank=3, is_own=True)
-        elif path in self._earlier:
-            yield self._candidate(*self._earlier[path].partition("?")[::2], rank=2)
+        elif url := self._as_read(path):
+            yield self._candidate(*url.partition("?")[::2], rank=2)
         for level in range(min(_LEVELS_UP, len(segments) - 1)):
             path = path[: path.rindex(segments[-1 - level].text) - 1].removesuffix("/-")
-            if path in self._earlier:
-                yield self._candidate(*self._earlier[path].partition("?")[::2], rank=1 - level)
+            if url := self._as_read(path):
+                yield self._candidate(*url.partition("?")[::2], rank=1 - level)
 
     def after(self, sent: Sent, receipt: Receipt, keys: Sequence[Value]) -> Iterator[Candidate]:
         """Where the receipt says that a new thing is."""
@@ -60,7 +60,7 @@ class HttpReads:
             return
         yield from self._beside([*keys, *values_in(sent.args)]) if keys else ()
         is_known = any(path.rpartition("/")[0] == self._path.rstrip("/") for path in self._earlier)
-        is_a_create = sent.wording.action is Action.CREATE and (is_known or self._is_the_new_thing(receipt))
+        is_a_create = sent.wording.action is Action.CREATE and (is_known or bool(keys) or self._echoes(receipt))
         if path := self._location(receipt):
             if path.rstrip("/") != self._path.rstrip("/"):
                 yield self._new(path, "Location", {"segments": "{{ location }}"}, is_sure=True)
@@ -71,6 +71,24 @@ class HttpReads:
                 template = {"path": f"{_in_a_rule(self._path).rstrip('/')}/{{{{ {value.expression} }}}}{slash}"}
                 if str(value.field.value).strip(".") and is_safe_to_get(path):
                     yield self._new(path, value.field.name, template, is_sure=is_known and value in keys[:1])
+
+    def id_in_location(self, receipt: Receipt) -> Field | None:
+        """The last segment of `Location`, unless the call chose it."""
+        last = unquote(self._location(receipt).rstrip("/").rpartition("/")[2])
+        chosen = [str(value) for _, value in leaves(self._sent.args)] + [one.value for one in segments_of(self._path)]
+        return Field("", "location", last) if last and last not in chosen and receipt.status == 201 else None
+
+    def _as_read(self, path: str) -> str:
+        """The URL by which the caller has read this path, or would, having read others of its route. Else empty."""
+        if path in self._earlier:
+            return self._earlier[path]
+        route = template_of(path)
+        for other, url in self._earlier.items() if route != path and is_safe_to_get(path) else ():
+            # A segment of mere letters may be an action, and not a name: `/jobs/7` says nothing of `/jobs/drain`.
+            pairs = zip(segments_of(path), segments_of(other), strict=False)
+            if template_of(other) == route and not any(a != b and a.text.isalpha() for a, b in pairs):
+                return path + url.partition("?")[0].removeprefix(other)
+        return ""
 
     def _beside(self, values: Sequence[Value]) -> Iterator[Candidate]:
         """Sibling routes that the caller has read, with this call's id: `/tickets/get?id=7` for `/tickets/update`."""
@@ -109,8 +127,8 @@ class HttpReads:
         paths = [f"{holder}{name}" for name in ("id", "key", "slug", "name") for holder in ("", "data.")]
         return [one for path in paths for one in values if one.field.path == path][:1]
 
-    def _is_the_new_thing(self, receipt: Receipt) -> bool:
-        """Whether the reply is that, and not the outcome of an action."""
+    def _echoes(self, receipt: Receipt) -> bool:
+        """Whether the reply is the new thing, and not the outcome of an action."""
         if receipt.status == 201:
             return True
         texts = [value for _, value in leaves(self._sent.args) if isinstance(value, str) and value.isascii()]

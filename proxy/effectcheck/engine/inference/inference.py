@@ -84,6 +84,7 @@ class Inference:
             elif self._tools:
                 reads, values = self._reads(), values_in(sent.args)
                 earlier = call.caller.reads.newest_first() if call.caller.reads else ()
+                reads.note(earlier)
                 found = [
                     *reads.filled(sent, values, self._proven(), self._memory.moving),
                     *reads.repeated(sent, values, earlier),
@@ -201,7 +202,8 @@ class Inference:
                 self._witnesses.remove(witness)
         if keys and sent.wording.action is not Action.SET:
             self._has_twin |= not self._memory.made.is_first(hash((self._digest, keys[0].field.value)))
-        self._sent = replace(sent, new_id=keys[0].field if keys else None)
+        new_id = keys[0].field if keys else self._http.id_in_location(receipt) if self._http else None
+        self._sent = replace(sent, new_id=new_id)
         return self._sent
 
     def _weigh(self, sent: Sent) -> Finding | None:

@@ -24,6 +24,7 @@ _MAY_NOT_BE_REPEATED = word_set(
 )
 _HANDED_OUT = re.compile("(?:message|e?mail|inbox|notification|thread|chat|alert|queue)s?")
 _HOLD_MANY = word_set("all directory dir folder history data children people")
+_ONE_OF_A_KIND = word_set("config configuration setting preference profile status")
 _JOINS = frozenset({"and", "or", "then"})
 _DESCRIBES_A_WRITE = re.compile(
     r"\b(?:(?:and|then|will|also|or) (?:\w+ly )?(?:mark|remove|delete|create|consume|increment|lock|claim|reset|clear"
@@ -69,6 +70,18 @@ def is_safe_to_get(path: str) -> bool:
     if segments and segments[-1].text.lower() in _MAY_NOT_BE_REPEATED:
         return False
     return not any(is_only_a_verb(one.text.lower()) for one in segments if not one.parameter)
+
+
+def is_a_plain_overview(name: str, nouns: frozenset[str]) -> bool:
+    """Whether it only lists these things, like `list_tickets`, or gets something of which there is one, like settings.
+
+    `get_job` and `get_jobs` may hand work out, and `list_due_reminders` may mark them as sent.
+    """
+    words = [singular(word) for word in words_in(name) if word not in ("all", "my")]
+    verbs = [word for word in words if word not in nouns]
+    if len(verbs) != 1 or len(words) == 1 or any(map(_HANDED_OUT.fullmatch, words)):
+        return False
+    return verbs == ["list"] or (verbs == ["get"] and words[-1] in _ONE_OF_A_KIND)
 
 
 def has_a_reading_verb(name: str) -> bool:

@@ -23,7 +23,7 @@ from effectcheck.engine.inference.filling import (
     closeness_of,
     read_of,
 )
-from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, safety_of
+from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, is_a_plain_overview, safety_of
 
 
 class ToolReads:
@@ -34,6 +34,8 @@ class ToolReads:
         self.tools = tools
         self._kind = kind
         self._reads: dict[str, Read] = {}
+        self._used: set[str] = set()
+        """The reads that the agent has called itself."""
         names = {tool: tool.rpartition("/")[2] for tool in tools}
         openings = {tuple(words_in(name)[:1]) for name in names.values()}
         self._prefix = nouns_in(" ".join(*openings)) if len(openings) == 1 else frozenset()
@@ -51,6 +53,9 @@ class ToolReads:
             nouns - self._prefix
             for nouns in (wording_of(names[tool]).nouns for tool in names.keys() - self._reads.keys())
         }
+
+    def note(self, earlier: Sequence[RecentRead]) -> None:
+        self._used.update(recent.tool for recent in earlier if recent.tool in self._reads)
 
     def filled(
         self, sent: Sent, values: Sequence[Value], only: Collection[str] | None, moving: Collection[str]
@@ -77,12 +82,13 @@ class ToolReads:
         may_hold_it = filling.has_identifier and not filling.uses_receipt and _may_write_a_field(sent)
         if not filling.is_complete or (is_foreign and not may_hold_it):
             return None
-        if not filling.has_identifier and (read.safety is not Safety.ALWAYS or not has_a_reading_verb(read.label)):
+        is_an_overview = self._needs_no_identifier(read, sent) and has_a_reading_verb(read.label)
+        if not filling.has_identifier and not is_an_overview:
             return None
         aim = Aim(
             label=read.label,
             nouns=read.nouns,
-            at_one_thing=filling.has_identifier and not read.is_of_many,
+            at_one_thing=(filling.has_identifier or _is_of_the_only_one(read, sent)) and not read.is_of_many,
             address=frozenset(filling.address),
             filters=frozenset(filling.filters),
             may_lag=read.may_lag or filling.has_search_words,
@@ -121,7 +127,7 @@ class ToolReads:
                 for name, value in arguments.items()
                 if str(value) in keys and closeness_of(name, keys[str(value)].field.name, read, sent)
             }
-            in_answer = read.safety is Safety.ALWAYS and any(
+            in_answer = self._needs_no_identifier(read, sent) and any(
                 key.encode(errors="replace") in recent.answer for key in keys
             )
             required = read.schema.get("required") or ()
@@ -156,6 +162,12 @@ class ToolReads:
                 is_repeat=True,
             )
 
+    def _needs_no_identifier(self, read: Read, sent: Sent) -> bool:
+        """With no annotation, the agent must have called it, and its name must be as plain as `list_tickets`."""
+        if read.safety is Safety.ALWAYS:
+            return True
+        return read.tool in self._used and is_a_plain_overview(read.label, sent.wording.nouns | self._prefix)
+
     def _is_beside(self, read: Read, sent: Sent) -> bool:
         own = sent.wording.nouns - self._prefix
         return bool(read.head and read.head not in own and read.head not in self._prefix and read.nouns & own)
@@ -171,6 +183,13 @@ class ToolReads:
         if self._kind == "grpc":
             return {"method": read.tool, "request": arguments}
         return {"tool": read.tool, "arguments": arguments, "absent": "*"}
+
+
+def _is_of_the_only_one(read: Read, sent: Sent) -> bool:
+    """As `get_settings` is for `update_settings`. Neither has an id, since there is nothing to tell apart."""
+    has_an_id = any(identifier_kind(name) not in ("", "key", "name") for name in sent.args)
+    is_its_read = is_a_plain_overview(read.label, sent.wording.nouns) and not read.is_of_many
+    return is_its_read and sent.wording.action is Action.SET and not has_an_id
 
 
 def _may_write_a_field(sent: Sent) -> bool:
