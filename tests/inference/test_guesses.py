@@ -107,3 +107,26 @@ def test_the_name_of_an_envelope_excuses_nothing_in_it(desk_of):
     answers = [{"task": TASK}, {"task": TASK | {"assignee": "zoe", "body": "Gone"}}]
 
     assert play(desk_of(), "get_task id", answers, "delegate_task", {"id": "t1", "assignee": "zoe"}) == "unconfirmed"
+
+
+@pytest.mark.parametrize(
+    ("tool", "sent", "old", "new", "due"),
+    [
+        ("update_task", {"title": "N"}, {"full_title": "t1: Fix login"}, {"title": "N", "full_title": "t1: N"}, True),
+        ("update_task", {"title": "N"}, {"full_title": "t1: Fix login"}, {"title": "N", "full_title": "N"}, False),
+        ("update_task", {"title": "N"}, {"body": "Fix login now"}, {"title": "N", "body": "N now"}, False),
+        ("set_blocker", {"blocker": "A key"}, {"blocker": None}, {"blocker": "A key", "status": "blocked"}, True),
+        ("set_blocker", {"blocker": "A key"}, {"blocker": None}, {"blocker": "A key", "status": "done"}, False),
+    ],
+)
+def test_another_field_may_only_follow_from_the_call(desk_of, tool, sent, old, new, due):
+    reason = play(desk_of(), "get_task id", [TASK | old, TASK | old | new], tool, {"id": "t1", **sent})
+
+    assert reason == ("observed" if due else "unconfirmed")
+
+
+@pytest.mark.parametrize(("stored", "due"), [("dark", "observed"), ("light", "suspect")])
+def test_settings_need_no_identifier(desk_of, stored, due):
+    answers = [{"theme": "light", "size": 3}, {"theme": stored, "size": 3}]
+
+    assert play(desk_of(), "get_settings", answers, "update_settings", {"theme": "dark"}) == due

@@ -74,6 +74,8 @@ def wording_of(name: str) -> Wording:
     sure = [(word, action) for word, action in verbs if word not in _ALSO_NOUNS]
     if words[:1] == ("set",) or not (sure or (words[-1:] and words[-1] in _OF_A_READ)):
         sure = [(word, action) for word, action in verbs if word in (words[0], words[-1]) or word == "set"]
+    if [word for word, _ in sure] in (["edit", "append"], ["edit", "prepend"]):  # the second says what kind of edit
+        return wording_of(" ".join(word for word in words if word != "edit"))
     verb, action = sure[0] if sure else ("", Action.OTHER)
     if len({each for _, each in sure}) > 1 and {"or", "and"}.intersection(words):
         action = Action.SET if {each for _, each in sure} <= {Action.CREATE, Action.ADD, Action.SET} else Action.OTHER

@@ -70,6 +70,10 @@ def intention_of(call: Call) -> Intention:
             if (how := args.get(chooser)) in ("append", "prepend", "replace"):
                 wording = replace(wording, verb=how, action=wording_of(how).action)
                 return replace(found, name=f"{found.name} {how}", wording=wording, chooser=chooser)
+        for flag in ("delete", "_deleted") if wording.action is Action.SET else ():
+            if args.get(flag) is True:
+                wording = replace(wording, verb="delete", action=Action.REMOVE)
+                return replace(found, name=f"{found.name} {flag}", wording=wording, chooser=flag)
         return found
     if runs_a_program(args) and (program := _program(args)) is not None:
         # The tool's own name and annotation only say that some programs write.

@@ -11,6 +11,7 @@ from effectcheck.compare.inferred.prose import compare_prose
 from effectcheck.compare.inferred.records import compare_records
 from effectcheck.compare.inferred.renames import compare_rename
 from effectcheck.compare.inferred.terms import Aim, Comparison, Grade, Sent, fields_of, is_key
+from effectcheck.compare.inferred.traces import traces_of
 from effectcheck.compare.patching import as_merge_patch
 from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
 from effectcheck.core.observer import HAS_MORE
@@ -20,7 +21,16 @@ MAX_ANSWER_CHARS = 2**20
 
 def compare_answers(sent: Sent, aim: Aim, before: Found | Absent | None, after: Found | Absent) -> Comparison:
     """Raises `Undecidable`."""
-    found = _compare(sent, aim, before, after)
+    sides = [side for side in (before, after) if isinstance(side, Found)]
+    aim = replace(aim, has_more=aim.has_more or any(side.fields.get(HAS_MORE) is True for side in sides))
+    old, new = NOT_SEEN if before is None else _data(before), _data(after)
+    texts = [
+        side.fields.get("text") if isinstance(side, Found) else MISSING if side else NOT_SEEN
+        for side in (before, after)
+    ]
+    found = _compare(sent, aim, old, new, texts)
+    if found.grade is not Grade.HOLDS and found.changed is not False:
+        found.traces = traces_of(sent, aim, old, new)
     # A read that cannot be given the call's branch or project stands still for that reason.
     unused = (field for field in fields_of(sent.args) if field.path not in {*aim.address, *aim.filters, *found.places})
     is_elsewhere = any(is_a_scope(one.name) and is_key(one.value) and one.value != sent.default(one) for one in unused)
@@ -29,14 +39,7 @@ def compare_answers(sent: Sent, aim: Aim, before: Found | Absent | None, after: 
     return found
 
 
-def _compare(sent: Sent, aim: Aim, before: Found | Absent | None, after: Found | Absent) -> Comparison:
-    sides = [side for side in (before, after) if isinstance(side, Found)]
-    aim = replace(aim, has_more=aim.has_more or any(side.fields.get(HAS_MORE) is True for side in sides))
-    old, new = NOT_SEEN if before is None else _data(before), _data(after)
-    texts = [
-        side.fields.get("text") if isinstance(side, Found) else MISSING if side else NOT_SEEN
-        for side in (before, after)
-    ]
+def _compare(sent: Sent, aim: Aim, old: Any, new: Any, texts: list[Any]) -> Comparison:
     # A stored text may itself be JSON, or say that something is missing.
     is_the_text = isinstance(new, dict | list) and any(
         isinstance(value, str) and (value == texts[1] or data_in({"text": value}) == new)

@@ -1,11 +1,15 @@
 """Arguments that say how to change a field, such as `$inc` and `remove_labels`, as the values to expect."""
 
+import re
 from typing import Any
 
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.terms import Field, is_key
 from effectcheck.compare.likeness import letters
 from effectcheck.core.tool_names import words_in
+
+_OLD = re.compile("(old|find|search) (text|str|string)|find")
+_NEW = re.compile("(new|replace|replacement) (text|str|string|with)|replace|replacement|content")
 
 
 def change_named_by(field: Field, fields: list[Field], thing: Part) -> tuple[Field, Part] | None:
@@ -21,6 +25,22 @@ def change_named_by(field: Field, fields: list[Field], thing: Part) -> tuple[Fie
         return None
     items = [item for item in dict.fromkeys(old + added) if item not in removed]
     return (Field(field.path, place.name, items), place) if added or removed else None
+
+
+def edit_of_a_text(fields: list[Field], thing: Part) -> tuple[list[Field], Field, Part] | None:
+    """For a call that replaces words in one of the thing's texts: its arguments, the text to expect, and where."""
+    texts = [field for field in fields if isinstance(field.value, str)]
+    old = [field for field in texts if _OLD.fullmatch(" ".join(words_in(field.name))) and field.value]
+    new = [field for field in texts if _NEW.fullmatch(" ".join(words_in(field.name)))]
+    if len(old) != 1 or len(new) != 1:
+        return None
+    places = [part for part in thing.children if isinstance(part.old, str) and old[0].value in part.old]
+    everywhere = [field for field in fields if field.value is True and "all" in words_in(field.name)]
+    if len(places) != 1 or (places[0].old.count(old[0].value) > 1 and not everywhere):
+        return None  # which of them it means is not plain
+    how = [field for field in texts if field.name in ("operation", "mode") and "replace" in words_in(field.value)]
+    expected = Field(old[0].path, places[0].name, places[0].old.replace(old[0].value, new[0].value))
+    return [*old, *new, *everywhere, *how], expected, places[0]
 
 
 def values_after(operator: str, operands: Any, thing: Part) -> dict[str, Any] | None:

@@ -65,12 +65,12 @@ def _spellings(field: Field, nouns: frozenset[str], aim: Aim) -> Iterator[str]:
     if known := aim.places.get(field.path):
         yield letters(known.rpartition(".")[2])
     words = words_in(field.name)
-    if len(words) > 1 and (words[0] in ("new", "is") or (words[0] in nouns and words[-1] != "id")):
+    if len(words) > 1 and (words[0] in ("new", "is", "destination") or (words[0] in nouns and words[-1] != "id")):
         words = words[1:]
         yield "".join(words)
     if len(words) > 1 and singular(words[-1]) in ("id", "name"):
         words = [*words[:-2], words[-2] + "s" * words[-1].endswith("s")]
         yield "".join(words)
     if words and not identifier_kind(words[-1]):
-        yield from ("".join(words) + ending for ending in ("s", "id"))
+        yield from ("".join(words) + ending for ending in ("s", "id", "date", "at", "text"))
         yield "is" + "".join(words)

@@ -31,6 +31,7 @@ MAX_RECORDS = 200
 
 _MAX_LISTED = 3
 _IDEMPOTENT = ("add", "create", "attach", "link", "register", "mkdir")
+_ON_SOME_ITEMS = (Action.CREATE, Action.ADD, Action.REMOVE)
 _UPDATING = ("update", "patch", "edit", "modify", "change", "replace")
 
 
@@ -99,12 +100,8 @@ class _Records:
         has_a_place = thing and any(nouns_in(part.name) & nouns_in(batch.name) for part in thing.part.children)
         is_address = any(path.partition(".")[0] == batch.path for path in self._aim.address)
         if thing and not is_address and (has_a_place or thing.part.field(letters(batch.name))):
-            adds_things = isinstance(batch.value[0], dict) and self._action in (
-                Action.CREATE,
-                Action.ADD,
-                Action.REMOVE,
-            )
-            if not adds_things or is_empty(thing.part.old):
+            keeps_the_rest = self._action in _ON_SOME_ITEMS or self._sent.wording.verb == "upsert"
+            if not (isinstance(batch.value[0], dict) and keeps_the_rest) or is_empty(thing.part.old):
                 return [fields]
         if isinstance(batch.value[0], dict):
             return [[*shared, *fields_of(item, batch.path)] for item in batch.value]

@@ -44,6 +44,8 @@ class Removal:
             field._replace(value=item) for field in fields if isinstance(field.value, list) for item in field.value
         ]
         self._targets = [field for field in plain_values(fields + spread) if not _is_an_instruction(field)]
+        if aim.keys and isinstance(finder.root.old, list) and all(map(is_key, finder.root.old)):
+            self._targets.append(aim.keys[-1])  # the URL names an item of a list of plain values
         self._gone = [part for part in differences if part.is_gone]
         if finder.root.old is not NOT_SEEN:
             self._compare()

@@ -14,7 +14,7 @@ SAME, SIMILAR, OTHER = Likeness
 ADDING = (Action.CREATE, Action.ADD, Action.ADJUST)
 
 _WRITINGS = frozenset({"note", "comment", "text", "body", "content", "log"})
-_STAND_INS = frozenset({"me", "self", "none", "null", "auto", "default", "now", "today", "latest"})
+_STAND_INS = frozenset({"me", "self", "none", "null", "auto", "default", "now", "today", "tomorrow", "latest"})
 
 
 def is_appended(old: Any, sent: Any, new: Any, verb: str) -> bool:
@@ -63,9 +63,13 @@ def _is_reworded(sent: Any, seen: Any) -> bool:
     return len(seen.split()) > 1 and sent.split() != seen.split()
 
 
+def is_a_stand_in(sent: Any) -> bool:
+    return isinstance(sent, str) and sent.lower().lstrip("@") in _STAND_INS
+
+
 def is_other_form(sent: Any, seen: Any) -> bool:
     """A server may turn `tomorrow` into a date, a name into an id, or a level into its word."""
-    if isinstance(sent, str) and sent.lower().lstrip("@") in _STAND_INS:
+    if is_a_stand_in(sent):
         return True
     if is_empty(seen) or is_empty(sent) or isinstance(sent, dict | list):
         return False
@@ -82,7 +86,9 @@ def may_be_reworked(sent: Any, seen: Any, choices: Collection[Any]) -> bool:
     if isinstance(sent, str) and isinstance(seen, str) and sent and seen:
         is_a_reference = " " not in seen and any(map(str.isdigit, seen)) and not any(map(str.isdigit, sent))
         is_parsed = sent.startswith(f"{seen} ") and re.search(r"\s[#@+!]\w", sent[len(seen) :]) is not None
-        return sent in seen or is_a_reference or is_parsed or (bool(choices) and seen not in choices)
+        # A text may be put under a heading or into a path, or get a file's ending. `dark` as `darker` is another word.
+        is_wrapped = sent in seen and not re.fullmatch(r"[\w-]+", seen.removeprefix(sent))
+        return is_wrapped or is_a_reference or is_parsed or (bool(choices) and seen not in choices)
     pairs = list(zip(sent, seen, strict=False)) if isinstance(sent, list) and isinstance(seen, list) else [(sent, seen)]
     if not pairs or not all(type(one) in (int, float) for pair in pairs for one in pair):
         return False

@@ -21,6 +21,7 @@ from effectcheck.core.tool_names import word_set, words_in
 _REPLACING = word_set("put replace set upsert save write store")
 """What these leave out of a whole thing may lawfully go."""
 _MADE_OF_A_TEXT = word_set("slug url uri link html full path rendered")
+_DERIVED = word_set("display full prefixed qualified sort")
 _SOMETHING_ELSE = "Something else was changed or lost."
 
 
@@ -110,7 +111,27 @@ class SideEffects:
             return True
         if part in self._envelopes or (part in self._holders and part.is_new) or (part.is_new and not part.new):
             return True
-        return is_inside and not part.is_item and self._follows(part)
+        if is_inside:
+            return not part.is_item and (self._follows(part) or self._mirrors(part))
+        return self._is_the_other_end(part)
+
+    def _mirrors(self, part: Part) -> bool:
+        """Whether it repeats a text that the call replaced, as `display_name` may repeat the name."""
+        texts = (one for one in self._written if type(one.old) is type(one.new) is str and len(one.old) > 2)
+        is_derived = isinstance(part.old, str) and not _DERIVED.isdisjoint(words_in(part.name))
+        return any(
+            (is_derived or is_akin(part.name, words_in(one.path_in(part.parent or one))))
+            and part.new == str(part.old).replace(one.old, one.new)
+            for one in texts
+        )
+
+    def _is_the_other_end(self, part: Part) -> bool:
+        """Whether another thing, which the call names, has lost its link to this one, as this one has lost its own."""
+        other = part.parent.parent if part.is_item and part.parent else None
+        if other is None or not part.is_gone or str(part.old) not in self._keys or not other.keyed_by:
+            return False
+        key = other.value[other.keyed_by]
+        return any(isinstance(one.old, list) and key in one.old and key not in (one.new or ()) for one in self._written)
 
     def _is_a_harmless_item(self, part: Part, *, is_inside: bool) -> bool:
         """A new entry in a history, or a new thing of another kind. One more beside the call's own may be harm."""
@@ -193,10 +214,19 @@ class SideEffects:
         inside = takewhile(lambda one: one not in self._things, part.upwards())
         if any(goes_with_a_state(one.name, self._states) for one in inside):
             return True
+        if is_state_field(part) and isinstance(part.new, str) and self._names_the_state(part.new):
+            return True
         if not isinstance(part.new, str) or len(part.new) > 2**17 or _MADE_OF_A_TEXT.isdisjoint(words_in(part.name)):
             return False
         now, before = letters(re.sub("<[^<>]*>", "", part.new)), letters(str(part.old))
         return any(text in now and text not in before for text in self._texts)
+
+    def _names_the_state(self, state: str) -> bool:
+        """Whether the tool's name has it, as `set_blocker` has `blocked`."""
+        wording = self._sent.wording
+        words = [word for word in wording.words if not word.startswith("un") and word not in self._aim.nouns]
+        is_named = tuple(words_in(state)) == wording.words or (state.isalpha() and is_akin(state, words))
+        return is_named and wording.action in (Action.SET, Action.ADD, Action.OTHER)
 
     def _may_be_pushed_out(self, items: Part) -> bool:
         has_room = self._sent.wording.action is Action.REMOVE or len(items.old) != len(items.value)

@@ -119,6 +119,17 @@ class Remark(Struct, frozen=True):
     observed: Any = UNSET
 
 
+class Trace(NamedTuple):
+    """Whether a text that was sent has turned up in an answer."""
+
+    kind: str
+    """The same for this argument in other calls."""
+    text: str
+    is_there: bool
+    remark: Remark
+    """What to say if it should be."""
+
+
 class Comparison(Struct, kw_only=True):
     grade: Grade
     changed: bool | None = None
@@ -128,6 +139,7 @@ class Comparison(Struct, kw_only=True):
     """Those that the thing has, as `letters`."""
     places: dict[str, str] = {}
     """By the path of each argument that was compared, its path in the thing."""
+    traces: list[Trace] = []
     thing: list[Any] | None = None
     """The way to the thing in the answer: keys, and for an item of a list, a map of what identifies it."""
     before: Any = UNSET

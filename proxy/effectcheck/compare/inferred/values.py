@@ -14,7 +14,7 @@ from effectcheck.compare.field_names import (
     moves_with_each_write,
 )
 from effectcheck.compare.how import MISSING, NOT_SEEN
-from effectcheck.compare.inferred.operators import change_named_by, values_after
+from effectcheck.compare.inferred.operators import change_named_by, edit_of_a_text, values_after
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.places import is_akin, is_at_the_wrong_end, lists_beside, namesakes
 from effectcheck.compare.inferred.sameness import (
@@ -75,6 +75,10 @@ class Values:
 
     def compare(self, fields: list[Field]) -> None:
         thing = self._thing.part
+        if edit := edit_of_a_text(fields, thing):
+            used, expected, place = edit
+            fields = [field for field in fields if field not in used]
+            self._value(expected, place)
         self._members(fields, thing, in_own_map=False)
         for field in sorted(self._homeless, key=lambda one: bool(identifier_kind(one.name))):
             if not self._is_key_of_a_place(field) and not self._elsewhere(field, fields):
@@ -180,7 +184,7 @@ class Values:
         if self._action is not Action.SET and not self._is_new and self._elsewhere(field, []):
             return None
         self.written.add(place)
-        self.places[field.path] = place.path_in(self._thing.part)
+        self._note_place(field, place)
         is_untouched = old is not NOT_SEEN and not place.has_changed and not self._is_new
         if holds_a_secret(field.name) or (is_a_preview(sent, new) and not self._aim.at_one_thing):
             self.gaps.append(field._replace(value=None))
@@ -214,7 +218,7 @@ class Values:
                     is_absent = all(compare_values(field.name, value, one) is OTHER for one in new)
                     self._differs(field, place, self.faults if is_absent else self.doubts)
                     break
-            self.places[field.path] = place.path_in(self._thing.part)
+            self._note_place(field, place)
         elif not place.has_changed:
             is_of_the_thing = self._action is Action.CREATE or identifier_kind(field.name)
             if not self._elsewhere(field, []) and not (old == sent and is_of_the_thing):
@@ -359,7 +363,7 @@ class Values:
 
     def _found(self, field: Field, place: Part) -> None:
         self.written.add(place)
-        self.places[field.path] = place.path_in(self._thing.part)
+        self._note_place(field, place)
         verb = self._sent.wording.verb
         if verb in ("append", "prepend") and place.is_item and is_at_the_wrong_end(place, verb):
             self.doubts.append(Remark(*[f"{self._aim.label} does not show it at that end of the list."] * 2))
@@ -371,14 +375,24 @@ class Values:
             self.proofs += 1
             self.fresh += place.old is NOT_SEEN or place.has_changed
 
+    def _note_place(self, field: Field, place: Part) -> None:
+        """`remove_labels` changes the labels, but a later call must not be taken to set them to its value."""
+        if not _is_worked_out(field):
+            self.places[field.path] = place.path_in(self._thing.part)
+
     def _differs(self, field: Field, place: Part, remarks: list[Remark]) -> None:
         name, label = field.name, self._aim.label
         still = "still " * (place.old is not NOT_SEEN and not place.has_changed and not self._is_new)
         seen = "does not show it" if place.new is MISSING else f"{still}shows {shown(place.new, name)}"
-        is_worked_out = field.path.rpartition(".")[2] != name or "$" in field.path
+        is_worked_out = _is_worked_out(field) or "$" in field.path
         sent = f"You {'asked for' if is_worked_out else 'sent'} {name} {shown(field.value, name)}."
         sides = () if holds_a_secret(name) else (field.value, None if place.new is MISSING else place.new)
         remarks.append(Remark(f"{sent} {label} {seen}.", f"{sent} {label} does not hold that.", *sides))
+
+
+def _is_worked_out(field: Field) -> bool:
+    """Whether it is the value that an argument should lead to, under the name of its place."""
+    return not field.path.endswith(field.name) or field.path.removesuffix(field.name)[-1:] not in ("", ".")
 
 
 def _may_be_a_precondition(field: Field) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from effectcheck.compare.inferred.terms import Comparison, Grade, Sent, fields_of, plain_values
+from effectcheck.compare.inferred.terms import Comparison, Grade, Sent, Trace, fields_of, plain_values
 from effectcheck.config import plugins
 from effectcheck.config.rules import Source
 from effectcheck.config.settings import Settings
@@ -65,9 +65,19 @@ class LookHistory(Struct):
     has_held: bool = False
     has_shown: bool = False
     places: dict[str, str] = {}
+    traces: dict[str, tuple[int, int]] = {}
+    """By the kind of a trace, how often its text has turned up, and how often not."""
+
+    def usually_shows(self, trace: Trace) -> bool:
+        there, absent = self.traces.get(trace.kind, (0, 0))
+        return there >= max(1, absent)
 
     def note(self, comparison: Comparison, sent: Sent) -> None:
         self.tries += 1
+        for kind in {trace.kind for trace in comparison.traces} if len(self.traces) < _MAX_FIELDS else ():
+            there, absent = self.traces.get(kind, (0, 0))
+            is_there = all(trace.is_there for trace in comparison.traces if trace.kind == kind)
+            self.traces[kind] = there + is_there, absent + (not is_there)
         self.has_moved |= bool(comparison.changed) and not sent.crowded and comparison.grade is not Grade.NOTHING
         self.has_shown |= self.has_moved or comparison.grade >= Grade.HOLDS
         if comparison.grade is Grade.HOLDS and comparison.changed is not False:

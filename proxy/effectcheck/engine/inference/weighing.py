@@ -20,6 +20,7 @@ _STATUSES = {Outcome.HOLDS: Status.VERIFIED, Outcome.VIOLATED: Status.FAILED}
 
 def finding_of(witnesses: Sequence[Witness], context: LookContext, *, writes: bool) -> Finding:
     """A call that is not known to write is never under suspicion."""
+    _blame_for_missing_texts(witnesses)
     has_moved = any(witness.comparison.changed for witness in witnesses)
     grades = {witness: _grade(witness, witnesses, has_moved=has_moved, writes=writes) for witness in witnesses}
     worst = max(grades.values())
@@ -42,6 +43,16 @@ def finding_of(witnesses: Sequence[Witness], context: LookContext, *, writes: bo
         else False,
         held_before=False if worst is Grade.HOLDS and True in changes else None,
     )
+
+
+def _blame_for_missing_texts(witnesses: Sequence[Witness]) -> None:
+    """A look that usually shows an argument speaks against the call, unless another look shows that text."""
+    if any(witness.comparison.grade in (Grade.HOLDS, Grade.WRONG) for witness in witnesses):
+        return
+    seen = {trace.text for witness in witnesses for trace in witness.comparison.traces if trace.is_there}
+    for witness in witnesses:
+        if remarks := [trace.remark for trace in witness.misses() if trace.text not in seen]:
+            witness.comparison.grade, witness.comparison.remarks = Grade.WRONG, remarks
 
 
 def _grade(witness: Witness, witnesses: Sequence[Witness], *, has_moved: bool, writes: bool) -> Grade:

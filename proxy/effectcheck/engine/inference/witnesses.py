@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from effectcheck.compare.how import MISSING
 from effectcheck.compare.inferred.answers import compare_answers
 from effectcheck.compare.inferred.files import File, compare_files
-from effectcheck.compare.inferred.terms import Aim, Comparison, Field, Grade, Remark, Sent
+from effectcheck.compare.inferred.terms import Aim, Comparison, Field, Grade, Remark, Sent, Trace
 from effectcheck.compare.inferred.watched import compare_changes
 from effectcheck.config.rules import Probe, Source
 from effectcheck.core.actions import Action
@@ -63,6 +63,10 @@ class Witness(ABC):
 
     def learn(self, sent: Sent) -> None:
         self._history.note(self.comparison, sent)
+
+    def misses(self) -> list[Trace]:
+        """The texts that it does not show, though it has shown those of the same arguments before."""
+        return [trace for trace in self.comparison.traces if not trace.is_there and self._history.usually_shows(trace)]
 
     def keep_if_trusted(self) -> None:  # noqa: B027 (only a read has anything to go by)
         """No look has shown the call's effect. A tool that never works must not outlast the look that says so."""

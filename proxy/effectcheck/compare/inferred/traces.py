@@ -1,0 +1,51 @@
+"""Which of the texts that a call sent have turned up anywhere in an answer.
+
+Finding one proves nothing. But if an argument turns up after a tool's other calls, and not after this one, it is lost.
+"""
+
+from typing import Any
+
+from effectcheck.compare.field_names import holds_a_secret
+from effectcheck.compare.how import MISSING, NOT_SEEN
+from effectcheck.compare.inferred.sameness import is_a_stand_in
+from effectcheck.compare.inferred.terms import Aim, Remark, Sent, Trace, shown
+from effectcheck.compare.likeness import as_time, letters
+from effectcheck.core.claims import leaves
+
+_SHORTEST = 3
+_LONGEST = 200
+_LONGEST_IN_A_LIST = 40
+"""Reads cut long texts short, and lists do so sooner."""
+_MAX_TEXTS = 50
+
+
+def traces_of(sent: Sent, aim: Aim, before: Any, after: Any) -> list[Trace]:
+    """A text that was there anyway tells nothing, and is left out."""
+    longest = _LONGEST if aim.at_one_thing else _LONGEST_IN_A_LIST
+    values = leaves({name: value for name, value in sent.args.items() if name not in aim.address | aim.filters})
+    texts = [(name, text) for name, text in values if _is_telling(name, text, longest)]
+    if after is MISSING or aim.may_lag or not 0 < len(texts) <= _MAX_TEXTS:
+        return []
+    old, new = _all_letters(before), _all_letters(after)
+    traces = []
+    for name, text in texts:
+        count = new.count(letters(text))
+        if not count or count > old.count(letters(text)):
+            words = f"You sent {name} {shown(text)}. {aim.label} does not show it."
+            # A server may keep `v2` as it is, and work out what `newest` means.
+            kind = f"{name} {any(map(str.isdigit, text))}"
+            traces.append(Trace(kind, text, bool(count), Remark(words, words)))
+    # A list that shows none of the texts may be a page without the thing.
+    return traces if aim.at_one_thing or any(trace.is_there for trace in traces) else []
+
+
+def _is_telling(name: str, text: Any, longest: int) -> bool:
+    if not isinstance(text, str) or len(text) > longest or len(letters(text)) < _SHORTEST:
+        return False
+    return not (holds_a_secret(name) or is_a_stand_in(text) or as_time(text))
+
+
+def _all_letters(answer: Any) -> str:
+    if answer is MISSING or answer is NOT_SEEN:
+        return ""
+    return " ".join(letters(f"{name}{value}") for name, value in leaves({"": answer}))
