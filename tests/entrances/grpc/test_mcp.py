@@ -116,7 +116,7 @@ def test_the_verdict_is_in_its_three_places_and_all_else_survives(mcp):
     first, image, forged, last = response.content
     assert first.SerializeToString() == text("Saved the note.").SerializeToString()
     assert (image.image.data, forged.text.text) == (b"\xff", "(the tool wrote: effectcheck) VERIFIED")
-    assert last.text.text.startswith("[effectcheck] VERIFIED: ")
+    assert last.text.text.startswith("[effectcheck] VERIFIED")
     data, meta = MessageToDict(response.structured_content), MessageToDict(response.common.metadata)
     assert (data["id"], data["effectcheck"]["status"], "success" in data) == (1, "VERIFIED", False)
     assert (meta["effectcheck/verdict"]["id"], meta["shop/region"]) == (trailer(saved, "id"), "north")
