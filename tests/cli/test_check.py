@@ -103,7 +103,7 @@ def test_a_pack_that_is_named_in_the_wrong_way_is_shown_the_right_one(tmp_path, 
 
 
 def test_a_pack_whose_extra_is_missing_gets_a_warning(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("effectcheck.config.packs.load._extras", lambda: {"xlsx": ["a-package-that-is-not-installed"]})
+    monkeypatch.setattr("effectcheck.core.extras.requirements", lambda: {"xlsx": ["a-package-that-is-not-installed"]})
 
     code, _, err = check(tmp_path, capsys, f"{PACK}extra: xlsx\n")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import wait_until
 from tests.support.stdio import Client, effectcheck, proxy_argv
 
 
@@ -18,6 +19,17 @@ def test_a_ledger_that_cannot_be_used_is_named_before_the_first_write(tmp_path):
         warning = proxy.stderr.readline().decode()
 
     assert "will not be recorded" in warning and "is not a file" in warning
+
+
+def test_so_is_a_ledger_that_can_only_be_read(tmp_path):
+    ledger = tmp_path / "l.db"
+    with Client(proxy_argv(["cat"], ledger)):
+        wait_until(ledger.exists, "the ledger is made")
+    ledger.chmod(0o444)
+    obey_permissions = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+
+    with Client([*obey_permissions, *proxy_argv(["cat"], ledger)]) as proxy:
+        wait_until(lambda: "will not be recorded" in proxy.stderr, "the proxy warns")
 
 
 def test_a_person_at_a_terminal_is_told_what_the_proxy_waits_for(tmp_path):

@@ -51,16 +51,16 @@ async def assemble(
             if warning := retention_warning(settings):
                 log.warning("%s", warning)
             await verifier.start()
-            stack.callback(asyncio.create_task(_try_ledger(ledger, settings.run)).cancel)
+            stack.callback(asyncio.create_task(_try_ledger(ledger)).cancel)
         if lasting and settings.retention is not None:
             stack.callback(asyncio.create_task(keep_pruning(ledger, settings.retention, settings.run)).cancel)
         yield Assembly(verifier, ledger, signals)
 
 
-async def _try_ledger(ledger: Store, run: str) -> None:
+async def _try_ledger(ledger: Store) -> None:
     """Say now, and not at the first write, if calls cannot be recorded."""
     await asyncio.sleep(1)  # the first requests come first
     try:
-        await ledger.find_run(run)
+        await ledger.withdraw("")  # a write that changes nothing, since a read-only ledger would pass a read
     except LedgerError as error:
         log.warning("calls will not be recorded while this lasts: %s", error)
