@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {npm: ["@zeeg/dex@0.16.0"]}
 env: {DEX_STORAGE_PATH: $work/store}

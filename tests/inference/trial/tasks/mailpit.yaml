@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {conda: [mailpit=1.30.1]}
 service: [$conda/mailpit, --listen, "127.0.0.1:$port", --smtp, "127.0.0.1:$spare", --database, $work/mail.db, --disable-version-check, --smtp-disable-rdns]

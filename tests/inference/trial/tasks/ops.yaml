@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {newpip: [finamatik-ops-mcp==0.1.1]}
 command: [$newpip/finamatik-ops-mcp]

@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {npm: [pouchdb-server@4.2.0]}
 service: [$npm/pouchdb-server, --in-memory, --host, 127.0.0.1, --port, $port, --no-stdout-logs]

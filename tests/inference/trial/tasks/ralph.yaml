@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {newpip: [ralph-mcp==0.1.0, mcp==1.26.0]}
 command: [$newpip/ralph-mcp]

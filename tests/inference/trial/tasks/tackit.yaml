@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {newpip: [tackit==0.9.2]}
 prepare: [[$newpip/tackit, init]]
