@@ -130,3 +130,26 @@ def test_settings_need_no_identifier(desk_of, stored, due):
     answers = [{"theme": "light", "size": 3}, {"theme": stored, "size": 3}]
 
     assert play(desk_of(), "get_settings", answers, "update_settings", {"theme": "dark"}) == due
+
+
+@pytest.mark.parametrize(("sent", "due"), [({}, "unconfirmed"), ({"hard": True}, "suspect")])
+def test_a_thing_that_a_list_hides_is_not_gone_while_its_own_read_finds_it(desk, sent, due):
+    desk.offer("list_tickets", lambda: [one for one in desk.tickets.values() if not one["archived"]])
+
+    assert desk.call("delete_ticket", lambda: desk.tickets[7].update(archived=True), id=7, **sent).reason == due
+
+
+def test_a_list_alone_does_not_show_that_a_thing_is_gone_for_good(desk_of):
+    sent = {"id": "t1", "permanent": True}
+
+    assert play(desk_of(), "list_tasks", [[TASK, OTHER], [OTHER]], "delete_task", sent) == "unconfirmed"
+
+
+@pytest.mark.parametrize(
+    ("after", "due"),
+    [('Found:\n{"id": "t1", "title": "N"}\n\nIt is in sync.', "observed"), ('{"id": "t1"}\n\nN', "unconfirmed")],
+)
+def test_data_between_words_is_data_unless_only_the_words_change(desk_of, after, due):
+    before = after.replace("N", "Old")
+
+    assert play(desk_of(), "get_task id", [before, after], "update_task", {"id": "t1", "title": "N"}) == due

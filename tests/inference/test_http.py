@@ -160,6 +160,6 @@ def test_a_route_that_the_caller_has_read_is_read_for_another_id(api, proxy, pat
     api.notes["/orders/7"] = {"id": 7}
     proxy.request("GET", "/orders/7")
 
-    proxy.request("POST", f"{path}/cancel", json={})
+    proxy.request("POST", path, json={})
 
     assert (path in [asked for asked, _ in api.gets]) is is_read

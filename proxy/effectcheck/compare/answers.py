@@ -18,6 +18,7 @@ _NOTHING_IS_THERE = re.compile(
 _ENVELOPES = ("data", "result", "item", "record")
 _KEYS = ("id", "name", "key")
 _OPENING = re.compile(r"\A\s*(?=[\[{])|\A[^\[{\n]{1,200}(?::\s*|\n\s*)(?:```(?:json)?\s*)?(?=[\[{])")
+_CLOSING = re.compile(r"(?:\s*```)?\s*\n[^\[{}\]]{1,300}\Z")
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
 _MAX_PRINTED_CHARS = 2**18
@@ -67,7 +68,7 @@ def _covers(echo: str, text: str, place: int) -> bool:
 
 
 def data_in(answer: dict[str, Any]) -> Any:
-    """The JSON that an answer holds, also behind a heading or as several documents in a row. Or else its text."""
+    """The JSON that an answer holds, also between a few words or as several documents in a row. Or else its text."""
     text, data = answer.get("text"), answer.get("json")
     if isinstance(data, dict) and list(data) == ["result"]:  # SDKs wrap a text or a list so
         data = data["result"]
@@ -86,9 +87,10 @@ def says_nothing_is_there(data: Any) -> bool:
 
 def _documents(text: str) -> list[Any]:
     """A list that holds the parsed text, or an empty list if the text is neither JSON nor a printed Python value."""
-    text, found, end = text.rstrip().removesuffix("```").rstrip(), [], 0
+    text, end = text.rstrip().removesuffix("```").rstrip(), 0
+    found: list[Any] = []
     with suppress(ValueError, RecursionError):
-        while end < len(text):
+        while end < len(text) and not (found and _CLOSING.match(text, end)):
             document, end = _DECODER.raw_decode(text, _SPACE.match(text, end).end())  # type: ignore[union-attr]
             found.append(document)
         return [found[0] if len(found) == 1 else found]

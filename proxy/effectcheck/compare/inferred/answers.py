@@ -1,5 +1,6 @@
 """Compares a call with the answers of one read, whatever their form."""
 
+import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -49,7 +50,7 @@ def _compare(sent: Sent, aim: Aim, old: Any, new: Any, texts: list[Any]) -> Comp
         values = {name: value for name, value in sent.args.items() if name == "body"} if is_the_text else {}
         return compare_prose(replace(sent, args=values or sent.args), aim, *(texts if is_the_text else (old, new)))
     old, new = (_as_data(side, aim) for side in (old, new))
-    if isinstance(new, str) or isinstance(old, str):
+    if isinstance(new, str) or isinstance(old, str) or _only_words_differ(old, new, texts):
         return compare_prose(sent, aim, *texts)
     if {type(old), type(new)} == {dict, list}:  # some servers give a list of one as its item
         old, new = (side if isinstance(side, list) else [side] for side in (old, new))
@@ -78,6 +79,13 @@ def _as_data(side: Any, aim: Aim) -> Any:
     if says_nothing_is_there(side):
         return MISSING
     return [side] if isinstance(side, dict) and "id" in side and not aim.at_one_thing else side
+
+
+def _only_words_differ(old: Any, new: Any, texts: list[Any]) -> bool:
+    """Whether the data is as it was, and the prose around it is not. The data may then be only part of a document."""
+    if old != new or not all(isinstance(text, str) for text in texts) or texts[0] == texts[1]:
+        return False
+    return re.sub(r"[\W\d]+", "", texts[0]) != re.sub(r"[\W\d]+", "", texts[1])
 
 
 def _is_json_patch(items: list[Any]) -> bool:

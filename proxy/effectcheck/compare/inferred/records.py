@@ -220,6 +220,7 @@ class _Records:
             self._note(part, {})
         self._written |= removal.written
         self._faults += removal.faults
+        self._doubts += removal.doubts
         self._stale += [self._unchanged()] * removal.should_show
         self._gaps += removal.gaps
         self._is_whole &= removal.is_whole

@@ -23,6 +23,10 @@ def _is_an_instruction(field: Field) -> bool:
     return field.name.lower() in _INSTRUCTIONS or field.name.lower().startswith("confirm")
 
 
+def _asks_for_good(field: Field) -> bool:
+    return field.value is True and field.name.lower().startswith(("hard", "perma", "purge"))
+
+
 class Removal:
     """Compares one record of a delete call with what is gone from the answer."""
 
@@ -32,6 +36,7 @@ class Removal:
         self.written: set[Part] = set()
         """What is gone as the call asked, or along with that."""
         self.faults: list[Remark] = []
+        self.doubts: list[Remark] = []
         self.gaps: list[Field] = []
         self.is_whole = False
         self.should_show = False
@@ -96,6 +101,7 @@ class Removal:
         values = list(map(str, thing.old.values())) if isinstance(thing.old, dict) else []
         self.gaps = [field for field in left if str(field.value) not in values]
         state = None if thing.is_gone else state_of(thing, self._sent.wording)
+        still_there = Remark(*[f"{self._aim.label} still shows it."] * 2)
         if thing.is_gone or (state and state.holds and state.part.has_changed):
             self._accept([thing if thing.is_gone or not state or _is_a_tombstone(thing) else state.part])
             self.gaps += [field for field in self._fields if self._asks_for_more(field, is_gone=thing.is_gone)]
@@ -107,17 +113,20 @@ class Removal:
             is_its_kind = not (nouns and wording.nouns) or bool(nouns & wording.nouns)
             self.is_whole = is_its_kind and not self.gaps and (not self._aim.has_more if thing.is_item else is_meant)
         elif not thing.has_changed and not self.gaps and not (state and state.holds):
-            self.faults.append(Remark(*[f"{self._aim.label} still shows it."] * 2))
+            self.faults.append(still_there)
+        elif not self.gaps and not (state and state.holds):  # it may only be archived, though lists now hide it
+            (self.faults if any(map(_asks_for_good, self._fields)) else self.doubts).append(still_there)
 
     def _asks_for_more(self, field: Field, *, is_gone: bool) -> bool:
         """Whether a flag such as `cascade` asks for more than the removal.
 
-        A flag such as `permanent` is satisfied once the thing is gone.
+        A flag such as `permanent` is satisfied once the thing's own read no longer finds it.
         """
         if field.value is not True or self._sent.default(field) is True:
             return False
-        is_for_good = field.name.lower().startswith(("force", "hard", "perma", "purge"))
-        return not is_gone if is_for_good else not self._sent.only_permits(field)
+        if _asks_for_good(field):
+            return not (is_gone and self._aim.at_one_thing)
+        return not is_gone if field.name.lower().startswith("force") else not self._sent.only_permits(field)
 
     def _of_parts(self, holder: Part, left: list[Field], nouns: frozenset[str]) -> None:
         """It removes items or entries from a thing, or empties the field that the tool's name has."""

@@ -74,7 +74,7 @@ def is_other_form(sent: Any, seen: Any) -> bool:
     if is_empty(seen) or is_empty(sent) or isinstance(sent, dict | list):
         return False
     if as_number(sent) is not None and as_number(seen) is not None:
-        return False
+        return type(seen) is float and round(seen, 8) != seen and round(float(sent), 8) == float(sent)  # worked out
     is_in_words = as_time(seen) is not None and as_time(sent) is None
     return is_in_words or (isinstance(sent, str) != isinstance(seen, str) and not isinstance(seen, dict | list))
 

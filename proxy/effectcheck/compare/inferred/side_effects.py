@@ -214,6 +214,9 @@ class SideEffects:
         inside = takewhile(lambda one: one not in self._things, part.upwards())
         if any(goes_with_a_state(one.name, self._states) for one in inside):
             return True
+        if isinstance(part.new, bool) and words_in(part.name)[:1] == ["has"]:
+            is_added = self._sent.wording.action is not Action.REMOVE
+            return part.new is is_added and bool(nouns_in(part.name) & self._sent.wording.nouns)
         if is_state_field(part) and isinstance(part.new, str) and self._names_the_state(part.new):
             return True
         if not isinstance(part.new, str) or len(part.new) > 2**17 or _MADE_OF_A_TEXT.isdisjoint(words_in(part.name)):

@@ -12,6 +12,7 @@ STATE_FIELDS = frozenset({"status", "state", "stage", "phase"})
 _BESIDE_A_FLAG = frozenset({"is", "at", "on", "date", "time", "was"})
 _ENDED = frozenset({"don", "complet", "clos", "resolv", "finish"})
 _SAME = {"reopen": "open", "complet": "don", "finish": "don", "don": "complet", "remov": "delet", "del": "delet"}
+_SAME |= {"start": "progres"}
 _OPPOSITE = {"reopen": "clos", "enabl": "disabl", "disabl": "enabl", "deactiv": "activ", "resum": "paus"}
 _OPPOSITE |= {"restor": "archiv", "clos": "open"}
 
@@ -89,5 +90,5 @@ def _stems(wording: Wording) -> tuple[set[str], set[str]]:
 def _last_stem(value: object) -> str:
     """The stem of a state such as `closed` or `TICKET_STATE_CLOSED`. Empty for `pending_close` or `not closed`."""
     words = words_in(value) if isinstance(value, str) else []
-    is_plain = len(words) == 1 or (len(words) > 1 and words[-2] in STATE_FIELDS)
+    is_plain = len(words) == 1 or (len(words) > 1 and words[-2] in STATE_FIELDS) or words == ["in", "progress"]
     return stem(words[-1]) if is_plain else ""

@@ -27,7 +27,17 @@ from effectcheck.compare.inferred.sameness import (
     may_be_reworked,
     more_strictly,
 )
-from effectcheck.compare.inferred.terms import Aim, Field, Remark, Sent, fields_of, is_empty, plain_values, shown
+from effectcheck.compare.inferred.terms import (
+    Aim,
+    Field,
+    Remark,
+    Sent,
+    fields_of,
+    is_empty,
+    mentions,
+    plain_values,
+    shown,
+)
 from effectcheck.compare.inferred.things import Certainty, Thing
 from effectcheck.compare.likeness import Likeness, letters, may_follow
 from effectcheck.core.actions import Action, identifier_kind, nouns_in
@@ -144,6 +154,8 @@ class Values:
             named = [place for place in found if place.parent and is_akin(place.parent.name, self._of_a_part)]
             found = named or found
         place = max(found, key=lambda one: (one.new == field.value, one.has_changed), default=None)
+        if place and isinstance(field.value, dict) and field.name not in field.value:
+            place = place.field(letters(field.name)) or place  # the outer one is an envelope of the same name
         return None if place and self._is_for_an_item(field, place) else place
 
     def _is_for_an_item(self, field: Field, place: Part) -> bool:
@@ -380,8 +392,16 @@ class Values:
         if not _is_worked_out(field):
             self.places[field.path] = place.path_in(self._thing.part)
 
+    def _has_turned_up(self, field: Field) -> bool:
+        """Whether its text is new somewhere in the answer, which may then be laid out in a way of its own."""
+        *_, answer = self._thing.part.upwards()
+        is_telling = isinstance(field.value, str) and len(field.value) > 3
+        return is_telling and mentions(answer.new, [field]) and not mentions(answer.old, [field])
+
     def _differs(self, field: Field, place: Part, remarks: list[Remark]) -> None:
         name, label = field.name, self._aim.label
+        if place.new is MISSING and remarks is self.faults and self._has_turned_up(field):
+            remarks = self.doubts
         still = "still " * (place.old is not NOT_SEEN and not place.has_changed and not self._is_new)
         seen = "does not show it" if place.new is MISSING else f"{still}shows {shown(place.new, name)}"
         is_worked_out = _is_worked_out(field) or "$" in field.path

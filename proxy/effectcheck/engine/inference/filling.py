@@ -10,7 +10,7 @@ from msgspec import Struct
 from effectcheck.compare.field_names import is_a_scope
 from effectcheck.compare.inferred.terms import Field, Sent, fields_of
 from effectcheck.compare.likeness import letters
-from effectcheck.core.actions import identified_nouns, identifier_kind, nouns_in, singular
+from effectcheck.core.actions import Action, identified_nouns, identifier_kind, nouns_in, singular
 from effectcheck.core.tool_names import word_set, words_in
 from effectcheck.engine.inference.candidates import Value, can_name_a_thing, member_in_cel
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb
@@ -130,7 +130,7 @@ class Filling:
         read, kind = self._read, identifier_kind(name)
         if read.is_a_search and name in ("query", "q") and read.nouns & self._sent.wording.nouns:
             ranked = [(1, one) for one in self._values if one.field.name in ("name", "title", "key")]
-        elif NEVER_PASSED_ON.fullmatch(letters(name)):
+        elif NEVER_PASSED_ON.fullmatch(letters(name)) and not (is_required and self._is_where_they_are_kept(name)):
             return None
         else:
             ranked = [(closeness_of(name, one.field.name, read, self._sent), one) for one in self._values]
@@ -157,6 +157,12 @@ class Filling:
                 return typed
         return None
 
+    def _is_where_they_are_kept(self, name: str) -> bool:
+        """As the `calendar_url` is that both `list_events` and `create_event` take."""
+        read, is_of_a_place = self._read, identifier_kind(name) in ("url", "uri") and identified_nouns(name)
+        is_their_list = read.is_of_many and not read.is_a_search and read.nouns == self._sent.wording.nouns
+        return bool(is_of_a_place) and is_their_list and name in self._sent.args
+
 
 def _is_being_set(name: str, sent: Sent) -> bool:
     """To a read, the same parameter is a filter, which would hide what the write did to the rest."""
@@ -181,6 +187,8 @@ def closeness_of(parameter: str, argument: str, read: Read, sent: Sent) -> int:
         return 2  # `collection` and `collection_name`
     if not all(kinds) or words_in(argument)[0] in ("new", "dest", "destination", "target"):
         return 0
+    if sent.wording.action is Action.CREATE and nouns[1] > read.nouns >= sent.wording.nouns:
+        return 0  # the `parent_task_id` of a new task is another task's
     is_one_kind = kinds[0] == kinds[1] or any(set(kinds) <= family for family in (_IDS, _FILES))
     # An identifier with no noun is of the thing that its tool is about.
     own = [nouns[0] or read.nouns, nouns[1] or sent.wording.nouns]

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urljoin, urlsplit
 
+from msgspec.structs import replace
+
 from effectcheck.compare.field_names import moves_with_each_write
 from effectcheck.compare.inferred.terms import Aim, Field, Sent
 from effectcheck.core.actions import Action, nouns_in
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.claims import leaves
 from effectcheck.core.redact import is_secret_name
-from effectcheck.core.routes import ends_in_an_action, nouns_of, segments_of, template_of
+from effectcheck.core.routes import Segment, ends_in_an_action, nouns_of, segments_of, template_of
 from effectcheck.core.tool_names import plainly_reads, words_in
 from effectcheck.engine.inference.candidates import Candidate, Value
 from effectcheck.engine.inference.filling import NEVER_PASSED_ON, values_in
@@ -31,7 +33,7 @@ class HttpReads:
         self._keys = tuple(Field("", one.parameter, one.value) for one in segments if one.parameter)
         self._earlier: dict[str, str] = {}
         """By its path, the latest URL that this caller has read nearby."""
-        near, credentials = self._path[: len(self._path) // 3], _credentials(call.caller.headers)
+        near, credentials = self._path[: len(self._path) // 3].rpartition("/")[0], _credentials(call.caller.headers)
         for read in call.caller.reads.newest_first() if call.caller.reads else ():
             path = read.tool.partition("?")[0].rstrip("/").removesuffix(".json")
             is_near = path.startswith(near) and path not in self._earlier
@@ -49,10 +51,29 @@ class HttpReads:
             yield self._candidate(self._path, query, rank=3, is_own=True)
         elif url := self._as_read(path):
             yield self._candidate(*url.partition("?")[::2], rank=2)
-        for level in range(min(_LEVELS_UP, len(segments) - 1)):
+        asked = {path}
+        for level in range(len(segments) - 1):
             path = path[: path.rindex(segments[-1 - level].text) - 1].removesuffix("/-")
-            if url := self._as_read(path):
+            is_near = level < _LEVELS_UP or (
+                self._method == "POST" and len(asked) == 1 and segments[-2 - level].parameter
+            )
+            if is_near and (url := self._as_read(path, is_a_parent=True)):
+                asked.add(path)
                 yield self._candidate(*url.partition("?")[::2], rank=1 - level)
+        yield from self._of_its_identifiers(asked)
+
+    def _of_its_identifiers(self, asked: set[str]) -> Iterator[Candidate]:
+        """Other URLs that the caller has read, and that end in a name or an id which the call has."""
+        given = [*(Value(key, f"args.{key.name}") for key in self._keys[-1:]), *values_in(self._sent.args)]
+        # Each kind of thing has a number 7.
+        names = {one.field.value: one for one in given if isinstance(one.field.value, str) and len(one.field.value) > 3}
+        for path, url in self._earlier.items() if names else ():
+            last = (segments_of(path) or (Segment(""),))[-1]
+            if path not in asked and last.parameter and not last.text.isdigit() and (value := names.get(last.value)):
+                found = self._candidate(*url.partition("?")[::2], rank=-_LEVELS_UP)
+                aim = replace(found.aim, is_beside=True, address=frozenset({value.field.path}), keys=())
+                template = {"path": f"{path.rpartition('/')[0]}/{{{{ {value.expression} }}}}"}
+                yield replace(found, aim=aim, template=template, fits=False)
 
     def after(self, sent: Sent, receipt: Receipt, keys: Sequence[Value]) -> Iterator[Candidate]:
         """Where the receipt says that a new thing is."""
@@ -63,7 +84,9 @@ class HttpReads:
         is_a_create = sent.wording.action is Action.CREATE and (is_known or bool(keys) or self._echoes(receipt))
         if path := self._location(receipt):
             if path.rstrip("/") != self._path.rstrip("/"):
-                yield self._new(path, "Location", {"segments": "{{ location }}"}, is_sure=True)
+                # Servers often get the base of a relative URL wrong.
+                is_sure = receipt.headers["location"].startswith(("/", "http"))
+                yield self._new(path, "Location", {"segments": "{{ location }}"}, is_sure=is_sure)
         elif not self._is_an_action and (is_a_create or (is_known and keys and sent.wording.action is Action.OTHER)):
             slash = "/" * self._path.endswith("/")
             for value in [*keys, *self._names()]:
@@ -78,15 +101,15 @@ class HttpReads:
         chosen = [str(value) for _, value in leaves(self._sent.args)] + [one.value for one in segments_of(self._path)]
         return Field("", "location", last) if last and last not in chosen and receipt.status == 201 else None
 
-    def _as_read(self, path: str) -> str:
+    def _as_read(self, path: str, *, is_a_parent: bool = False) -> str:
         """The URL by which the caller has read this path, or would, having read others of its route. Else empty."""
         if path in self._earlier:
             return self._earlier[path]
         route = template_of(path)
         for other, url in self._earlier.items() if route != path and is_safe_to_get(path) else ():
-            # A segment of mere letters may be an action, and not a name: `/jobs/7` says nothing of `/jobs/drain`.
-            pairs = zip(segments_of(path), segments_of(other), strict=False)
-            if template_of(other) == route and not any(a != b and a.text.isalpha() for a, b in pairs):
+            # A last segment of mere letters may be an action: `/jobs/7` says nothing of `/jobs/drain`.
+            last = path.rpartition("/")[2]
+            if template_of(other) == route and (is_a_parent or not last.isalpha() or other.endswith(f"/{last}")):
                 return path + url.partition("?")[0].removeprefix(other)
         return ""
 

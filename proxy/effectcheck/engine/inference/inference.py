@@ -15,6 +15,7 @@ from effectcheck.core.observation import Unavailable
 from effectcheck.core.observer import Subject
 from effectcheck.core.records import Inferred
 from effectcheck.engine.footprint import Footprint
+from effectcheck.engine.inference.batches import BatchWitness, reads_for_each
 from effectcheck.engine.inference.candidates import Candidate, new_keys
 from effectcheck.engine.inference.choice import most_promising
 from effectcheck.engine.inference.filling import values_in
@@ -89,6 +90,7 @@ class Inference:
                     *reads.filled(sent, values, self._proven(), self._memory.moving),
                     *reads.repeated(sent, values, earlier),
                 ]
+                self._add_batch(sent, found)
                 self._add(found, self._settings.infer_looks - len(self.pairs))
         if self._footprint:
             self._witnesses += [
@@ -175,6 +177,15 @@ class Inference:
         for candidate in chosen[: max(0, room)]:
             source = memory.source(candidate.kind, self._settings)
             self._witnesses.append(ReadWitness(candidate, source, history, memory))
+
+    def _add_batch(self, sent: Sent, others: Sequence[Candidate]) -> None:
+        memory, history = self._memory, self._history
+        room = self._settings.infer_looks - len(self.pairs) - any(one.fits for one in others)
+        reads = reads_for_each(sent, others, room, lambda one: self._reads().filled(one, values_in(one.args), None, ()))
+        if reads and not history.has_given_up(reads[0].candidate.name):
+            source = memory.source(reads[0].candidate.kind, self._settings)
+            each = [(ReadWitness(read.candidate, source, history, memory), read.args) for read in reads]
+            self._witnesses.append(BatchWitness(each, history))
 
     def _with_receipt(self, sent: Sent, receipt: Receipt) -> Sent:
         """Add the looks that the receipt leads to. They take the place of the least likely ones."""

@@ -81,7 +81,9 @@ def is_a_plain_overview(name: str, nouns: frozenset[str]) -> bool:
     verbs = [word for word in words if word not in nouns]
     if len(verbs) != 1 or len(words) == 1 or any(map(_HANDED_OUT.fullmatch, words)):
         return False
-    return verbs == ["list"] or (verbs == ["get"] and words[-1] in _ONE_OF_A_KIND)
+    if verbs == ["get"]:
+        return words[-1] in _ONE_OF_A_KIND or "all" in words_in(name)
+    return verbs[0] in ("list", "query", "search", "find")
 
 
 def has_a_reading_verb(name: str) -> bool:
@@ -95,6 +97,8 @@ def _can_only_read(words: list[str], *, has_a_verb: bool) -> bool:
     if "list" in words[:2] and "get" not in words:  # neither `list_product` nor `mailing_list_join`
         rest = words[words.index("list") + 1 :]
         return not rest or any(singular(word) != word or word in _HOLD_MANY for word in rest)
+    if words[:1] == ["query"]:
+        return singular(words[-1]) != words[-1]
     return has_a_verb or words[:1] == ["read"] or not {"get", "describe"}.isdisjoint(words[1:2] + words[-1:])
 
 

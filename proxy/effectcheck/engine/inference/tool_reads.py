@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from effectcheck.compare.answers import PAGE_SIZES
 from effectcheck.compare.inferred.renames import old_and_new_name
 from effectcheck.compare.inferred.terms import Aim, Sent
-from effectcheck.compare.likeness import letters
+from effectcheck.compare.likeness import as_time, letters
 from effectcheck.core.actions import Action, identifier_kind, nouns_in, wording_of
 from effectcheck.core.call import Tools
 from effectcheck.core.recent_reads import RecentRead
@@ -24,6 +25,7 @@ from effectcheck.engine.inference.filling import (
     read_of,
 )
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, is_a_plain_overview, safety_of
+from effectcheck.engine.inference.switches import sizes_a_page
 
 
 class ToolReads:
@@ -115,7 +117,9 @@ class ToolReads:
     def repeated(self, sent: Sent, values: Sequence[Value], earlier: Sequence[RecentRead]) -> Iterator[Candidate]:
         """The agent's own reads whose arguments or answer held one of the call's identifiers."""
         keys = {str(one.field.value): one for one in values if identifier_kind(one.field.name)}
-        scopes = {one.field.path: one for one in values if not identifier_kind(one.field.name)}
+        # To a list, a time is one end of a range, and not the place where things are kept.
+        plain = (one for one in values if not identifier_kind(one.field.name))
+        scopes = {one.field.path: one for one in plain if not as_time(one.field.value)}
         seen: set[str] = set()
         for recent in earlier if keys else ():
             read = self._reads.get(recent.tool)
@@ -146,7 +150,7 @@ class ToolReads:
                 at_one_thing=bool(used) and not read.is_of_many and not any(map(identifier_kind, others)),
                 address=frozenset(value.field.path for value in (used | shared).values()),
                 may_lag=read.is_a_search,
-                has_more=any(isinstance(one, str) or (type(one) is int and one > 0) for one in others.values()),
+                has_more=any(_narrows(name, value, sent) for name, value in others.items()),
                 known_fields=read.shows,
                 is_beside=self._is_beside(read, sent),
             )
@@ -183,6 +187,14 @@ class ToolReads:
         if self._kind == "grpc":
             return {"method": read.tool, "request": arguments}
         return {"tool": read.tool, "arguments": arguments, "absent": "*"}
+
+
+def _narrows(name: str, value: Any, sent: Sent) -> bool:
+    """Whether this argument of a read may hide what the call did."""
+    if type(value) is int:  # a list of a usual page size is taken for a page anyway
+        return value > 0 and not (sizes_a_page(name) and value in PAGE_SIZES)
+    is_harmless = str(value).lower() in ("all", "json") or (as_time(value) and sent.wording.action is Action.REMOVE)
+    return isinstance(value, str) and not is_harmless
 
 
 def _is_of_the_only_one(read: Read, sent: Sent) -> bool:

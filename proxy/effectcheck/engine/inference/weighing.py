@@ -8,7 +8,7 @@ from effectcheck.core.judge import Finding
 from effectcheck.core.redact import Redactor
 from effectcheck.core.summary import NOT_SEEN, verified_words
 from effectcheck.core.verdict import Check, Evidence, Outcome, Status
-from effectcheck.engine.inference.witnesses import ReadWitness, WatchWitness, Witness
+from effectcheck.engine.inference.witnesses import WatchWitness, Witness
 from effectcheck.engine.looks import LookContext
 
 NAME = "inferred"
@@ -63,7 +63,7 @@ def _grade(witness: Witness, witnesses: Sequence[Witness], *, has_moved: bool, w
             return Grade.DOUBTFUL  # something else may be lost
         if witness.comparison.changed is False and any(other.comparison.changed is not False for other in holding):
             # The server's own read may show only its cache.
-            is_second_hand = all(isinstance(other, ReadWitness) for other in holding)
+            is_second_hand = all(other.is_second_hand for other in holding)
             if is_second_hand and (witness.has_moved or (witness.is_a_database and not witness.has_given_up)):
                 return Grade.WRONG if witness.has_moved and grade is Grade.UNCHANGED else Grade.DOUBTFUL
     if not witness.is_of_the_thing and any(other.is_of_the_thing for other in holding) and _only_blanks(witness):
@@ -77,7 +77,7 @@ def _grade(witness: Witness, witnesses: Sequence[Witness], *, has_moved: bool, w
 
 def _only_blanks(witness: Witness) -> bool:
     remarks = witness.comparison.remarks
-    return isinstance(witness, ReadWitness) and bool(remarks) and all(is_empty(one.observed) for one in remarks)
+    return witness.is_second_hand and bool(remarks) and all(is_empty(one.observed) for one in remarks)
 
 
 def _outcome(grade: Grade) -> Outcome:
@@ -88,7 +88,7 @@ def _outcome(grade: Grade) -> Outcome:
 
 def _verified(witnesses: Sequence[Witness]) -> str:
     return verified_words(
-        second_hand=all(isinstance(witness, ReadWitness) for witness in witnesses),
+        second_hand=all(witness.is_second_hand for witness in witnesses),
         already_so=all(witness.comparison.changed is False for witness in witnesses),
     )
 

@@ -41,6 +41,8 @@ class Witness(ABC):
     reveal = False
     is_of_the_thing = False
     """It looks at the very thing that the call names."""
+    is_second_hand = False
+    """It is the server's own word."""
     fits = True
     """The same as `Candidate.fits`."""
     is_late = False
@@ -90,7 +92,7 @@ class Witness(ABC):
 
 
 class ReadWitness(Witness):
-    reveal = True
+    reveal = is_second_hand = True
 
     def __init__(self, candidate: Candidate, source: Source, history: ToolHistory, memory: Memory) -> None:
         super().__init__(candidate.name, history)
