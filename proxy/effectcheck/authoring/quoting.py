@@ -63,6 +63,8 @@ def _escaped(text: str) -> str:
     def escape(c: str) -> str:
         if c.isprintable():
             return "\\" + c if c in '\\"' else c
+        if c == "\n":
+            return "\\n"
         code = 0xFFFD if 0xD800 <= ord(c) < 0xE000 else ord(c)
         return f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
 

@@ -9,6 +9,7 @@ from effectcheck import Verifier
 from effectcheck.cli.main import main
 from tests.authoring.learn.desk import desk, learned
 from tests.support.http import network_proxy, serving
+from tests.support.postgres import Postgres
 from tests.support.stdio import effectcheck
 
 
@@ -75,6 +76,26 @@ def test_sql_gets_its_block_once_its_database_is_watched(tmp_path, capsys):
     assert played(insert, config, is_lost=True, mode="annotate").status == "FAILED"
     assert played(insert, config).status == "VERIFIED"
     database.close()
+
+
+def test_sql_on_postgresql_gets_its_block_and_no_login(tmp_path, capsys, monkeypatch):
+    def played(statement, config=None, *, is_lost=False, **settings):
+        def run_sql(sql):
+            return "Done." if is_lost else postgres.sql(url, sql) or "Done."
+
+        with Verifier(config, ledger=tmp_path / "shadow.db", budget="20s", mode="annotate", **settings) as verifier:
+            verifier.tool(run_sql)(statement)
+            return verifier.verdicts()[-1].status
+
+    with Postgres() as postgres:
+        postgres.sql(url := postgres.url(), "CREATE TABLE stock (item text PRIMARY KEY, count int)")
+        played("INSERT INTO stock VALUES ('tea', 1)", watch=[url])
+        (config := tmp_path / "learned.yaml").write_text(learned(tmp_path, capsys))
+        monkeypatch.setenv("EFFECTCHECK_DATABASE", url)
+
+        insert = "INSERT INTO stock VALUES ('cup', 4)"
+        assert [played(insert, config, is_lost=True), played(insert, config)] == ["FAILED", "VERIFIED"]
+        assert url not in config.read_text()
 
 
 def test_a_renamed_thing_is_looked_for_under_its_new_name(tmp_path, capsys):

@@ -6,11 +6,12 @@ places, lines      each place in an answer or a text, as a path
 landings           the ways in which a value may have reached a place
 effects            the checks under `expect`: one way for each argument, or else a state
 preserve           the checks of what else may not change
-rule               a whole rule, for a read
+rule, scope        a whole rule, for a read, and which calls it covers
+groups             the calls of a tool that can share a rule
 files, statements  a building block, for a file and for SQL
 errors             `error_when`
 trial              runs a rule on recorded calls, also with their effects spoiled
-draft              a rule and a config as text
+draft, layout      a rule and a config as text
 lessons            all of this for each tool
 """
 

@@ -90,10 +90,10 @@ def dotted(key: Key) -> str:
     return ".".join(step for step in key if step is not None)
 
 
-def frames_of(value: Argument | None, keys: Sequence[Argument]) -> tuple[Frame, ...]:
+def frames_of(value: Argument, keys: Sequence[Argument]) -> tuple[Frame, ...]:
     """A value may be left out. Without one of the keys that lead to its place, nothing can be said."""
     loops = [frame for argument in keys for frame in argument.frames if frame.variable]
-    return tuple(dict.fromkeys([*(value.frames if value else ()), *loops]))
+    return tuple(dict.fromkeys([*value.frames, *loops]))
 
 
 def for_each(condition: str, frames: Sequence[Frame], given: Collection[Key], *, some: bool = False) -> str:
@@ -113,5 +113,6 @@ def list_of(entry: str, frames: Sequence[Frame], given: Collection[Key]) -> str:
         if frame.variable:
             text = f"{frame.text}.map({frame.variable}, {text or entry})" + ".flatten()" * bool(text)
         elif frame.key not in given:
-            text = f"({frame.text} ? {text or f'[{entry}]'} : [])"
+            text = f"({text})" if text.endswith(" : []") else text
+            text = f"{frame.text} ? {text or f'[{entry}]'} : []"
     return text

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from effectcheck.authoring.learn.layout import in_lines
 from effectcheck.authoring.quoting import as_yaml, comment, is_plain_name, literal
 
 _WIDTH = 116
@@ -40,13 +41,14 @@ class Draft:
 
     def text(self) -> str:
         when = [f"({one})" if "||" in one and len(self.when) > 1 else one for one in self.when]
-        match = {**self.match, "when": "\n&& ".join(when)} if when else self.match
+        match = {**self.match, "when": "\n&& ".join(map(in_lines, when))} if when else self.match
         lines = [*comments(self.notes, "  "), as_yaml([{"name": self.name, "match": match, **self.keys}]).rstrip("\n")]
         for section, checks in (("expect", self.expect), ("preserve", self.preserve)):
             lines += [f"    {'' if any(check.is_active for check in checks) else '# '}{section}:"] if checks else []
             for check in checks:
                 has_words = check.otherwise and check.is_active
-                item = as_yaml([{"that": check.text, "else": check.otherwise} if has_words else check.text])
+                text = in_lines(check.text) if check.is_active else check.text
+                item = as_yaml([{"that": text, "else": check.otherwise} if has_words else text])
                 item = textwrap.indent(item, "    ") if check.is_active else "      " + comment(item.strip())
                 lines += [*comments([check.note], "      "), item.rstrip()]
         return "\n".join(lines) + "\n"

@@ -10,6 +10,7 @@ from effectcheck.authoring.learn.draft import calls, named
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings
 from effectcheck.authoring.learn.recorded import RecordedLook
 from effectcheck.authoring.learn.trial import LOOK, compiled, outcome_of
+from effectcheck.compare.answers import data_in
 from effectcheck.compare.how import MISSING
 from effectcheck.core.observation import Found
 from effectcheck.core.verdict import Outcome
@@ -32,7 +33,7 @@ class Record(NamedTuple):
         )
         words = words if self.held else ""
         if self.undecided:
-            words += f" It could not tell in {named(self.undecided)}."
+            words = f"{words} It could not tell in {named(self.undecided)}.".lstrip()
         if self.broken and is_active:
             return f"REVIEW: broken by {named(self.broken)}. If that is no bug of the tool, remove this check. {words}"
         return f"Switched off, since it was broken by {named(self.broken)}. {words}" if self.broken else words
@@ -66,17 +67,18 @@ class Effects:
             if key[:-1] in self.opened and key not in (*self.opened, *covered) and not self._is_address(key)
         ]
 
-    def reach(self, text: str, *, may_be_absent: bool = False) -> str:
+    def reach(self, text: str) -> str:
         """The check, with its BEFORE and AFTER marks replaced by the expressions that read the two answers."""
         found = [side for look in self.looks for side in (look.before, look.after) if isinstance(side, Found)]
-        kind = self.looks[0].inferred.kind
-        is_json = kind != "tool" and all(isinstance(side.fields.get("json"), dict | list) for side in found)
+        kind, is_new = self.looks[0].inferred.kind, any(not isinstance(look.before, Found) for look in self.looks)
+        is_json = kind != "tool" and all(_is_plain_json(side) for side in found)
         for mark, moment in ((BEFORE, "before"), (AFTER, "after")):
             plain = f"{moment}.{LOOK}.{'text' if kind == 'file' else 'json'}"
-            is_missing = any(not isinstance(getattr(look, moment), Found) for look in self.looks)
-            if (kind == "file" or is_json) and is_missing and (may_be_absent or moment == "before"):
-                plain = f"({moment}.{LOOK}.exists ? {plain} : dyn(null))"
-            text = text.replace(mark, plain if is_json or kind == "file" else f"data_in({moment}.{LOOK})")
+            if kind == "file":
+                plain = f"(before.{LOOK}.exists ? {plain} : dyn(null))" if is_new and mark == BEFORE else plain
+            elif not is_json or (is_new and mark == BEFORE):
+                plain = f"data_in({moment}.{LOOK})"  # which is null for a thing that is not there
+            text = text.replace(mark, plain)
         return text
 
     def record(self, text: str, looks: Sequence[RecordedLook]) -> Record:
@@ -143,6 +145,11 @@ class Effects:
 
     def _is_address(self, key: Key) -> bool:
         return any(key[: len(path)] == path for path in self.address)
+
+
+def _is_plain_json(seen: Found) -> bool:
+    """Whether the answer's data is its `json` as it stands, with no envelope that `data_in` would take off."""
+    return isinstance(seen.fields.get("json"), dict | list) and data_in(dict(seen.fields)) == seen.fields["json"]
 
 
 def _read_by(query: object) -> set[Key]:

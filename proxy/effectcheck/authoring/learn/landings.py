@@ -1,7 +1,9 @@
 """The ways in which one call's values may have reached the places of one answer. Each is only a guess so far."""
 
+import base64
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -18,6 +20,7 @@ from effectcheck.compare.inferred.terms import is_empty
 from effectcheck.compare.likeness import Likeness, letters
 from effectcheck.compare.stored import likeness_at, likeness_of
 from effectcheck.core.actions import Action, identifier_kind
+from effectcheck.core.documents import Malformed, parse_json
 from effectcheck.core.observation import Undecidable
 from effectcheck.core.redact import REDACTED
 
@@ -25,15 +28,20 @@ BEFORE, AFTER = "\0before", "\0after"
 """They stand for the answers, until it is known how a rule will reach those."""
 
 _FORMS: dict[str, Callable[[Any], Any]] = {
-    "": lambda value: value,
-    ".trim()": str.strip,
-    ".lowerAscii()": str.lower,
-    ".upperAscii()": str.upper,
-    '.replace("#", "")': lambda text: text.replace("#", ""),
-    '.join(", ")': ", ".join,
-    '.join(",")': ",".join,
+    "{}.trim()": str.strip,
+    "{}.lowerAscii()": str.lower,
+    "{}.upperAscii()": str.upper,
+    '{}.replace("#", "")': lambda text: text.replace("#", ""),
+    '{}.join(", ")': lambda items: ", ".join(list.copy(items)),
+    '{}.join(",")': lambda items: ",".join(list.copy(items)),
+    '{}.split(",").map(word, word.trim())': lambda text: re.split(r"\s*,\s*", text) if "," in text else text,
+    "base64.encode(bytes({}))": lambda text: base64.b64encode(text.encode()).decode(),
+    "parse_json({})": lambda text: parse_json(text) if text.startswith(("{", "[")) else text,
 }
-"""What servers commonly make of a value, in CEL and in Python."""
+"""What servers commonly make of a value, in CEL and in Python. Python raises an error where the form does not apply."""
+_BEFORE_A_VALUE = r"[#@/]?"
+_AFTER_A_VALUE = r"(?:[T ]00:00(?::00[.0]*)?(?:Z|\+00:?00)?|\.[a-z]{1,4}|/|\n)?"
+"""What servers complete a value with: the midnight of a date, the ending of a file's name, or a closing sign."""
 _GAPS = ("", " ", "\n", "\n\n")
 
 
@@ -49,6 +57,8 @@ class Landing:
     also: tuple[Key, ...] = ()
     """The other arguments that it accounts for."""
     is_own_name: bool = False
+    is_key: bool = field(default=False, compare=False)
+    """The argument is itself a step of the path, as the label is that a call adds."""
     is_field: bool = field(default=False, compare=False)
     item: tuple[str, ...] = field(default=(), compare=False)
     """As in `Place`."""
@@ -75,7 +85,7 @@ class Landings:
             if argument in place.chosen_by and (part.new is MISSING or part.old is MISSING):
                 yield self._member(argument, place)
             elif argument not in place.used and all(map(argument.goes_with, place.used)):
-                if not part.is_item or not place.chosen_by:
+                if not (part.is_item and place.chosen_by) or _is_fields_for(argument, place):
                     yield from self._stored(argument, place)
                 if part.has_changed and argument.is_plain:
                     yield from self._worked_out(argument, place)
@@ -89,8 +99,9 @@ class Landings:
             key=argument.key,
             check=check if more.get("kind") == "removed" else if_listed(place.item, check),
             item=place.item,
-            frames=frames_of(None if argument in place.used else argument, place.used),
+            frames=frames_of(argument, place.used),
             also=others,
+            is_key=argument in place.used,
             argument=argument,
             part=place.part,
             rank=(not place.part.has_changed, not more["is_own_name"], rank, len(place.steps), bool(place.item)),
@@ -121,17 +132,17 @@ class Landings:
             return  # it was added to a list that happened to be empty
         if self._action is Action.REMOVE and not part.has_changed:
             return
-        for rank, (form, apply) in enumerate(_FORMS.items()):
-            try:
-                value = apply(argument.value)
-            except (TypeError, AttributeError):
-                continue
-            if form and (value == argument.value or ("join" in form) != isinstance(argument.value, list)):
-                continue
-            for loosely in (False, True)[isinstance(value, list) and is_unordered(argument.name) :]:
+        for rank, (text, value) in enumerate(_forms_of(argument)):
+            # The order of tags and the like means nothing. And a flag may be stored as 1, but so may any count.
+            exactly = [False] * (not (isinstance(value, list) and is_unordered(argument.name)))
+            for loosely in exactly + [True] * (is_own or not isinstance(value, bool)):
                 if _is_same(argument.name, value, part.new, loosely=loosely):
-                    check = f"{_function(loosely)}({argument.expression}{form}, {AFTER}, {place.path})"
+                    check = f"{_function(loosely)}({text}, {AFTER}, {place.path})"
                     yield self._landing(argument, place, check, 2 * rank + loosely)
+        if is_own and part.has_changed and (completed := _completed(argument, part.new)):
+            # A later caller may send the value complete.
+            checks = (f"is_stored({text}, {AFTER}, {place.path})" for text in (completed, argument.expression))
+            yield self._landing(argument, place, " || ".join(checks), 19)
 
     def _worked_out(self, argument: Argument, place: Place) -> Iterator[Landing]:
         """The ways in which the new value may follow from the old: a sum, a longer text, or a replacement."""
@@ -175,6 +186,8 @@ class Landings:
             value, sent = value.strip(), f"{sent}.trim()"
         if type(value) not in (str, int, float) or value in ("", text) or "{{" not in repr(self.look.query):
             return
+        if self.look.is_aimed_by(argument.name) and len(argument.key) == 1 and place.part.old is not MISSING:
+            return  # the look is of this thing already, and the rest of the line is the thing's own
         others = [str(one.value) for one in self.sent.walk() if one.is_plain and one.parent is not argument]
         old = place.part.old if isinstance(place.part.old, str) else ""
         for pattern in patterns_for(str(value), text, others):
@@ -209,7 +222,30 @@ class Landings:
 def if_listed(item: tuple[str, ...], check: str) -> str:
     """A list may leave a thing out, as one of open tickets does a closed one. That says nothing of the call."""
     unseen = f'values_at({AFTER}, {path_of(item)}) == [] && undecidable("the list does not show it")'
-    return f"{unseen} || {check}" if item else check
+    return f"({unseen}) || {check}" if item else check
+
+
+def _forms_of(argument: Argument) -> Iterator[tuple[str, Any]]:
+    """The value as it was sent, and then in each other form that it may be stored in, with the expression for that."""
+    yield argument.expression, argument.value
+    for form, apply in _FORMS.items():
+        with suppress(TypeError, AttributeError, UnicodeError, Malformed):
+            if (value := apply(argument.value)) != argument.value:
+                yield form.format(argument.expression), value
+
+
+def _completed(argument: Argument, stored: Any) -> str:
+    """An expression for the stored text, if that is the sent one with something around it. Else empty."""
+    if not (isinstance(stored, str) and isinstance(argument.value, str) and argument.value not in ("", stored)):
+        return ""
+    found = re.fullmatch(f"({_BEFORE_A_VALUE}){re.escape(argument.value)}({_AFTER_A_VALUE})", stored)
+    terms = [found[1] and cel(found[1]), argument.expression, found[2] and cel(found[2])] if found else []
+    return " + ".join(filter(None, terms))
+
+
+def _is_fields_for(argument: Argument, item: Place) -> bool:
+    """Whether it is a map of fields for an item that other arguments pick out."""
+    return isinstance(argument.value, dict) and set(argument.walk()).isdisjoint(item.chosen_by)
 
 
 def _function(loosely: bool) -> str:

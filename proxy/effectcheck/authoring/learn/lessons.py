@@ -10,15 +10,16 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from effectcheck.authoring.learn import scope
+from effectcheck.authoring.learn.arguments import root_of
 from effectcheck.authoring.learn.draft import Draft, calls, comments, named
 from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.errors import errors_of
 from effectcheck.authoring.learn.files import file_rule_for
+from effectcheck.authoring.learn.groups import rule_for
 from effectcheck.authoring.learn.recorded import Recorded, RecordedLook, Tool, tools_in
-from effectcheck.authoring.learn.rule import rule_for
 from effectcheck.authoring.learn.statements import statement_rule_for
 from effectcheck.authoring.learn.trial import DROPPED, Trial
-from effectcheck.authoring.quoting import as_yaml
+from effectcheck.authoring.quoting import as_yaml, has
 from effectcheck.config.cel.expression import BadExpression
 from effectcheck.config.keys import FORMAT_VERSION
 from effectcheck.config.reader import ConfigError
@@ -126,11 +127,18 @@ class _Tried(NamedTuple):
 
 def _drafts(tool: Tool, recorded: list[Recorded]) -> Iterator[Draft]:
     """One rule for as many calls as it can cover, and then others for the rest."""
+    known: set[str] = set()
     for _ in range(_MAX_RULES):
         tried = [*_of_blocks(tool, recorded)] or [*_of_reads(tool, recorded)]
         if not tried:
             return
         best = max(tried, key=lambda one: one.merit)
+        covered = [set(call.sent) for call in recorded if best.trial.covers(call)]
+        # Every rule that matches a call counts. So a later one asks for an argument that the earlier ones never met.
+        for name in sorted(set.intersection(*covered) - known)[:1] if known and covered else ():
+            is_given = has(root_of(recorded[0]), name)
+            best.draft.when[:0] = [is_given] * (not any(one.startswith(is_given) for one in best.draft.when))
+        known = known.union(*covered)
         yield best.draft
         left = [call for call in recorded if not best.trial.covers(call)]
         if len(left) == len(recorded):
@@ -199,7 +207,7 @@ def _why_not(tool: Tool) -> str:
     if not any(call.inferred.writes for call in recorded):
         return "No call was seen to change anything. If it only reads, give it a rule with `reads: true`."
     if any(sql_arguments(call.args) for call in recorded):
-        return "It runs SQL. Record it with `--watch sqlite:///FILE`, or give it the building block `sql_statement`."
+        return "It runs SQL. Record it with `--watch DATABASE_URL`, or give it the building block `sql_statement`."
     if not looks:
         return "There was nowhere to look. Let the agent read the thing before it writes, or write the rule yourself."
     if any(look.kind == "watch" and look.changed for look in looks):

@@ -27,6 +27,7 @@ def patterns_for(value: str, text: str, others: Iterable[str]) -> Iterator[str]:
             heading = (
                 heading[-1:] if not above.endswith("\n".join(heading)) or ":" in "".join(heading[:-1])[:-1] else heading
             )
+            heading = [re.sub(r"(?<=\w[:=] )\w.*", ANYTHING, line) for line in heading]  # another field's value
             lead = _in_general("\n".join(heading), others) + text[len(above) : start] if above else "\n"
             before, after = lead + before, after + "\n" * text.startswith("\n\n", end)
         pattern = before + HOLE + after

@@ -14,7 +14,7 @@ from effectcheck.authoring.learn.places import path_of
 from effectcheck.authoring.learn.recorded import RecordedLook
 from effectcheck.authoring.learn.trial import LOOK, value_of
 from effectcheck.authoring.quoting import cel, maybe
-from effectcheck.compare.field_names import holds_a_secret, moves_with_each_write
+from effectcheck.compare.field_names import holds_a_secret, is_servers_own, moves_with_each_write
 from effectcheck.compare.how import MISSING
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.states import STATE_FIELDS
@@ -27,7 +27,7 @@ from effectcheck.core.observation import Found
 from effectcheck.core.tool_names import words_in
 from effectcheck.engine.checks import CANNOT_SAY
 
-_OF_THE_CALLER = re.compile(r"[\w ○●✔◒-]{1,60}")
+_WORDS_FOR_A_STATE = re.compile(r"[\w ○●✔◒-]{1,60}")
 
 
 class Change(NamedTuple):
@@ -76,22 +76,28 @@ class Others:
             ):
                 self.changes[place.path, ()] += []
 
-    def states(self) -> Iterator[Check]:
-        """For a tool that sends no value: what each of its calls leaves in a flag or a status."""
+    def states(self, switch: Collection[str]) -> Iterator[Check]:
+        """For a call that sends no value, or only a `switch`: the state that each recorded one has left."""
         inferred = self._effects.looks[0].call.inferred
         verbs = {stem(word) for word in (inferred.verb, *words_in(inferred.name)[:1], *words_in(inferred.name)[-1:])}
+        verbs |= {stem(word) for name in switch for word in words_in(name)}
         for (path, frames), changes in self.changes.items():
             values = {repr(change.new): change.new for change in changes}
             own = words_in(changes[0].name.rpartition(".")[2]) if changes else []
             if changes and inferred.action == Action.ADJUST and all(isinstance(v, bool) for v in values.values()):
                 check = f"values_at({AFTER}, {path}) == values_at({BEFORE}, {path}).map(flag, !flag)"
+            elif inferred.action == Action.ADJUST and (step := _step_of(changes)):
+                check = f"is_stored(sum(values_at({BEFORE}, {path}) + [{step}]), {AFTER}, {path})"
+            elif changes and verbs & set(map(stem, own)) and all(map(_is_stamped, changes)):
+                check = f"values_at({AFTER}, {path}) != []"
             elif len(values) != 1 or holds_a_secret(changes[0].name):
                 continue
             elif (value := changes[0].new) is None or value is MISSING or value in ([], {}, ""):
-                if inferred.action not in (Action.REMOVE, Action.MARK) or not self._is_meant(changes, verbs):
+                may_empty = switch or inferred.action in (Action.REMOVE, Action.MARK)
+                if not (may_empty and self._is_meant(changes, verbs)):
                     continue
                 check = f"values_at({AFTER}, {path}) == []"
-            elif isinstance(value, bool) or (STATE_FIELDS & set(own[-1:]) and _OF_THE_CALLER.fullmatch(str(value))):
+            elif isinstance(value, bool) or _is_a_state(own, value, inferred.verb):
                 check = f"is_stored({cel(value)}, {AFTER}, {path})"
                 olds = list({repr(change.old): change.old for change in changes}.values())
                 said = {stem(word) for word in (*own, *words_in(str(value)))}
@@ -185,6 +191,23 @@ class Others:
         )
 
 
+def _is_a_state(name: list[str], value: Any, verb: str) -> bool:
+    """Whether a field's name says that it holds a state, or its value is the tool's verb, as `archived` is."""
+    is_named = not STATE_FIELDS.isdisjoint(name[-1:]) and _WORDS_FOR_A_STATE.fullmatch(str(value))
+    return bool(is_named or (verb and stem(str(value)) == stem(verb)))
+
+
+def _is_stamped(change: Change) -> bool:
+    """Whether an empty field got a time, as `archived_at` does."""
+    return is_empty(change.old) and as_time(change.new) is not None
+
+
+def _step_of(changes: list[Change]) -> int:
+    """1 or -1, if each call moved a number by that. Else 0."""
+    steps = {one.new - one.old if type(one.new) is type(one.old) is int else 0 for one in changes}
+    return steps.pop() if steps in ({1}, {-1}) and not is_servers_own(changes[0].name) else 0
+
+
 def _entry(landing: Landing, effects: Effects, given: Collection[Key]) -> tuple[str, str]:
     """What `side_effects` is told of a landing. A map stands for the fields that it has."""
     argument, frames, steps = landing.argument, landing.frames, landing.steps
@@ -194,7 +217,7 @@ def _entry(landing: Landing, effects: Effects, given: Collection[Key]) -> tuple[
     if landing.is_field and landing.kind != "changed" and not (is_a_line and landing.kind == "added"):
         is_tested = not argument.is_item and argument.key not in given
         frames = tuple(frame for frame in frames if frame.key != argument.key or frame.variable)
-        if steps[-1] == cel(argument.name) and not argument.is_item:
+        if steps[-1] == cel(argument.name) and not argument.is_item and not _shares_a_part(landing, effects):
             fields = argument.parent.expression
         elif is_tested:
             fields = f"{{?{steps[-1]}: {maybe(argument.parent.expression, [argument.name])}}}"
@@ -208,6 +231,19 @@ def _entry(landing: Landing, effects: Effects, given: Collection[Key]) -> tuple[
     else:
         entry = path_of(steps)
     return entry, list_of(entry, frames, given)
+
+
+def _shares_a_part(landing: Landing, effects: Effects) -> bool:
+    """Whether an argument beside this one changes only a part of its namesake, as one does that adds to a list.
+
+    The map that holds them both would let all of that field change.
+    """
+    key, steps = landing.key, landing.steps
+    beside = (one for one in effects.chosen if len(one.key) >= len(key) and one.key[: len(key) - 1] == key[:-1])
+    return any(
+        one.steps[: len(steps)] == (*steps[:-1], cel(one.key[len(key) - 1])) and len(one.steps) > len(steps)
+        for one in beside
+    )
 
 
 def _path_to(part: Part, one: Landings) -> tuple[tuple[str, tuple[Frame, ...]], str, Any, Any, bool] | None:

@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+from urllib.parse import parse_qsl
 
 from effectcheck.authoring.learn.routes import Route, routes_of
 from effectcheck.authoring.quoting import cel, hole, select
 from effectcheck.compare.answers import data_in
+from effectcheck.compare.field_names import is_a_scope
+from effectcheck.compare.likeness import letters
 from effectcheck.compare.set_fields import set_fields
 from effectcheck.config.match import Pattern
-from effectcheck.core.actions import Action
+from effectcheck.core.actions import Action, identifier_kind
 from effectcheck.core.call import Call, WireName
 from effectcheck.core.observation import Absent, Found, as_data
 from effectcheck.core.records import Entry, Inferred, InferredLook
@@ -24,7 +27,9 @@ CUT = "… ("
 """Opens each mark by which the ledger says that it left something out."""
 
 _NO_EVIDENCE = (Reason.OVERLAPPED, Reason.NO_REPLY, Reason.INTERRUPTED, Reason.TOOL_ERROR)
-_ASKS_FOR_A_PAGE = re.compile(r"(?:&?[a-z_]*(?:limit|per_page|size)=\d+)+")
+_ASKS_FOR_A_PAGE = re.compile(r"[a-z_]*(?:limit|per_page|size)")
+_PICKS_THINGS = re.compile(r"q|query|search|term|text|filter|where|pattern|cursor|after|before|since|page|offset")
+_LEAVES_NOTHING_OUT = ("all", "any", "full", "json", "*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +43,17 @@ class RecordedLook:
     after: Found | Absent
     is_partial: bool = False
     """The ledger kept only a part of the answer, so what is missing from it proves nothing."""
+    is_filtered: bool = False
+    """It has a fixed option, such as `status: open`, that may keep a new thing out of its answer."""
 
     @property
     def key(self) -> str:
         """The same for each call at which this look was taken."""
         return json.dumps([self.inferred.kind, self.inferred.root, self.query], sort_keys=True)
+
+    @property
+    def has_vanished(self) -> bool:
+        return isinstance(self.before, Found) and isinstance(self.after, Absent)
 
     def is_aimed_by(self, argument: str) -> bool:
         return hole(select("args", [argument])) in repr(self.query)
@@ -98,37 +109,52 @@ class Recorded:
         for look in self.inferred.looks if all("{{" not in repr(look.query) for look in taken) else ():
             name = next((one for one in seen["after"] if look.address and one.endswith(f" {look.address[0]}")), "")
             sides = [seen[moment].get(name if look.kind == "file" else look.name) for moment in ("before", "after")]
-            query = self._in_general(look)
-            if query and isinstance(sides[1], dict) and not isinstance(sides[0], str):
-                found.append(RecordedLook(self, look, query, *_observations(look, sides)))
+            options: list[tuple[str, str]] = []
+            query = self._in_general(look, next((one.query for one in taken if one.name == look.name), None), options)
+            is_for_any_call = query and not any(_picks_things(name) for name, _ in options)
+            if query and is_for_any_call and isinstance(sides[1], dict) and not isinstance(sides[0], str):
+                is_filtered = any(value.lower() not in _LEAVES_NOTHING_OUT for _, value in options)
+                found.append(RecordedLook(self, look, query, *_observations(look, sides), is_filtered))
         return found
 
-    def _in_general(self, look: InferredLook) -> dict[str, Any] | None:
-        """The look's query in a form that fits any call, or None if it holds a value that only this agent chose."""
+    def _in_general(self, look: InferredLook, asked: Any, options: list[tuple[str, str]]) -> dict[str, Any] | None:
+        """The look's query in a form that fits any call. `asked` is the query as it was sent.
+
+        Each text in it that is none of the call's arguments is kept, and added to `options` with its name.
+        """
         if not isinstance(look.query, dict) or REDACTED in repr(look.query):
             return None
         if look.kind == "http" and self.route:
-            path = self.route.fill(look.query.get("path", ""), self.entry.intent.tool.partition(" ")[2])
-            asked = path.partition("?")[2]
-            return {"path": path} if not asked or "{{" in asked or _ASKS_FOR_A_PAGE.fullmatch(asked) else None
-        query = dict(look.query)
-        for key in query.keys() & {"arguments", "request"}:
-            try:
-                query[key] = self._from_args(query[key])
-            except LookupError:
+            if "path" not in look.query or not isinstance(asked, dict):
                 return None
-        return query
+            called = self.entry.intent.tool.partition(" ")[2]
+            path = self.route.fill(look.query["path"], str(asked.get("path")), called)
+            pairs = parse_qsl(path.partition("?")[2])
+            options += [pair for pair in pairs if "{{" not in pair[1] and not _ASKS_FOR_A_PAGE.fullmatch(pair[0])]
+            return {"path": path} if set(re.findall(r"\{\{ args\.(\w+)", path)) <= self.args.keys() else None
+        return {
+            key: self._from_args(key, value, options) if key in ("arguments", "request") else value
+            for key, value in look.query.items()
+        }
 
-    def _from_args(self, value: Any) -> Any:
-        """Raises `LookupError` for a text that is none of the call's arguments."""
+    def _from_args(self, name: str, value: Any, options: list[tuple[str, str]]) -> Any:
         if isinstance(value, dict):
-            return {key: self._from_args(item) for key, item in value.items()}
+            # In a nested map, such as a filter, any name may be a field that picks things.
+            is_nested = name not in ("arguments", "request")
+            return {key: self._from_args("filter" if is_nested else key, item, options) for key, item in value.items()}
         if isinstance(value, list):
-            return list(map(self._from_args, value))
+            return [self._from_args(name, item, options) for item in value]
         if not isinstance(value, str) or not value or value.startswith("{{") or value.endswith("UNSPECIFIED"):
             return value
-        names = {given: name for name, given in self.args.items() if isinstance(given, str)}
-        return hole(select("args", [names[value]]))
+        if sent_as := next((own for own, given in reversed(self.args.items()) if given == value), None):
+            return hole(select("args", [sent_as]))
+        options.append((name, value))
+        return value
+
+
+def _picks_things(name: str) -> bool:
+    """Whether a read with a fixed value of this name shows only the things that one agent cared about."""
+    return bool(identifier_kind(name) or is_a_scope(name) or _PICKS_THINGS.fullmatch(letters(name)))
 
 
 def _observations(look: InferredLook, sides: list[Any]) -> tuple[Any, Any, bool]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from effectcheck.authoring.learn import scope
 from effectcheck.authoring.learn.arguments import Argument, Key, dotted, for_each, root_of
@@ -17,10 +17,12 @@ from effectcheck.authoring.learn.trial import LOOK, value_of
 from effectcheck.authoring.quoting import cel, has, hole, literal, select
 from effectcheck.compare.field_names import holds_a_secret, is_servers_own
 from effectcheck.compare.how import MISSING
+from effectcheck.compare.inferred.parts import Part
+from effectcheck.compare.inferred.states import STATE_FIELDS
 from effectcheck.compare.inferred.terms import is_empty
 from effectcheck.compare.likeness import as_time
 from effectcheck.core.actions import Action, identifier_kind
-from effectcheck.core.observation import Absent, Found
+from effectcheck.core.observation import Found
 from effectcheck.core.redact import REDACTED
 
 _REPLACING = ("put", "replace", "write", "save", "upsert")
@@ -38,44 +40,45 @@ _WRONG = {
 """By the kind of landing."""
 
 
-def rule_for(tool: Tool, looks: Sequence[RecordedLook]) -> Draft | None:
-    """A rule from one look at several calls, or None if the look shows no effect of them."""
-    action = looks[0].call.action
-    # A new name takes a thing out of its look. Beside other calls, those that may give one are left to inference.
-    moved = [s for s in looks if isinstance(s.before, Found) and isinstance(s.after, Absent) and action is Action.SET]
-    renaming = {name for look in moved for name in look.call.sent if not look.is_aimed_by(name)}
-    renaming = set(filter(identifier_kind, renaming)) or renaming
-    others = [look for look in looks if look not in moved and renaming.isdisjoint(look.call.sent)]
-    if others:
-        return _Rule(tool, Effects(others)).draft()
-    return _Rule(tool, Effects(moved)).renaming(*renaming) if len(renaming) == 1 and len(moved) == len(looks) else None
-
-
-class _Rule:
-    def __init__(self, tool: Tool, effects: Effects) -> None:
+class RuleWriter:
+    def __init__(self, tool: Tool, effects: Effects, switch: dict[str, bool]) -> None:
         self._tool = tool
         self._effects = effects
         self._looks = effects.looks
         self._call = effects.looks[0].call
+        self._switch = switch
+        """A flag that is the calls' only value, as `delete: true` may be. It takes the place of a verb."""
+        self._choices = scope.steering(self._call) | self._switch
+        """The arguments that choose what the tool does. The rule is only for calls with these very values."""
         self._is_late = self._looks[0].before is None
+        """The look needs the reply, so there is none before the call."""
         keys = {key for landing in effects.chosen for key in landing.also} | effects.address
         values = {landing.key[:1] for landing in effects.chosen} - keys
         has_fields = any(landing.is_own_name and len(landing.frames) == 1 for landing in effects.chosen)
-        keys |= {(name,) for name in scope.steering(self._call)}
+        keys |= {(name,) for name in self._choices} | {landing.key for landing in effects.chosen if landing.is_key}
         keys |= values if len(values) == 1 and not has_fields else set()
         self._given = sorted({key[:1] for key in keys if all(key[0] in one.call.sent for one in self._looks)})
-        """The arguments without which the rule does not apply."""
+        """The arguments that need no test. Without one of them, the rule does not apply or cannot tell."""
+        self._given += [
+            key
+            for key in keys
+            if key[-2:-1] == (None,) and len(effects.arguments[key]) == len(effects.arguments[key[:-1]])
+        ]
         self._spare: dict[Key, list[str]] = {}
+        self._in_new_items = [one for one in effects.chosen if one.part and _is_in_a_new_item(one.part)]
+        """The landings that rest on a list showing what the call has added."""
 
     def draft(self) -> Draft | None:
         effects = self._effects
+        if self._looks[0].is_filtered and (self._in_new_items or self._is_late):
+            return None
         others = Others(effects, self._given)
         expect = [self._check(landing) for landing in effects.chosen]
         is_fresh = any(not landing.rank[0] for landing in effects.chosen)
         if gone := self._gone():
             expect = [gone]
         elif not is_fresh or self._call.action in (Action.MARK, Action.REMOVE):
-            expect += [*others.states(), *self._made()]
+            expect += [*others.states(self._switch), *self._made()]
         is_fresh |= any(record.broken for record in effects.chosen.values())
         is_fresh |= self._call.action is Action.SET and any(one.inferred.shows == "holds" for one in self._looks)
         if not any(check.is_active for check in expect[0 if gone or is_fresh else len(effects.chosen) :]):
@@ -172,13 +175,12 @@ class _Rule:
         return Check(text, self._effects.record(text, self._looks).note(), otherwise=otherwise)
 
     def _gone(self) -> Check | None:
-        is_gone = any(isinstance(look.before, Found) and isinstance(look.after, Absent) for look in self._looks)
+        """Checks that the thing is gone. A tool such as `archive` must have made it so in each of its calls."""
+        action, vanished = self._call.action, [look.has_vanished for look in self._looks]
+        may_hide = self._switch or action is Action.MARK or (action is Action.OTHER and not self._effects.unplaced)
+        is_gone = any(vanished) if action is Action.REMOVE else may_hide and all(vanished)
         is_aimed = self._effects.address or self._tool.wire == "http"
-        return (
-            self._checked(f"!after.{LOOK}.exists", "It is still there.")
-            if is_gone and is_aimed and self._call.action is Action.REMOVE
-            else None
-        )
+        return self._checked(f"!after.{LOOK}.exists", "It is still there.") if is_gone and is_aimed else None
 
     def _made(self) -> Iterator[Check]:
         """Checks that the thing exists, for a call that sends nothing but where to make it."""
@@ -218,6 +220,7 @@ class _Rule:
             holder = argument.parent
             if (
                 holder.key in self._spare
+                or landing in self._in_new_items  # another field may keep it off the list
                 or landing.kind != "set"
                 or self._call.action not in (Action.SET, Action.CREATE)
             ):
@@ -255,13 +258,18 @@ class _Rule:
         may_be_so = self._call.action in (Action.SET, Action.MARK) and self._merges()
         is_relative = any(one.kind != "set" or "result" in "".join(one.steps) for one in effects.chosen)
         if not may_be_so and not is_relative:
-            yield Check(effects.reach(f'{AFTER} != {BEFORE} || undecidable("nothing changed")'))
+            is_folder = self._looks[0].inferred.kind == "file" and self._looks[0].data("after") is None
+            differs = f"!before.{LOOK}.exists" if is_folder else effects.reach(f"{AFTER} != {BEFORE}")
+            yield Check(f'{differs} || undecidable("nothing changed")')
 
     def _merges(self) -> bool:
         """Whether the tool is known to leave alone what it is not sent."""
         effects = self._effects
         for landing in effects.chosen:
             parts = [one.part for each in effects.each for one in each.found if one == landing and one.part]
+            was_empty = all(part.parent and is_empty(part.parent.old) for part in parts)
+            if landing.kind == "added" and was_empty and self._call.action is Action.SET and len(landing.key) == 1:
+                return False  # no call has shown whether the value joins the list, or replaces it
             maps = [(part, one) for part in parts if isinstance(part.old, dict) for one in part.children]
             if maps and landing.argument and isinstance(landing.argument.value, dict) and landing.kind == "set":
                 is_kept = [not is_empty(one.old) and not one.has_changed for _, one in maps]
@@ -276,13 +284,15 @@ class _Rule:
             there = f"values_at({BEFORE}, {path_of(removed[0].steps)}) != []"
             return for_each(self._effects.reach(there), removed[0].frames, self._given, some=True)
         needs_it = self._call.action in (Action.REMOVE, Action.MARK) or self._call.inferred.verb in _UPDATING
+        # Where a word was only guessed to be a name, a path with nothing behind it may mean something else.
+        needs_it |= bool(self._switch or (self._call.route and self._call.route.guessed))
         is_made = any(not isinstance(one.before, Found) and isinstance(one.after, Found) for one in self._looks)
         return f"before.{LOOK}.exists" if needs_it and not is_made and self._effects.address else ""
 
     def _unshown(self) -> Iterator[Check]:
         for key in self._effects.unplaced:
             arguments = [argument for _, argument in self._effects.arguments[key]]
-            if not all(self._is_no_value(argument) for argument in arguments):
+            if not (all(map(self._is_no_value, arguments)) or scope.echo_of(arguments)):
                 cause = f"undecidable({cel(f'the look does not show {dotted(key)}')})"
                 text = for_each(f"{arguments[0].expression} == null || {cause}", arguments[0].frames, self._given)
                 yield Check(
@@ -290,29 +300,37 @@ class _Rule:
                 )
 
     def _is_no_value(self, argument: Argument) -> bool:
-        is_pinned = (
-            scope.as_recorded([argument])
-            or scope.is_of_the_call(argument)
-            or argument.name in scope.steering(self._call)
-        )
+        if len(argument.key) == 1 and argument.name in self._choices:
+            return True
+        is_pinned = scope.as_recorded([argument]) or scope.is_of_the_call(argument)
         return scope.is_no_value(argument, self._call.action) and bool(is_pinned)
 
     def _when(self, *, pinning: bool = True) -> Iterator[str]:
-        effects, steering = self._effects, scope.steering(self._call)
-        parameters = str(self._call.route or "")
-        for (name,) in self._given:
+        effects, steering, route = self._effects, self._choices, self._call.route
+        parameters = str(route or "")
+        for (name,) in (key for key in self._given if len(key) == 1):
             if f"{{{name}}}" not in parameters and name not in steering:
                 yield has(root_of(self._call), str(name))
-        yield from scope.steers_as(self._call)
+        yield from scope.steers_as(self._call, steering)
         yield from scope.parameters_as_recorded([look.call for look in self._looks])
+        for name in route.guessed if route and not self._target() else ():
+            yield f"{select('args', [name])} in {cel(sorted({look.call.args[name] for look in self._looks}))}"
+        # A list may leave out a thing that is made in another state, as one of open tickets does a closed one.
+        for key in dict.fromkeys(one.key for one in self._in_new_items if one.key[-1] in STATE_FIELDS):
+            yield from filter(None, [scope.as_recorded([one for _, one in effects.arguments[key]])])
         for key in effects.opened:
             holder = effects.arguments[key][0][1] if key else effects.each[0].sent
             names = [other[-1] for other in effects.arguments if other[:-1] == key and other[-1] is not None]
             if isinstance(holder.value, dict):
                 yield scope.only(holder, [*names, *self._spare.get(key, ())], self._given)
         for key in effects.unplaced if pinning else ():
-            if key[0] not in steering and (pinned := scope.as_recorded([one for _, one in effects.arguments[key]])):
+            arguments = [one for _, one in effects.arguments[key]]
+            if key[0] not in steering and (pinned := scope.echo_of(arguments) or scope.as_recorded(arguments)):
                 yield pinned
+
+
+def _is_in_a_new_item(part: Part) -> bool:
+    return any(one.is_item and one.old is MISSING and isinstance(one.new, dict) for one in part.upwards())
 
 
 def _may_be_sent(name: str, value: object) -> bool:

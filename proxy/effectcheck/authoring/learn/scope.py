@@ -14,6 +14,7 @@ from effectcheck.core.redact import REDACTED
 
 _STEERS = re.compile(
     r"(?:\w*mode|operation|op|action|method|command|force|confirm|recursive|overwrite|permanent(?:ly)?|hard|cascade"
+    r"|dryrun|validateonly|create(?:parents|dirs|directories|ifmissing)|if(?:not)?exists|existok"
     r"|append|upsert|merge|replace(?:all)?|encoding|wait|(?:output|response)format|verbose)"
 )
 _SAYS_WHERE = re.compile(
@@ -23,6 +24,8 @@ _SAYS_WHERE = re.compile(
 _FREE_TEXT = re.compile(r".*(?:reason|message|comment|note|text|body|content|description|title|summary|value)s?")
 _COUNTS_FROM_THE_START = re.compile(r".*(?:index|position|line|offset).*")
 _FORMS = ("[0-9]+", "[0-9a-fA-F-]{36}")
+_OF_THE_API = "[_$]"
+"""A word of a path that starts so, such as `_search`, is commonly an action and not a thing."""
 
 
 def steering(call: Recorded) -> dict[str, Any]:
@@ -34,8 +37,8 @@ def steering(call: Recorded) -> dict[str, Any]:
     }
 
 
-def steers_as(call: Recorded) -> Iterator[str]:
-    for name, value in steering(call).items():
+def steers_as(call: Recorded, choices: dict[str, Any]) -> Iterator[str]:
+    for name, value in choices.items():
         yield f"{has(root_of(call), name)} && {select('args', [name])} == {cel(value)}"
 
 
@@ -80,7 +83,25 @@ def only(holder: Argument, names: Iterable[str], given: Sequence[Key] = ()) -> s
 
 def parameters_as_recorded(recorded: Sequence[Recorded]) -> Iterator[str]:
     """`/tickets/{id}` must not take `/tickets/search`, if the ids were all numbers."""
-    for name in re.findall(r"\{(\w+)\}", str(recorded[0].route or "")):
-        for form in _FORMS:
-            if all(re.fullmatch(form, str(call.args[name])) for call in recorded):
-                yield f"string({select('args', [name])}).matches({cel(f'^{form}$')})"
+    route = recorded[0].route
+    for name in re.findall(r"\{(\w+)\}", str(route or "")):
+        parameter, words = select("args", [name]), [str(call.args[name]) for call in recorded]
+        if form := next((form for form in _FORMS if all(re.fullmatch(form, word) for word in words)), None):
+            yield f"string({parameter}).matches({cel(f'^{form}$')})"
+            continue
+        if not any(re.match(_OF_THE_API, word) for word in words):
+            yield f"!string({parameter}).matches({cel(f'^{_OF_THE_API}')})"
+        if route and (taken := [word for own, word in route.taken if own == name]):
+            yield f"!({parameter} in {cel(taken)})"
+
+
+def echo_of(arguments: Sequence[Argument]) -> str:
+    """A condition that an argument repeats another one, as `confirm_path` does `path`. Empty if a call did not."""
+
+    def twins(argument: Argument) -> set[str]:
+        others = argument.parent.children if argument.parent and argument.is_plain and not argument.is_item else ()
+        is_akin = (one for one in others if one is not argument and letters(one.name) in letters(argument.name))
+        return {one.expression for one in is_akin if one.value == argument.value}
+
+    first, shared = arguments[0], set.intersection(*map(twins, arguments))
+    return for_each(f"{first.expression} == {min(shared)}", first.frames, ()) if shared else ""

@@ -248,7 +248,7 @@ class Expression:
         return self._undecidable(f"needs {gap}, which is absent")
 
     def _undecidable(self, cause: str) -> Undecidable:
-        return Undecidable(f"`{self.text}` {cause}")
+        return Undecidable(f"`{' '.join(map(str.strip, self.text.splitlines()))}` {cause}")
 
 
 def _large_number_from(node: tree.Node) -> type | None:

@@ -1,0 +1,132 @@
+"""Each kind of effect is learned from one call. Then an honest call is VERIFIED, and the same call, lost, is FAILED."""
+
+import base64
+import copy
+from contextlib import contextmanager
+
+import pytest
+
+from effectcheck import Verifier
+from effectcheck.authoring.learn.layout import in_lines
+from tests.authoring.learn.desk import learned
+
+CARD = {"title": "Old", "due": None, "data": "", "labels": ["a"], "uses": 1, "phase": "live", "pinned_at": None}
+CARD |= {"links": [], "tags": [{"key": "stage", "value": "draft"}], "owner": "ana"}
+
+
+@contextmanager
+def learning(folder, capsys, tool, *recorded):
+    """Gives `play(arguments, effect)` under the learned rules. An effect gives the fields to change, or None."""
+    cards = {}
+
+    def get_card(id):
+        return copy.deepcopy(cards.get(id))
+
+    def play(verifier, arguments, effect):
+        def write(id, **_):
+            fields = effect(arguments)
+            cards[id] = None if fields is None else cards[id] | fields
+            return "Done."
+
+        write.__name__, id = tool, f"c{len(cards)}"
+        cards[id] = {"id": id, **CARD}
+        verifier.tool(write)(id=id, **{name: id if value == "ID" else value for name, value in arguments.items()})
+        return verifier.verdicts()[-1].status
+
+    with Verifier(ledger=folder / "shadow.db", budget="20s", mode="shadow") as verifier:
+        verifier.tool(get_card, reads=True)
+        for call in recorded:
+            play(verifier, *call)
+    (config := folder / "learned.yaml").write_text(learned(folder, capsys).replace("settle: 1s", "settle: 0s"))
+    with Verifier(config, ledger=folder / "later.db", budget="20s", mode="annotate") as verifier:
+        verifier.tool(get_card, reads=True)
+        yield lambda *call: play(verifier, *call)
+
+
+def lost(_):
+    return {}
+
+
+def encoded(sent):
+    return {"data": base64.b64encode(sent["text"].encode()).decode()}
+
+
+@pytest.mark.parametrize(
+    ("tool", "first", "later", "effect"),
+    [
+        ("update_card", {"text": "red"}, {"text": "pink"}, encoded),
+        ("update_card", {"labels": "b, c"}, {"labels": "d, e"}, lambda sent: {"labels": sent["labels"].split(", ")}),
+        ("update_card", {"due": "2041-05-01"}, {"due": "2041-06-02"}, lambda sent: {"due": sent["due"] + "T00:00:00Z"}),
+        ("update_card", {"delete": True}, None, lambda _: None),
+        ("update_card", {"clear_owner": True}, None, lambda _: {"owner": None}),
+        ("archive_card", {}, None, lambda _: None),
+        ("archive_card", {}, None, lambda _: {"phase": "archived"}),
+        ("pin_card", {}, None, lambda _: {"pinned_at": "2026-01-02T03:04:05Z"}),
+        ("increment_card", {}, None, lambda _: {"uses": 2}),
+        ("delete_card", {"confirm_id": "ID"}, None, lambda _: None),
+    ],
+)
+def test_an_effect_is_learned(tmp_path, capsys, tool, first, later, effect):
+    with learning(tmp_path, capsys, tool, (first, effect)) as play:
+        assert [play(later or first, effect), play(later or first, lost)] == ["VERIFIED", "FAILED"]
+
+
+def test_calls_of_other_shapes_do_not_spoil_each_others_checks(tmp_path, capsys):
+    calls = [
+        ({"title": "New"}, lambda sent: sent),
+        ({"links": "c1"}, lambda _: {"links": ["c1"]}),
+        ({"delete": True}, lambda _: None),
+    ]
+    with learning(tmp_path, capsys, "update_card", *calls) as play:
+        assert [play(*call) for call in calls] == ["VERIFIED"] * 3
+        assert [play(arguments, lost) for arguments, _ in calls] == ["FAILED"] * 3
+
+
+def test_a_flag_that_is_stored_nowhere_is_not_taken_for_a_count_or_for_done(tmp_path, capsys):
+    call = {"title": "New", "notify": True}, lambda sent: {"title": "New", "views": 1}
+    with learning(tmp_path, capsys, "update_card", call) as play:
+        assert [play(*call), play(call[0], lambda _: {"title": "New", "views": 7})] == ["UNKNOWN"] * 2
+
+
+def test_a_list_that_is_added_to_must_keep_its_items(tmp_path, capsys):
+    sent = {"title": "New", "tags": [{"key": "gpu", "value": "none"}]}
+    honest = sent, lambda sent: sent | {"tags": CARD["tags"] + sent["tags"]}
+    with learning(tmp_path, capsys, "update_card", honest) as play:
+        assert [play(*honest), play(sent, lambda sent: sent)] == ["VERIFIED", "UNKNOWN"]
+
+
+def test_a_thing_that_is_made_in_a_state_which_its_list_hides_is_not_failed(tmp_path, capsys):
+    cards = []
+
+    def played(config, **fields):
+        def list_cards():
+            return [dict(card) for card in cards if card["status"] == "open" and not card["hidden"]]
+
+        def create_card(**_):
+            cards.append({"id": f"c{len(cards)}", "hidden": False, **fields})
+            return {"id": cards[-1]["id"]}
+
+        with Verifier(config, ledger=tmp_path / "shadow.db", budget="20s", mode="annotate") as verifier:
+            verifier.tool(list_cards, reads=True)
+            verifier.tool(create_card)(**fields)
+            verdict = verifier.verdicts()[-1]
+            return verdict.basis, verdict.status
+
+    played(None, title="One", status="open")
+    (config := tmp_path / "learned.yaml").write_text(learned(tmp_path, capsys))
+
+    assert played(config, title="Two", status="open") == ("rule", "VERIFIED")
+    assert played(config, title="Three", status="done") == ("inferred", "UNKNOWN")
+    assert played(config, title="Four", status="open", hidden=True) == ("inferred", "UNKNOWN")
+
+
+def test_a_long_check_is_broken_into_lines_but_never_inside_a_text():
+    text = '"' + 'a || (b, \\" ' * 10 + '"'
+
+    assert in_lines(f"!has(args.a) || is_stored(args.a, {text})").splitlines() == [
+        "!has(args.a)",
+        "|| is_stored(",
+        "  args.a,",
+        f"  {text}",
+        ")",
+    ]
