@@ -6,7 +6,6 @@ import os
 import threading
 from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import Future
-from contextlib import suppress
 from contextvars import Context, ContextVar
 from functools import partial
 from queue import SimpleQueue
@@ -14,6 +13,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from effectcheck.config.load import Config
 from effectcheck.entrances.assembly import assemble
+from effectcheck.entrances.python.handover import Inbox, Loop, Outbox
 
 T = TypeVar("T")
 Job = Callable[[], None]
@@ -65,6 +65,8 @@ class Background:
         """Returns once the run has its `before`, since the host may change things in its next line."""
         self.is_inherited = False
         self._loop = asyncio.new_event_loop()
+        self._inbox = Inbox(self._loop)
+        self.outbox = Outbox(self._loop)
         self._stopping = asyncio.Event()
         self._steps: set[Any] = set()
         self._admitting = threading.RLock()
@@ -81,8 +83,8 @@ class Background:
             self.stop()
             raise
 
-    def start(self, work: Callable[[], Awaitable[Any]], by: Waiter) -> None:
-        """Run it on the engine's loop, in a copy of the caller's context."""
+    def start(self, work: Callable[[], Awaitable[Any]], by: Waiter, sender: Loop | None = None) -> bool:
+        """Run it on the engine's loop, in a copy of the caller's context. False if that is closed."""
 
         async def step() -> None:
             waiter.set(by)
@@ -91,19 +93,20 @@ class Background:
             except BaseException as error:
                 by.finish(error=error if isinstance(error, Exception) else Closed())
             else:
-                # Steps that end in one round wake the host together, so the threads trade the GIL less often.
-                self._loop.call_soon(by.finish, result)
+                by.finish(result)
             finally:
                 self._steps.discard(asyncio.current_task())
 
-        if not self.tell(lambda: self._steps.add(self._loop.create_task(step()))):
-            by.finish(error=Closed())
+        is_taken = self.tell(lambda: self._steps.add(self._loop.create_task(step())), sender)
+        if not is_taken:
+            by.error = Closed()
+        return is_taken
 
-    def tell(self, callback: Callable[[], object]) -> bool:
-        """Have the engine's loop call it, and do not wait. False if that is closed."""
+    def tell(self, callback: Callable[[], object], sender: Loop | None = None) -> bool:
+        """Have the engine's loop call it, and do not wait. False if that is closed. `sender` is as in `Inbox.put`."""
         with self._admitting:
             if self._is_open:
-                self._loop.call_soon_threadsafe(callback)
+                self._inbox.put(callback, sender)
             return self._is_open
 
     def stop(self) -> None:
@@ -174,9 +177,9 @@ class Step(Generic[T]):
 
     def wait(self) -> T:
         jobs: SimpleQueue[Job | None] = SimpleQueue()
-        self._background.start(self._work, me := Waiter(partial(jobs.put, None), jobs))
+        is_taken = self._background.start(self._work, me := Waiter(partial(jobs.put, None), jobs))
         try:
-            while job := jobs.get():
+            while is_taken and (job := jobs.get()):
                 job()
         finally:
             me.jobs = None
@@ -185,17 +188,8 @@ class Step(Generic[T]):
     def __await__(self) -> Generator[Any, None, T]:
         loop = asyncio.get_running_loop()
         done = loop.create_future()
-
-        def resolve() -> None:
-            if not done.cancelled():
-                done.set_result(None)
-
-        def wake() -> None:
-            with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(resolve)
-
-        self._background.start(self._work, me := Waiter(wake))
-        yield from done
+        if self._background.start(self._work, me := Waiter(partial(self._background.outbox.put, done)), loop):
+            yield from done
         return self._result(me)
 
     def start(self) -> None:
