@@ -6,8 +6,7 @@ import tracemalloc
 import pytest
 
 from effectcheck.core.call import Receipt, Reply
-from effectcheck.engine import mutation as driver
-from effectcheck.engine import verifier
+from effectcheck.engine import call_verdict, verifier
 from tests.engine.conftest import finish
 from tests.engine.test_mutation import ADD, OK, rule, said
 
@@ -83,7 +82,7 @@ async def test_a_fault_of_our_own_in_a_later_look_does_not_cloud_the_subject_for
     await rig.call(key="k", value=1, reply=Reply.ACCEPTED)
 
     with monkeypatch.context() as patch:
-        patch.setattr(driver, "judge", lambda facts: 1 / 0)
+        patch.setattr(call_verdict, "judge", lambda facts: 1 / 0)
         await background(rig)
     await asyncio.sleep(0.02)
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from effectcheck.core import life
 from effectcheck.core.call import NO_REPLY, Call, Receipt, Reply
 from effectcheck.core.life import Event, State
-from effectcheck.engine import mutation as driver
+from effectcheck.engine import call_verdict
 from tests.engine.test_mutation import ADD, OK, rule, said
 
-LEASE_SECONDS, FOLLOW_UP_SECONDS = 5000, 1000
+WAIT_SECONDS, FOLLOW_UP_SECONDS = 5000, 1000
 
 NO_REPLY_YET = "UNKNOWN no_reply"
 LANDED = "VERIFIED landed_despite_error"
@@ -30,19 +30,19 @@ STORIES = [
     ("forward write unsend", State.DONE, [NO_REPLY_YET]),
     ("forward call_off reply", State.WITHDRAWN, []),
     ("forward write lose start_over", State.DONE, [LANDED]),
-    ("forward put_down", State.PUT_DOWN, []),
-    ("forward lease most_of_lease", State.SENT, []),
-    ("forward lease most_of_lease most_of_lease", State.PUT_DOWN, []),
-    ("forward put_down write reply", State.DONE, [OBSERVED]),
-    ("forward put_down other_call reply", State.DONE, ["UNKNOWN overlapped"]),
-    ("forward put_down start_over forward reply", State.DONE, ["FAILED mismatch"]),
-    ("forward put_down call_off", State.WITHDRAWN, []),
-    ("forward put_down leave", State.WITHDRAWN, []),
+    ("forward set_aside", State.SET_ASIDE, []),
+    ("forward set_aside_later most_of_wait", State.SENT, []),
+    ("forward set_aside_later most_of_wait most_of_wait", State.SET_ASIDE, []),
+    ("forward set_aside write reply", State.DONE, [OBSERVED]),
+    ("forward set_aside other_call reply", State.DONE, ["UNKNOWN overlapped"]),
+    ("forward set_aside start_over forward reply", State.DONE, ["FAILED mismatch"]),
+    ("forward set_aside call_off", State.WITHDRAWN, []),
+    ("forward set_aside leave", State.WITHDRAWN, []),
     ("forward ask", State.WITHDRAWN, []),
     ("forward write ask", State.PAUSED, []),
     ("forward write ask forward ask forward reply", State.DONE, [OBSERVED]),
     ("forward write ask forward write reply", State.DONE, ["FAILED mismatch"]),
-    ("forward write ask most_of_lease", State.DONE, [LANDED + "*"]),
+    ("forward write ask most_of_wait", State.DONE, [LANDED + "*"]),
     ("forward pause write forward reply", State.DONE, ["UNKNOWN overlapped"]),
     ("forward write ask write forward reply", State.DONE, ["UNKNOWN overlapped"]),
     ("forward pause answer write lose start_over forward pause answer", State.DONE, [LANDED]),
@@ -53,8 +53,8 @@ STORIES = [
     ("forward write ask forward call_off", State.DONE, [LANDED + "*"]),
     ("forward write pause lose", State.DONE, [LANDED + "*"]),
     ("forward write pause leave", State.DONE, [LANDED + "*"]),
-    ("forward write pause most_of_lease most_of_lease", State.DONE, [LANDED + "*"]),
-    ("forward pause most_of_lease pause most_of_lease", State.PAUSED, []),
+    ("forward write pause most_of_wait most_of_wait", State.DONE, [LANDED + "*"]),
+    ("forward pause most_of_wait pause most_of_wait", State.PAUSED, []),
     ("forward lose", State.PENDING, [NO_REPLY_YET + "*"]),
     ("forward lose write expire", State.DONE, [NO_REPLY_YET + "*", LANDED + "*"]),
     ("forward lose expire", State.DONE, [NO_REPLY_YET + "*"]),
@@ -132,19 +132,19 @@ class Story:
         self.mutation.caller_left()
 
     async def pause(self):
-        await self.mutation.interim(LEASE_SECONDS)
+        await self.mutation.interim(WAIT_SECONDS)
 
-    async def lease(self):
-        await self.mutation.put_down(LEASE_SECONDS)
+    async def set_aside_later(self):
+        await self.mutation.set_aside(WAIT_SECONDS)
 
-    async def put_down(self):
-        await self.mutation.put_down()
+    async def set_aside(self):
+        await self.mutation.set_aside()
 
     async def ask(self):
         await self.mutation.asked()
 
-    async def most_of_lease(self):
-        await self.rig.clock.skip(0.6 * LEASE_SECONDS)
+    async def most_of_wait(self):
+        await self.rig.clock.skip(0.6 * WAIT_SECONDS)
 
     async def expire(self):
         await self.rig.clock.skip(FOLLOW_UP_SECONDS)
@@ -160,10 +160,10 @@ class Story:
         await self.rig.call("put", key=self.key, value=1, to="someone else", writes={self.key: 1})
 
     async def crowd(self):
-        self.monkeypatch.setattr(driver, "MAX_FOLLOW_UPS", 0)
+        self.monkeypatch.setattr(call_verdict, "MAX_FOLLOW_UPS", 0)
 
     async def break_looks(self):
-        self.monkeypatch.setattr(driver, "judge", lambda facts: 1 / 0)
+        self.monkeypatch.setattr(call_verdict, "judge", lambda facts: 1 / 0)
         await self._until_not(State.PENDING)
 
 
@@ -173,7 +173,7 @@ async def test_a_story_ends_as_the_table_says(rig, monkeypatch, steps, state, ve
     assert await Story(rig, monkeypatch, "k").play(steps) == (state, verdicts)
     assert verifier._services.in_flight == (state in life.IN_FLIGHT)
     assert len(await verifier.ledger.in_flight()) == (state in life.IN_FLIGHT)
-    assert bool(verifier._services.turns._on) == (state not in (State.PUT_DOWN, State.DONE, State.WITHDRAWN))
+    assert bool(verifier._services.turns._on) == (state not in (State.SET_ASIDE, State.DONE, State.WITHDRAWN))
 
 
 async def test_the_stories_go_through_every_row(rig, monkeypatch):
@@ -196,7 +196,7 @@ async def test_the_stories_go_through_every_row(rig, monkeypatch):
     assert every - taken == set()
 
 
-async def test_a_call_whose_lease_has_just_ended_is_judged_before_the_verifier_closes(rig):
+async def test_a_call_whose_pause_has_just_ended_is_judged_before_the_verifier_closes(rig):
     verifier = rig.start(rule(more="settle: 200ms"))
     mutation = await rig.begin(key="k", value=1)
     await mutation.interim(0, OK)

@@ -9,7 +9,7 @@ import pytest
 from effectcheck import Undecidable
 from effectcheck.config.cel.expression import Language
 from effectcheck.core.call import Reply
-from effectcheck.engine import mutation
+from effectcheck.engine import call_verdict, mutation
 from effectcheck.engine.turns import Turn, Turns
 from tests.engine.test_mutation import ADD, said
 
@@ -41,9 +41,9 @@ async def test_a_long_line_costs_each_call_no_more_than_a_short_one(wait):
     assert await steps_for_each(1000) < 1.5 * await steps_for_each(100)
 
 
-@pytest.mark.parametrize("limit", [8, pytest.param(mutation.MAX_FOLLOW_UPS, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("limit", [8, pytest.param(call_verdict.MAX_FOLLOW_UPS, marks=pytest.mark.slow)])
 async def test_past_the_pending_calls_one_is_not_followed_up_and_still_misleads_nobody(rig, monkeypatch, limit):
-    monkeypatch.setattr(mutation, "MAX_FOLLOW_UPS", limit)
+    monkeypatch.setattr(call_verdict, "MAX_FOLLOW_UPS", limit)
     rig.start(ADD, follow_up=600)
     rig.world.update({str(number): 0 for number in range(limit + 1)})
 

@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from effectcheck.engine.mutation import MAX_FOLLOW_UPS
+from effectcheck.engine.call_verdict import MAX_FOLLOW_UPS
 from effectcheck.engine.verifier import MAX_MUTATIONS, MAX_OPEN_CALLS
 from effectcheck.entrances.http.client import MAX_HEADERS
 from effectcheck.entrances.http.mcp.conversations import MAX_CONVERSATIONS

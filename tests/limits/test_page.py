@@ -18,7 +18,7 @@ CONSTANTS = {
     "Writes in flight": "effectcheck.engine.verifier:MAX_MUTATIONS",
     "Open HTTP requests or gRPC calls": "effectcheck.engine.verifier:MAX_OPEN_CALLS",
     "Unanswered requests of one MCP session": "effectcheck.entrances.mcp.session:MAX_OPEN_REQUESTS",
-    "Pending calls that are looked at again": "effectcheck.engine.mutation:MAX_FOLLOW_UPS",
+    "Pending calls that are looked at again": "effectcheck.engine.call_verdict:MAX_FOLLOW_UPS",
     "MCP sessions over HTTP": "effectcheck.entrances.http.mcp.conversations:MAX_CONVERSATIONS",
     "Open MCP tasks of one server": "effectcheck.entrances.mcp.catalog:_MAX_TASKS",
     "A file's text": "effectcheck_observers.file.fields:MAX_CONTENT_BYTES",

@@ -11,7 +11,7 @@ class State(StrEnum):
     HELD = auto()  # it waits for its turn and its look before; the tool has not got it
     SENT = auto()
     PAUSED = auto()  # it has had an interim reply, and waits for its outcome, its next round or a timeout
-    PUT_DOWN = auto()  # its end may never be reported, so it has given up its turn and its record in the ledger
+    SET_ASIDE = auto()  # its end may never be reported, so it has given up its turn and its record in the ledger
     JUDGING = auto()
     PENDING = auto()  # it has a verdict, may still land, and is being looked at again
     LINGERING = auto()  # the same, but it is not looked at again
@@ -44,7 +44,7 @@ class Action(StrEnum):
     ANNOUNCE = auto()
     END_ROUND = auto()
     PAUSE = auto()
-    PUT_DOWN = auto()
+    SET_ASIDE = auto()
     RESUME = auto()
     JUDGE = auto()
     JUDGE_LATE = auto()
@@ -74,9 +74,9 @@ TABLE: dict[State, dict[Event, tuple[Action, State]]] = {
         Event.UNSENT: (Action.PUBLISH_UNSENT, State.JUDGING),
         Event.CALLED_OFF: (Action.FORGET, State.WITHDRAWN),
         Event.CALLER_LEFT: (Action.JUDGE, State.JUDGING),
-        Event.TIME_UP: (Action.PUT_DOWN, State.PUT_DOWN),
+        Event.TIME_UP: (Action.SET_ASIDE, State.SET_ASIDE),
     },
-    State.PUT_DOWN: {
+    State.SET_ASIDE: {
         Event.REPLIED: (Action.JUDGE, State.JUDGING),
         Event.CALLED_OFF: (Action.FORGET, State.WITHDRAWN),
         Event.CALLER_LEFT: (Action.FORGET, State.WITHDRAWN),

@@ -9,7 +9,7 @@ from effectcheck.engine.call_record import CallRecord
 from effectcheck.engine.services import Services
 from effectcheck.engine.turns import Turn
 
-_REPLY_MARGIN_SECONDS = 0.05
+REPLY_MARGIN_SECONDS = 0.05
 
 
 class CallTurn:
@@ -75,7 +75,7 @@ class CallTurn:
         deadline, now = self._deadline, self._services.clock.monotonic()
         if deadline is None or deadline <= now:
             return math.inf
-        return max(0, (deadline - now) / 2 - _REPLY_MARGIN_SECONDS)
+        return max(0, (deadline - now) / 2 - REPLY_MARGIN_SECONDS)
 
     async def _wait_for_other_proxies(self, seconds: float, until: float) -> None:
         """Wait for `seconds`, and again for as long as the other proxies' calls keep finishing."""

@@ -69,9 +69,10 @@ class Repairs:
 
     def remember(self, entry: Entry, evaluations: Sequence[Evaluation], caller: Caller) -> None:
         """Take note of a call's latest verdict."""
-        if self._remembered.pop(entry.intent.id, None) or needs_recheck(entry):
+        is_open = needs_recheck(entry)
+        if self._remembered.pop(entry.intent.id, None) or is_open:
             self._failed.pop(entry.intent.run, None)
-        if needs_recheck(entry):
+        if is_open:
             own = [each for each in evaluations if not each.postcondition.obligation]
             self._remembered[entry.intent.id] = _Remembered(entry, own, caller)
             if len(self._remembered) > MAX_REMEMBERED:
@@ -80,6 +81,10 @@ class Repairs:
     def forget(self) -> None:
         """Drop the remembered writes. A reload has closed the sources that they were looked at with."""
         self._remembered.clear()
+
+    def may_be_due(self, run: str, *, gated: bool) -> bool:
+        """False if the run is known to have no failed write, so that `look` has nothing to do."""
+        return gated or self._failed.get(run) != {}
 
     async def look(self, write: Write, plan: Plan, seconds: float) -> None:
         """Look again at the failed writes that this one bears on."""

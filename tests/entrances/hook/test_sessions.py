@@ -84,7 +84,7 @@ def test_cursor_gets_json_from_every_hook_and_is_not_held_when_the_user_stopped_
 
 @pytest.mark.parametrize("client", ["claude-code", "gemini", "opencode"])
 def test_a_before_with_no_after_leaves_nothing_and_hides_no_later_fault(agent_of, residents, monkeypatch, client):
-    monkeypatch.setattr("effectcheck.entrances.hook.session.LEASE_SECONDS", 0.05)
+    monkeypatch.setattr("effectcheck.entrances.hook.session.TURN_SECONDS", 0.05)
     agent = agent_of(client)
     agent.begin(*WRITES[client])
     agent.begin_shell("never run")

@@ -1,7 +1,7 @@
 """Pairs each before with its after, and takes the call through the `Verifier`.
 
 A before may never get its after, since a client is silent about a call that was denied or that failed. So a call holds
-its turn for a short lease, and is then put down.
+its turn only for a short time. After that it is set aside: other calls go ahead, and a late after is still judged.
 """
 
 import asyncio
@@ -39,7 +39,7 @@ from effectcheck.protocols.hook.file_tools import file_changes
 from effectcheck.protocols.hook.shell import Command
 from effectcheck.protocols.hook.words import PACK, Words
 
-LEASE_SECONDS = 1
+TURN_SECONDS = 1
 MAX_OPEN_CALLS = 64
 
 _ASKED_USER_SECONDS = 10
@@ -104,12 +104,12 @@ class Session:
                 self._open.remove(call)
                 await call.mutation.called_off()
             for call in () if event.client.edits_in_parallel else list(self._open):
-                await call.mutation.put_down()
+                await call.mutation.set_aside()
             if event.is_mcp:
                 self._notes.add(note := wrapped.note_of(event))
                 self._script_calls += [note] * note.from_script
             if begun := await self._begin(event, run):
-                await begun.mutation.put_down(LEASE_SECONDS if begun.mutation.covered else 0)
+                await begun.mutation.set_aside(TURN_SECONDS if begun.mutation.covered else 0)
                 for call in self._open:
                     call.later.append(begun.work)
                 self._open.append(begun)
@@ -134,7 +134,7 @@ class Session:
         """The gate is about to be asked. A command may still report its end, so no call is forgotten."""
         self._stopped = time.monotonic()
         for call in list(self._open):
-            await call.mutation.put_down()
+            await call.mutation.set_aside()
         await self._verifier.look_for_repairs()
 
     async def close(self) -> None:

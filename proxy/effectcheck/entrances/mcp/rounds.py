@@ -17,7 +17,7 @@ MAX_QUESTIONS = 1000
 class Rounds:
     def __init__(self) -> None:
         self._paused: dict[str, Mutation] = {}
-        """A call that is forgotten here is still judged, when its lease ends."""
+        """A call that is forgotten here is still judged, when its pause is over."""
         self._answers: dict[str, Any] = {}
         """By `requestState`, the answers that the caller had given when the server made that state."""
 
