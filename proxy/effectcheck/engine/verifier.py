@@ -77,7 +77,8 @@ class Verifier:
     def has_rules_for(self, wire: WireName, tool: str, tools: Tools | None = None) -> bool:
         """If not, and the protocol calls it a read, an entrance may relay the call without reading its arguments."""
         settings = self.config.settings
-        self._keeper.note_call(settings.run, OPERATOR)
+        if self.config.obligations or settings.close_idle_after:
+            self._keeper.note_call(settings.run, OPERATOR)
         # A read may be the first call of a run that its caller names.
         may_begin_run = wire == "mcp" and settings.caller_runs and bool(self.config.obligations)
         return may_begin_run or bool(self.rules_for(wire, tool, tools))

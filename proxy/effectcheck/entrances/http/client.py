@@ -3,6 +3,7 @@
 import asyncio
 import os
 import ssl
+from functools import lru_cache
 
 import aiohttp
 from aiohttp import ClientHandlerType, ClientRequest, ClientResponse
@@ -70,16 +71,15 @@ class Client:
         """Raises `NoReply`. Use the response in `async with`."""
         if self._session.closed:
             raise NotSent("the proxy is stopping")
-        path, _, query = target.partition("?")
-        url = URL.build(scheme=self.url.scheme, authority=self._authority, path=path, query_string=query, encoded=True)
+        needs_guard = method != "POST" and (once or body.rest)  # aiohttp never repeats a POST
         try:
             response = await self._session.request(
                 method,
-                url,
+                _url(self.url.scheme, self._authority, target),
                 headers=headers,
                 data=body.chunks() if body.rest else body.start or None,
                 allow_redirects=False,
-                middlewares=(_without_retry,) if once or body.rest else None,
+                middlewares=(_without_retry,) if needs_guard else None,
             )
         except aiohttp.ConnectionTimeoutError:
             raise NotSent(f"the upstream cannot be reached: no connection after {_CONNECT_SECONDS} s") from None
@@ -112,6 +112,13 @@ class Client:
             if not (lower := name.lower()).startswith(("effectcheck-", "effectcheck_")):
                 headers.add(name, self.links.header_for_caller(lower, value, origin))
         return headers
+
+
+@lru_cache(maxsize=32)
+def _url(scheme: str, authority: str, target: str) -> URL:
+    """Cached, since every call to an MCP server has the same one, and a `URL` keeps what aiohttp works out from it."""
+    path, _, query = target.partition("?")
+    return URL.build(scheme=scheme, authority=authority, path=path, query_string=query, encoded=True)
 
 
 async def _without_retry(request: ClientRequest, send: ClientHandlerType) -> ClientResponse:

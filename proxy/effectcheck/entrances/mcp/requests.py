@@ -52,9 +52,9 @@ class OpenRequests:
     def add(self, head: Head) -> Request:
         request = Request(head)
         if head.id is not UNSET:
-            requests = self._open.setdefault(key_of(head.id), [])
+            requests = self._open.setdefault(key := key_of(head.id), [])
             requests.append(request)
-            self._guarded.pop(key_of(head.id), None)
+            self._guarded.pop(key, None)
             for other in (requests[0], request) if len(requests) > 1 else ():
                 other.doubt = _SHARED_ID
                 if other.tool_call:
