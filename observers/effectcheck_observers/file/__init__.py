@@ -110,7 +110,9 @@ class FileObserver(Observer):
 
             before = look.before.fields["named"] if isinstance(look.before, Found) else None
             return await asyncio.to_thread(read_named, query.command, places, look.deadline, before)
-        layout = Layout(query.delimiter or None, query.header_line or 1)
+        layout = USUAL_LAYOUT
+        if query.delimiter or query.header_line:
+            layout = Layout(query.delimiter or None, query.header_line or 1)
         # To resolve a path costs as much as the look. A look follows no link, so one that succeeds did not need it.
         is_plain = self._cwd == self._root and _PLAIN_NAMES.fullmatch(query.path)
         if is_plain and look.fields.isdisjoint(("path", "link", "traits", "pointee")):

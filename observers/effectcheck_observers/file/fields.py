@@ -145,7 +145,10 @@ def read(place: Place, wanted: frozenset[str], deadline: float, layout: Layout =
 
 def _read(place: Place, wanted: frozenset[str], deadline: float, layout: Layout) -> Observation:
     link = name_as_text(place.link.read_link()) if place.link else None
-    fields: dict[str, Any] = {"path": name_as_text(place.path), "link": link, "traits": as_traits(link, None)}
+    only_content = wanted <= _CONTENT.keys()
+    fields: dict[str, Any] = {}
+    if not only_content:
+        fields = {"path": name_as_text(place.path), "link": link, "traits": as_traits(link, None)}
     with place.parent() as folder:
         status = None if folder is None else status_of(place.name, folder)
         if folder is None or status is None:
@@ -153,12 +156,14 @@ def _read(place: Place, wanted: frozenset[str], deadline: float, layout: Layout)
             return Absent(cause, {name: fields[name] for name in wanted & fields.keys()})
         if stat.S_ISLNK(status.st_mode) and place.follow:
             raise changed_meanwhile()
-        if not wanted <= _CONTENT.keys():
+        if not only_content:
             fields |= status_fields(status) | {"size": status.st_size, "traits": as_traits(link, status)}
         entry, kind = _Entry(place.name, folder, status, deadline, layout), type_of(status)
-        for name, (types, get) in _CONTENT.items():
-            if name in wanted:
-                fields[name] = _field(get, entry) if types is None or kind in types else Absent(f"it is a {kind}")
+        for name in filter(wanted.__contains__, _CONTENT):
+            types, get = _CONTENT[name]
+            fields[name] = _field(get, entry) if types is None or kind in types else Absent(f"it is a {kind}")
+    if only_content:
+        return Found(fields)
     if "attributes" in wanted:
         fields["attributes"] = attributes_at(place.path)
     # Only a building block asks for `traits`, and it would take missing content for a lost write.

@@ -3,12 +3,12 @@
 import re
 import time
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from effectcheck.core.tool_names import answers_with_data, plainly_writes, words_in
+from effectcheck.core.tool_names import answers_with_data, plainly_writes, runs_a_program, words_in
 
 if TYPE_CHECKING:
     import regex
@@ -74,7 +74,8 @@ class Claims:
         self.shape = shape
         self._tool = tool
         self._args = args if isinstance(args, (dict, Mapping)) else {}
-        self._writes = writes
+        self._is_report = writes and _answers_with_a_report(tool, self._args, decided=decided)
+        """With no rule's word, only a tool's own report on a write has claims."""
         self._decided = decided
         self._seconds_left = DROP_TEXT_SECONDS
         self._stripped: dict[str, str] = {}
@@ -105,19 +106,6 @@ class Claims:
                 stripped = self._strip_opening(text)
             self._stripped[text] = stripped if self._decided or stripped.strip() else text
         return self._stripped[text]
-
-    @cached_property
-    def _is_report(self) -> bool:
-        """Whether the reply is the tool's report on a write. With no rule's word, only such a reply has claims."""
-        words, args = words_in(self._tool), self._args
-        # An annotation or a change shows that a call writes, but not what it answers with: `getdel` writes too.
-        if not self._writes or not (self._decided or plainly_writes(self._tool) or words[:1] == ["post"]):
-            return False
-        if _STORING_VERBS.intersection(words[:1]) and {"and", "or", "then"}.isdisjoint(words):
-            # Here these name what is stored: a pull request, a test case, a coupon's code.
-            words = [word for word in words if word not in ("request", "test")]
-            args = {name: value for name, value in args.items() if name != "code" or not _is_one_word(value)}
-        return not answers_with_data(" ".join(words), args)
 
     @cached_property
     def _sent_lines(self) -> set[str]:
@@ -207,6 +195,29 @@ class Claims:
         return not {found["thing"].lower(), found["thing"].lower()[:-1]}.isdisjoint(
             [*_ANY_THING, *words_in(self._tool)]
         )
+
+
+def _answers_with_a_report(tool: str, args: Mapping[str, Any], *, decided: bool) -> bool:
+    """Whether a call that writes is answered with a report on that, and not with data or a program's output."""
+    if "code" in args and _stores(tool) and _is_one_word(args["code"]):  # a coupon's, and no program
+        args = {name: value for name, value in args.items() if name != "code"}
+    return _name_promises_a_report(tool, decided) and not runs_a_program(args)
+
+
+@lru_cache(maxsize=256)
+def _name_promises_a_report(tool: str, decided: bool) -> bool:
+    words = words_in(tool)
+    # An annotation or a change shows that a call writes, but not what it answers with: `getdel` writes too.
+    if not (decided or plainly_writes(tool) or words[:1] == ["post"]):
+        return False
+    if _stores(tool):  # here these name what is stored: a pull request, a test case
+        words = [word for word in words if word not in ("request", "test")]
+    return not answers_with_data(" ".join(words), {})
+
+
+def _stores(tool: str) -> bool:
+    words = words_in(tool)
+    return not _STORING_VERBS.isdisjoint(words[:1]) and {"and", "or", "then"}.isdisjoint(words)
 
 
 def defuse(text: str) -> str:

@@ -37,6 +37,8 @@ def decode(data: bytes, *, exact: bool = False) -> str:
 
     `exact` is for free text, where a NUL is a character and no sign of UTF-16, and a UTF-8 byte order mark stays.
     """
+    if exact and data.isascii():
+        return data.decode()
     encoding = json.detect_encoding(data)
     if exact and encoding not in ("utf-16", "utf-32"):  # these two are known by their mark
         encoding = "utf-8"

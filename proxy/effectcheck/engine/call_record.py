@@ -54,6 +54,10 @@ class CallRecord:
         self.obligations = 0
         self.subjects: tuple[Subject, ...] = ()
         self.recorded_subjects: tuple[Subject, ...] = ()
+        self.budget: float = settings.budget
+        """The seconds that its looks may take."""
+        self.follow_up: float = settings.follow_up
+        """For how long it may still land, if it is pending."""
         self._plan = plan
         self._memory = memory
         self._launch = memory.launch
@@ -79,16 +83,6 @@ class CallRecord:
         self._is_aimed = False
         """Whether a rule says what the call writes to. If none does, it may write to anything."""
         self._between_rounds: dict[LookPair, Seen | None] = {}
-
-    @property
-    def budget(self) -> float:
-        usual = self._plan.config.settings.budget
-        return max([i.postcondition.budget or usual for i in self.evaluations] or [usual])
-
-    @property
-    def follow_up(self) -> float:
-        """For how long a call that is pending may still land."""
-        return max([self._plan.config.settings.follow_up, *(e.postcondition.settle for e in self.evaluations)])
 
     @property
     def write(self) -> Write:
@@ -148,13 +142,15 @@ class CallRecord:
                 self._own.append(evaluation)
                 if matched.rule.retry_guard and not call.streamed:
                     self.guarded.append(evaluation)
-        self._matched = [
-            obligation for obligation in obligations if obligation.compiled and concerns(obligation.compiled, call)
-        ]
-        self.evaluations = self._own + [obligation.evaluation(self._context, watched) for obligation in self._matched]
+        self.evaluations = self._own.copy()
+        for obligation in obligations:
+            if obligation.compiled and concerns(obligation.compiled, call):
+                self._matched.append(obligation)
+                self.evaluations.append(obligation.evaluation(self._context, watched))
+        subjects: set[Subject] = set()
         for evaluation in self.evaluations:
             evaluation.doubt = evaluation.doubt or call.doubt
-        subjects = {subject for evaluation in self.evaluations for subject in evaluation.subjects()}
+            subjects.update(evaluation.subjects())
         self._is_aimed = bool(subjects)
         if self._plan.config.settings.infer and all(each.out_of_reach for each in self.evaluations):
             await self._infer()
@@ -164,6 +160,9 @@ class CallRecord:
             subjects.update(self._footprint.subjects(self.id, alone=any(each.footprint for each in self._own)))
         self.subjects = tuple(sorted(subjects))
         self.recorded_subjects = self._filter.subjects(self.subjects)
+        if self.evaluations:
+            self.budget = max([each.postcondition.budget or self.budget for each in self.evaluations])
+            self.follow_up = max(self.follow_up, *[each.postcondition.settle for each in self.evaluations])
 
     async def _infer(self) -> None:
         """A pack that cannot look gives way, unless there is nowhere else to look either."""
@@ -243,13 +242,15 @@ class CallRecord:
             await (watching or asyncio.sleep(0))
             return (finding,) if finding else ()
         failed = receipt.reply in (Reply.ERROR, Reply.NONE)
-        looks = [(i.settle if settle else i.look_after)(deadline, failed=failed) for i in self.evaluations]
-        made = zip(self.evaluations, looks, strict=True)
-        findings = _all([with_texts(each, look, deadline, self._context) for each, look in made])
+        findings = _all([self._finding(each, deadline, settle=settle, failed=failed) for each in self.evaluations])
         # A rule that reads `changes` takes that look itself, and again for as long as it settles.
         if self._footprint and whole and not any(each.footprint and not each.doubt for each in self._own):
             return (await asyncio.gather(findings, self._footprint.look_after(deadline, self._context.redactor)))[0]
         return await findings
+
+    async def _finding(self, evaluation: Evaluation, deadline: float, *, settle: bool, failed: bool) -> Finding:
+        found = await (evaluation.settle if settle else evaluation.look_after)(deadline, failed=failed)
+        return await with_texts(evaluation, found, deadline, self._context) if found.status.is_failure else found
 
     @property
     def footprint_is_empty(self) -> bool | None:

@@ -34,7 +34,8 @@ class CallTurn:
             return
         recorder, limit = services.recorder, self._limit()
         until = services.clock.monotonic() + limit
-        services.turns.leave(earlier)
+        if earlier.subjects:
+            services.turns.leave(earlier)
         self._turn = turn = Turn(record.subjects)
         turn.overlapped, turn.follows_unfinished = earlier.overlapped, earlier.follows_unfinished
         await services.turns.take(turn, seconds, limit, lambda: self._wait_for_other_proxies(seconds, until))

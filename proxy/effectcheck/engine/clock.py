@@ -5,13 +5,10 @@ import time
 
 
 class Clock:
-    def now(self) -> float:
-        """Unix seconds, for records."""
-        return time.time()
-
-    def monotonic(self) -> float:
-        """Seconds on a clock that never goes back, for deadlines."""
-        return time.monotonic()
+    now = staticmethod(time.time)
+    """Unix seconds, for records."""
+    monotonic = staticmethod(time.monotonic)
+    """Seconds on a clock that never goes back, for deadlines."""
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)

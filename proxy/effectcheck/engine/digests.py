@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable
 
 from msgspec.structs import replace
 
@@ -21,13 +20,8 @@ _FIELDS = frozenset({"sha256", "bytes"})
 _MAX_SECONDS = 0.5
 
 
-async def with_texts(
-    evaluation: Evaluation, look: Awaitable[Finding], deadline: float, context: LookContext
-) -> Finding:
-    """The finding, with other evidence at most. Its status stays."""
-    finding = await look
-    if not finding.status.is_failure:
-        return finding
+async def with_texts(evaluation: Evaluation, finding: Finding, deadline: float, context: LookContext) -> Finding:
+    """A finding of a failure, with other evidence at most. Its status stays."""
     evidence, now = [], context.clock.monotonic()
     deadline = now + min(_MAX_SECONDS, (deadline - now) / 2)
     for found, (witness, pairs) in zip(finding.evidence, evaluation.witnesses, strict=True):

@@ -54,8 +54,17 @@ class _CallLog(CallListener):
             tool = tool[:_MAX_NAME_CHARS] + "…"
         name = tool if _PLAIN_NAME.fullmatch(tool) else json.dumps(tool, ensure_ascii=False)
         message = f"{verdict.status} {name} ({verdict.reason}) id={verdict.id}"
-        fields = {"verdict_id": verdict.id, "trace_id": trace_id or None, "tool": tool}
-        fields |= {key: getattr(verdict, key) for key in ("run", "status", "scope", "reason", "basis", "revision")}
+        fields = {
+            "verdict_id": verdict.id,
+            "trace_id": trace_id or None,
+            "tool": tool,
+            "run": verdict.run,
+            "status": verdict.status,
+            "scope": verdict.scope,
+            "reason": verdict.reason,
+            "basis": verdict.basis,
+            "revision": verdict.revision,
+        }
         if verdict.revision:
             message += f" revision={verdict.revision}"
         if trace_id:
@@ -63,7 +72,8 @@ class _CallLog(CallListener):
         if self._values:
             message += f" {json.dumps(verdict.summary, ensure_ascii=False)}"
             fields["summary"] = verdict.summary
-        log.log(level, message, extra={"verdict": fields})
+        # As `log.log` does, but with no search of the stack for the caller's line, which is always this one.
+        log.handle(log.makeRecord(log.name, level, __file__, 0, message, (), None, extra={"verdict": fields}))
 
 
 class ProcessLog(Listener):

@@ -217,13 +217,14 @@ class Session:
         return None
 
     def _call(self, params: dict[str, Any], link: Link, head: Head, doubt: str = "") -> Call:
-        server = Upstream(self._verifier, self.catalog, link, self._own, section(params, "_meta"))
+        meta = section(params, "_meta")
+        server = Upstream(self._verifier, self.catalog, link, self._own, meta)
         roots, reads, pass_on = self.catalog.roots, self.catalog.reads, self._news.append
         caller = Caller(server=server, headers=link.headers, roots=roots, reads=reads, pass_on=pass_on)
         call = call_of(head, params, caller, link.attributes)
         state = self.catalog.rounds.answers_before(params.get("requestState"))
         more_input = [link.endpoint, {**call.more_input, "requestState": state}]
-        client = (section(params, "_meta", messages.CLIENT_INFO) or self._client_info).get("name")
+        client = (section(meta, messages.CLIENT_INFO) or self._client_info).get("name")
         client = client[:64] if isinstance(client, str) else ""
         return replace(call, doubt=doubt, deadline=link.deadline, more_input=more_input, mcp_client=client)
 
@@ -272,9 +273,9 @@ class Session:
         except ValueError as error:
             message, doubt = {}, f"the call cannot be read: {error}"
         params = section(message, "params")
-        meta, name = section(params, "_meta"), head.params.name
+        name = head.params.name
         if not self.catalog.complete and name != status.NAME:
-            await Upstream(verifier, self.catalog, link, self._own, meta).list_tools()
+            await Upstream(verifier, self.catalog, link, self._own, section(params, "_meta")).list_tools()
         call = self._call(params, link, head, doubt)
         if name == status.NAME:
             await self._order.reach_front(request)

@@ -49,16 +49,15 @@ def arguments_in(raw: bytes) -> dict[str, Any]:
 def is_known_to_write(name: str, tools: Mapping[str, Any]) -> bool:
     """Some SDKs write out MCP's defaults for every tool, reads included, so those say nothing."""
     hints = section(tools.get(name), "annotations")
-    return _is_marked_as_write(name, tools) and not hints.items() >= _DEFAULT_HINTS.items()
+    return _is_marked_as_write(hints) and not hints.items() >= _DEFAULT_HINTS.items()
 
 
 def may_mutate(name: str, tools: Mapping[str, Any]) -> bool:
-    reads = section(tools.get(name), "annotations").get("readOnlyHint") is True or plainly_reads(name)
-    return not reads or _is_marked_as_write(name, tools)
-
-
-def _is_marked_as_write(name: str, tools: Mapping[str, Any]) -> bool:
-    """`destructiveHint` has a meaning only for a tool that is not read-only."""
     hints = section(tools.get(name), "annotations")
+    return _is_marked_as_write(hints) or not (hints.get("readOnlyHint") is True or plainly_reads(name))
+
+
+def _is_marked_as_write(hints: Mapping[str, Any]) -> bool:
+    """`destructiveHint` has a meaning only for a tool that is not read-only."""
     read_only = hints.get("readOnlyHint")
     return read_only is False or (read_only is not True and hints.get("destructiveHint") is True)

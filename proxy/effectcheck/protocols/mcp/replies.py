@@ -42,7 +42,7 @@ class CallReply:
 
     @property
     def outcome(self) -> dict[str, Any]:
-        return section(self.message, *filter(None, [self.key]))
+        return section(self.message, self.key) if self.key else section(self.message)
 
     def receipt(self) -> Receipt:
         receipt = NO_REPLY if self.kind is Reply.NONE else receipt_of(self.outcome)
