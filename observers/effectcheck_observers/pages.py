@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from effectcheck import Found, Look, Observation, Unavailable
 from effectcheck.core.observer import HAS_MORE
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck_observers.answers import paths_read
 
 MAX_PAGES = 100
@@ -29,28 +30,28 @@ _MAX_KEYS = 200
 _MAX_KEY_CHARS = 40
 
 # These match a key's words, so that `nextPageToken` and `X-Next-Page` need no spelling of their own.
-_NEXT = re.compile(
+_NEXT = lazy_pattern(
     r"next( page| records| continuation)?( (token|cursor|marker|key|offset|number|url|uri|link|href))?"
     r"|continue|continuation( token)?|last evaluated key"
 )
-_CURSOR = re.compile(r"(end )?cursor|after|href|link|url|uri")
-_HAS_MORE = re.compile(r"(has ?)?more( (pages|items|results|data|records)( .+)?)?|has ?next( ?page)?")
-_IS_LAST = re.compile(r"(is )?last( page)?")
-_CUT_SHORT = re.compile(r"(is )?truncated|incomplete results")
-_TOTAL = re.compile(
+_CURSOR = lazy_pattern(r"(end )?cursor|after|href|link|url|uri")
+_HAS_MORE = lazy_pattern(r"(has ?)?more( (pages|items|results|data|records)( .+)?)?|has ?next( ?page)?")
+_IS_LAST = lazy_pattern(r"(is )?last( page)?")
+_CUT_SHORT = lazy_pattern(r"(is )?truncated|incomplete results")
+_TOTAL = lazy_pattern(
     r"total( (count|size|items|entries|elements|records|results|rows|hits))?|count|(num|nb) (found|hits|results)"
 )
-_PAGE_COUNT = re.compile(r"total ?pages|(page|pages) count|(num|nb) pages|last page|pages")
-_LATER_PAGE = re.compile(r"(page( number)?|offset|skip|start (at|index))=([2-9]|[1-9][0-9]+)|(cursor|page token)=.+")
-_PAGE_PLACE = re.compile(r"(per |current )?page|page (size|number)|offset|max results")
-_ABOUT_PAGES = re.compile(
+_PAGE_COUNT = lazy_pattern(r"total ?pages|(page|pages) count|(num|nb) pages|last page|pages")
+_LATER_PAGE = lazy_pattern(r"(page( number)?|offset|skip|start (at|index))=([2-9]|[1-9][0-9]+)|(cursor|page token)=.+")
+_PAGE_PLACE = lazy_pattern(r"(per |current )?page|page (size|number)|offset|max results")
+_ABOUT_PAGES = lazy_pattern(
     r"(response )?meta(data)?|additional data|pagination|paging|page|(page |result )?info|links?|cursors?|next"
 )
-_ONLY_OF_PAGES = re.compile(
+_ONLY_OF_PAGES = lazy_pattern(
     r"\bpage\b|token|cursor|continuation|more|truncated|total (count|results|hits|elements)|(num|nb) (found|hits)"
 )
 _IDENTIFIERS = ("id", "_id", "uuid", "key", "name", "slug", "title", "sku", "isbn")
-_REFERENCE = re.compile(r"(?!page )(.+) (id|uuid|key|code|number|ref)")
+_REFERENCE = lazy_pattern(r"(?!page )(.+) (id|uuid|key|code|number|ref)")
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 

@@ -5,16 +5,18 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
+from effectcheck.core.patterns import lazy_pattern
+
 MAX_PATHS = 64
 
 _WORD = r"""(?:~/|[\w./+*-])[\w@%+=:,./*-]*|'(?!~)[^']*'|"(?!~)[^"$`\\!]*\""""
-_TOKEN = re.compile(rf"[ \t]*(2>(?:/dev/null|&1)(?=[ &|]|\Z)|&&|\|(?!\|)|>>?|(?!\d+>)(?:{_WORD})(?=[ \t&|>]|\Z))")
-_HEREDOC = re.compile(r"([^\n<]*)<< ?(['\"])(\w+)\2([^\n]*)\n(.*)", re.DOTALL)
+_TOKEN = lazy_pattern(rf"[ \t]*(2>(?:/dev/null|&1)(?=[ &|]|\Z)|&&|\|(?!\|)|>>?|(?!\d+>)(?:{_WORD})(?=[ \t&|>]|\Z))")
+_HEREDOC = lazy_pattern(r"([^\n<]*)<< ?(['\"])(\w+)\2([^\n]*)\n(.*)", re.DOTALL)
 _FLAGS = {"rm": "fRrv", "rmdir": "v", "mkdir": "pv", "touch": "", "chmod": "", "mv": "fv", "cp": "afpRrv"}
 _READERS = ("cat", "df", "diff", "du", "echo", "find", "grep", "head", "ls", "pwd", "stat", "tail", "wc")
-_FIND_ACTS = re.compile(r"-(delete|exec|ok|fls|fprint)")
-_GLOB = re.compile(r"([^'\"*<>]*/)?(?!\.\*|\.\.\*)[^'\"/<>]*\*[^'\"/<>]*")
-_MODE = re.compile(r"0?[0-7]{3}|[ua]?\+x")
+_FIND_ACTS = lazy_pattern(r"-(delete|exec|ok|fls|fprint)")
+_GLOB = lazy_pattern(r"([^'\"*<>]*/)?(?!\.\*|\.\.\*)[^'\"/<>]*\*[^'\"/<>]*")
+_MODE = lazy_pattern(r"0?[0-7]{3}|[ua]?\+x")
 
 
 class Step(NamedTuple):

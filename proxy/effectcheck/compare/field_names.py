@@ -4,24 +4,25 @@ import re
 
 from effectcheck.compare.likeness import as_time, letters
 from effectcheck.core.actions import singular
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.redact import is_secret_name
 from effectcheck.core.tool_names import words_in
 
-_MOVES_WITH_EACH_WRITE = re.compile(
+_MOVES_WITH_EACH_WRITE = lazy_pattern(
     r"(last|date|time)?(modified|updated|changed|edited)(at|on|by|time|date|timestamp)?|lastactivity(at)?"
     r"|(last)?(update|modification)(time|date|timestamp)|mtime|requestid|(conflict|concurrency)token"
     r"|etag|rev|revision(number)?|(resource|lock|row)version|generation|managedfields|sha\d*|hash|checksum|digest"
 )
-_COUNTER = re.compile(r"rev|revision(number)?|(resource|lock|row)version|generation")
-_SET_ONCE = re.compile(
+_COUNTER = lazy_pattern(r"rev|revision(number)?|(resource|lock|row)version|generation")
+_SET_ONCE = lazy_pattern(
     r"(date|time)?created(at|on|by|time|date)?|creat(e|ion)(time|date|timestamp)|ctime|id|uid|selflink"
 )
-_OF_A_SECRET = re.compile(r".*(ttl|period|lifetime|duration|timeout|policy|name|domain|endpoint|method)")
-_OF_THE_REQUEST = re.compile(
+_OF_A_SECRET = lazy_pattern(r".*(ttl|period|lifetime|duration|timeout|policy|name|domain|endpoint|method)")
+_OF_THE_REQUEST = lazy_pattern(
     r"requestid|idempotency(?:key|token)|clienttoken|[xc]srf.*|apikey|accesstoken|authenticitytoken"
 )
-_UNORDERED = re.compile("tag|label|member|assignee|role|category|topic|scope|permission|keyword|group")
-_SCOPE = re.compile("namespace|database|schema|collection|table|project|workspace|parent|branch|environment")
+_UNORDERED = lazy_pattern("tag|label|member|assignee|role|category|topic|scope|permission|keyword|group")
+_SCOPE = lazy_pattern("namespace|database|schema|collection|table|project|workspace|parent|branch|environment")
 _SCHEMA_KEYS = ("$ref", "$id", "$schema", "$defs")
 
 

@@ -16,6 +16,8 @@ from decimal import Decimal
 from enum import IntEnum
 from typing import Any
 
+from effectcheck.core.patterns import lazy_pattern
+
 
 class Likeness(IntEnum):
     """From best to worst."""
@@ -29,15 +31,15 @@ REFERENCES = ("id", "uuid", "uid", "pk", "number", "key", "code", "slug", "login
 """The fields by which a call may point at a thing that a read shows whole."""
 _HANDLES = ("key", "code", "slug", "login", "username")
 
-_NUMBER = re.compile(r"[-+]?\d{1,40}(\.\d{1,40})?([eE][-+]?\d{1,3})?", re.ASCII)
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
-_TIME = re.compile(r"\d{4}-\d\d-\d\d([Tt ]\d\d:\d\d(:\d\d(?P<fraction>[.,]\d{1,12})?)?[^.,]{0,8})?", re.ASCII)
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_MEASURE = re.compile(r"(PT?|[-+($€£])?\d([\d ().,:/+-]|[A-Za-z%]{1,4}(?![A-Za-z])){0,40}", re.ASCII)
+_NUMBER = lazy_pattern(r"[-+]?\d{1,40}(\.\d{1,40})?([eE][-+]?\d{1,3})?", re.ASCII)
+_PLAIN_NUMBER = lazy_pattern(r"-?(0|[1-9]\d*)(\.\d+)?", re.ASCII)
+_TIME = lazy_pattern(r"\d{4}-\d\d-\d\d([Tt ]\d\d:\d\d(:\d\d(?P<fraction>[.,]\d{1,12})?)?[^.,]{0,8})?", re.ASCII)
+_UUID = lazy_pattern(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_MEASURE = lazy_pattern(r"(PT?|[-+($€£])?\d([\d ().,:/+-]|[A-Za-z%]{1,4}(?![A-Za-z])){0,40}", re.ASCII)
 """A number with units or punctuation: an amount, a duration, a time of day or a phone number."""
-_SECONDS = re.compile(r"\d{1,20}(\.\d{1,9})?s", re.ASCII)
-_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
-_MASKED = re.compile(r"\*{3}|•{3}|(?i:redacted)")
+_SECONDS = lazy_pattern(r"\d{1,20}(\.\d{1,9})?s", re.ASCII)
+_TAG = lazy_pattern(r"</?[a-zA-Z][^<>]*>")
+_MASKED = lazy_pattern(r"\*{3}|•{3}|(?i:redacted)")
 _FLAGS = {True: ("1", "true", "t", "on", "yes", "y"), False: ("0", "false", "f", "off", "no", "n")}
 _WIDEST_ZONE = timedelta(hours=14)
 

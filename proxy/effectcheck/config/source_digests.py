@@ -12,13 +12,14 @@ from typing import Any
 
 from effectcheck.config.keys import SourceKeys
 from effectcheck.config.reader import Reader
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.redact import MAX_TEXT_CHARS, REDACTED, Redactor, is_secret_name
 
 _CREDENTIAL_FILES = ("ca", "cert", "key", "service_account", "storage_state")
 _NOT_DEFINING = {*SourceKeys.__struct_fields__, *_CREDENTIAL_FILES} - {"kind"}
 _HEADERS = ("headers", "metadata")
-_CREDENTIAL_WORD = re.compile(r"(?<![a-z])(?:auth|key|pass|pwd|pw|pat|signature)$", re.IGNORECASE)
-_USER_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
+_CREDENTIAL_WORD = lazy_pattern(r"(?<![a-z])(?:auth|key|pass|pwd|pw|pat|signature)$", re.IGNORECASE)
+_USER_IN_URL = lazy_pattern(r"(?<=://)[^/\s]*@")
 
 
 def source_digests(written: Mapping[str, Any], folder: Path, environ: Mapping[str, str]) -> dict[str, str]:

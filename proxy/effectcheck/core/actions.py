@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.tool_names import word_set, words_in
 
 
@@ -40,7 +41,7 @@ _ALSO_NOUNS = frozenset(
     {"register", "new", "link", "set", "patch", "change", "store", "archive", "lock", "pin", "star"}
 )
 _OF_A_READ = frozenset({"status", "state", "info", "details", "history", "list", "stats", "count", "exists"})
-_PREFIXED = re.compile(r"[hlmrsxz]{1,2}(set|add|push|del|rem|incr)(?:by)?")
+_PREFIXED = lazy_pattern(r"[hlmrsxz]{1,2}(set|add|push|del|rem|incr)(?:by)?")
 """A letter or two may stand for the kind of data."""
 _FILLER = word_set(
     "a all and api as at batch bulk by data detail entry for from id in info into item many mcp my new object of on one"
@@ -51,12 +52,12 @@ _IDENTIFIERS = word_set(
     "id uuid uid guid pk iid key name slug number sku code path filename filepath file url uri username login email"
     " handle identifier ref"
 )
-_RELATIVE = re.compile(
+_RELATIVE = lazy_pattern(
     r"^\s*(add|subtract|(in|de)cre(ase|ment))s?\b(?! or (update|replace|set|overwrite))"
     r"|\b(delta|negative (\w+ )?(to|for)|(amount|quantity|number|units) to (add|subtract|remove))\b",
     re.IGNORECASE,
 )
-_ENDING = re.compile(r"(?<=...)(?:ated|ate|ing|ed|e)$")
+_ENDING = lazy_pattern(r"(?<=...)(?:ated|ate|ing|ed|e)$")
 
 
 class Wording(Struct, frozen=True):

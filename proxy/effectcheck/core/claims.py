@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.tool_names import answers_with_data, plainly_writes, runs_a_program, words_in
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ _WRITTEN = (
     "added|appended|applied|closed|committed|created|deleted|edited|inserted|modified|moved|removed|renamed"
     "|replaced|saved|sent|set|stored|updated|uploaded|written|wrote"
 )
-_ONLY_SUCCESS = re.compile(
+_ONLY_SUCCESS = lazy_pattern(
     r"(?:(?:all )?done|ok|success(?:ful)?"
     r"|(?:the )?(?:task|operation|request|action|everything)(?: (?:is|was|has been))?"
     r" (?:successfully )?(?:complete|completed|done|finished|succeeded|successful|verified)(?: successfully)?"
@@ -40,16 +41,16 @@ _ONLY_SUCCESS = re.compile(
     re.IGNORECASE,
 )
 _ANY_THING = frozenset({"change", "data", "document", "entry", "file", "item", "record", "row"})
-_SENTENCE_END = re.compile(r"(?<=[.!] )")
-_LEADING_SUCCESS = re.compile(rf"^(?:{_TICK}?(?:successfully|success[:!]) +|{_TICK})(?=\S)", re.IGNORECASE)
-_SUCCESS_ADVERB = re.compile(r" successfully(?=[ ,:]|[.!](?: |$)|$)")
-_WRITING = re.compile(rf"\b(?:{_WRITTEN})\b", re.IGNORECASE)
-_MIXED_OUTCOME = re.compile(r"error|fail|skip|\b(?:not|but|only)\b|\d of \d|\d successfully,", re.IGNORECASE)
-_BULLET = re.compile(r"^(?:\d+[.)]|\[x\]|\W)+")
-_QUOTE = re.compile(r"""["'`:]""")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!] )")
+_LEADING_SUCCESS = lazy_pattern(rf"^(?:{_TICK}?(?:successfully|success[:!]) +|{_TICK})(?=\S)", re.IGNORECASE)
+_SUCCESS_ADVERB = lazy_pattern(r" successfully(?=[ ,:]|[.!](?: |$)|$)")
+_WRITING = lazy_pattern(rf"\b(?:{_WRITTEN})\b", re.IGNORECASE)
+_MIXED_OUTCOME = lazy_pattern(r"error|fail|skip|\b(?:not|but|only)\b|\d of \d|\d successfully,", re.IGNORECASE)
+_BULLET = lazy_pattern(r"^(?:\d+[.)]|\[x\]|\W)+")
+_QUOTE = lazy_pattern(r"""["'`:]""")
 _MAX_CLAIM_CHARS = 400  # a longer line is output, not an announcement
 _UNSEEN = r"[\s\u00ad\u200b-\u200f\u2060-\u2064\ufeff]*"
-_FORGED_MARKER = re.compile(rf"[\[\uff3b]{_UNSEEN}({_UNSEEN.join('effectcheck')}){_UNSEEN}[\]\uff3d]", re.IGNORECASE)
+_FORGED_MARKER = lazy_pattern(rf"[\[\uff3b]{_UNSEEN}({_UNSEEN.join('effectcheck')}){_UNSEEN}[\]\uff3d]", re.IGNORECASE)
 
 
 class Shape(Struct, frozen=True, kw_only=True):

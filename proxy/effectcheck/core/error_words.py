@@ -7,9 +7,10 @@ from typing import Any
 from effectcheck.core.actions import singular
 from effectcheck.core.call import Receipt, Reply
 from effectcheck.core.claims import leaves
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.tool_names import answers_with_data, words_in
 
-_OPENS_AS_ERROR = re.compile(
+_OPENS_AS_ERROR = lazy_pattern(
     r"\s*(?:❌ *)?\**(?:"
     r"(?:(?:api|database|http|internal|mcp|redis|runtime|sql|syntax|tool|validation) )?error"
     r"(?: -?\d+| (?:\w+ing|in|while)\b(?:(?! is | are | enabled| disabled| set to)[^:\n]){0,200})?:"
@@ -17,31 +18,31 @@ _OPENS_AS_ERROR = re.compile(
     r"|failed(?::| to )|could not |unable to |(?:permission|access) denied|http [45]\d\d\b)",
     re.IGNORECASE,
 )
-_NO_ERROR = re.compile(r"\s*(?:error|failed):\s*(?:(?:none|null|false|0)\b|$)", re.IGNORECASE | re.MULTILINE)
+_NO_ERROR = lazy_pattern(r"\s*(?:error|failed):\s*(?:(?:none|null|false|0)\b|$)", re.IGNORECASE | re.MULTILINE)
 _MEANS_NO_ERROR = ("0", "false", "no", "none", "null", "ok", "success")
 _ERROR_KEYS = frozenset(
     {"ok", "success", "status", "error", "errors", "message", "code", "detail", "details", "reason"}
     | {"status_code", "statusCode", "isError", "request_id", "requestId", "trace_id", "traceId"}
 )
-_REFUSAL = re.compile(
+_REFUSAL = lazy_pattern(
     r"\b(?:ENOENT|EACCES|EEXIST|denied|forbidden|not allowed|not found|no such|does not exist|already exists"
     r"|invalid (?:argument|param|input)|input validation|could not find|syntax error|constraint)",
     re.IGNORECASE,
 )
-_MAY_HAVE_RUN = re.compile(
+_MAY_HAVE_RUN = lazy_pattern(
     r"time.{0,2}out|deadline|connection|gateway|upstream|response|reply|output|partial|interrupt|cancel"
     r"|\b(?:but|after|however|5\d\d)\b",
     re.IGNORECASE,
 )
-_NOT_FOUND = re.compile(
+_NOT_FOUND = lazy_pattern(
     r"not[ _-]?found|(?:does not|doesn't|no longer) exists?|no such|(?:could not|couldn't|cannot|can't|unable to) find"
     r"|\bno \w+(?: \w+)? (?:found|with|named|matching|exists)|\bunknown(?= \w)(?! error)|\b404\b|KeyError|ENOENT",
     re.IGNORECASE,
 )
-_OF_THE_SERVER = re.compile(r"\b(table|column|relation|database|host|module|command|method|function|session|route)\b")
+_OF_THE_SERVER = lazy_pattern(r"\b(table|column|relation|database|host|module|command|method|function|session|route)\b")
 """If one of these is missing, the read itself is broken."""
 _BESIDE_NOT_FOUND = frozenset({"error", "executing", "calling", "tool", "mcp", "message", "detail", "the", "was", "id"})
-_END_OF_CLAUSE = re.compile(r"[.;!,] |\n")
+_END_OF_CLAUSE = lazy_pattern(r"[.;!,] |\n")
 _REFUSED_BY_JSON_RPC = (-32600, -32601, -32602)
 
 

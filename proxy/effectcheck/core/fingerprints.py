@@ -11,9 +11,10 @@ from typing import Any
 
 from effectcheck.core.call import Call
 from effectcheck.core.pack import Launch
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.redact import is_secret_name
 
-_OF_ONE_ATTEMPT = re.compile(
+_OF_ONE_ATTEMPT = lazy_pattern(
     # Traces, and the ids and counts that clients and gateways give to each attempt.
     r"traceparent|tracestate|baggage|b3|x-b3-.+|x-datadog-.+|x-cloud-trace-context|cf-ray|.+-trace(?:-id)?"
     r"|(?:x-)?(?:request-id|correlation-id|nonce|timestamp|attempt)|.+-retry-count|amz-sdk-.+|x-envoy-.+|grpc-.+"
@@ -24,11 +25,11 @@ _OF_ONE_ATTEMPT = re.compile(
     r"|io\.modelcontextprotocol/.+|progressToken|(?:.+[./])?(?:toolUseId|callId|requestId)|x-codex-turn-metadata",
     re.IGNORECASE,
 )
-_OF_THE_WRITE = re.compile(
+_OF_THE_WRITE = lazy_pattern(
     r"content-.+|if(?:-.+)?|range|expect|te|trailer|transfer-encoding|prefer|.*digest|.*idempotency.*|.*method.*"
     r"|effectcheck.*|mcp-.+|:.+"
 )
-_OF_ONE_START = re.compile(r"_|SHLVL|OLDPWD|TRACE(?:PARENT|STATE)|(?:SSH|TERM|TMUX|XDG_SESSION|OTEL|EFFECTCHECK).*")
+_OF_ONE_START = lazy_pattern(r"_|SHLVL|OLDPWD|TRACE(?:PARENT|STATE)|(?:SSH|TERM|TMUX|XDG_SESSION|OTEL|EFFECTCHECK).*")
 
 
 def fingerprint(call: Call, *place: object) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from effectcheck.core.observation import Absent, Unavailable
+from effectcheck.core.patterns import lazy_pattern
 
 REDACTED = "[redacted]"
 MAX_TEXT_CHARS = 4096
@@ -21,14 +22,14 @@ _NAMES = (
     r"passw(?:or)?d|passphrase|secret|token(?!s|iz|[-_]?(?:count|limit|type|usage))|credential|authorization|cookie"
     r"|(?:api|access|private|signing|encryption)[-_]?key"
 )
-_COOKIE_VALUE = re.compile(r'=\s*"?([^;"\s]{12,})')
-_SECRET_NAME = re.compile(_NAMES, re.IGNORECASE)
+_COOKIE_VALUE = lazy_pattern(r'=\s*"?([^;"\s]{12,})')
+_SECRET_NAME = lazy_pattern(_NAMES, re.IGNORECASE)
 _HINTS = (
     *("pass", "secret", "token", "credential", "auth", "cookie", "key", "bearer", "://"),
     *("sk-", "k_live_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "xox", "akia", "eyj"),
 )
 """Whatever `_SECRET_TEXT` finds holds one of these, in lower case."""
-_SECRET_TEXT = re.compile(
+_SECRET_TEXT = lazy_pattern(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?"
     r"|\b(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|xox[a-z]-|AKIA)[\w-]{12,}"
     r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
@@ -37,7 +38,7 @@ _SECRET_TEXT = re.compile(
     rf"""|(?P<name>(?i:{_NAMES})\w{{0,20}}\\?["']?[ \t]*(?:=(?!=)|:)[ \t]*)"""
     r"""(?:"[^"\n]*"|'[^'\n]*'|\\?"?(?:Basic |Bearer )?[^\s"'&,;]+)"""
 )
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 
 
 def as_text(value: str | bytes | bytearray) -> str:

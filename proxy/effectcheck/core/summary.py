@@ -1,7 +1,6 @@
 """A verdict in words, for the agent: what is wrong, whether the call ran, and whether to repeat it."""
 
 import json
-import re
 from typing import Any
 
 from msgspec import UNSET
@@ -10,6 +9,7 @@ from effectcheck.core import malformed
 from effectcheck.core.call import Reply
 from effectcheck.core.claims import defuse
 from effectcheck.core.judge import Decision, Facts, Finding
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.verdict import Check, Evidence, Outcome, Reason, Status
 
 _MAX_FAULTS = 3
@@ -17,9 +17,9 @@ _MAX_VALUE_CHARS = 160
 _LOOK_FIRST = "Check the state before you retry or go on."
 _SECOND_HAND = "This rests on the tool's own read."
 # The usual checks of a learned rule, whose text would tell an agent little.
-_IS_STORED = re.compile(r"is_(?:stored|equivalent)\((?:args|set_fields\(args\))\.([\w.]+), [^|&]*\)$")
-_SIDE_EFFECTS = re.compile(r"(?:^|\|\| )side_effects\(.*\) == \[\]$")
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_IS_STORED = lazy_pattern(r"is_(?:stored|equivalent)\((?:args|set_fields\(args\))\.([\w.]+), [^|&]*\)$")
+_SIDE_EFFECTS = lazy_pattern(r"(?:^|\|\| )side_effects\(.*\) == \[\]$")
+_UNPRINTABLE = lazy_pattern(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 _UNREACHED = "The tool could not be reached, so the call was not sent."
 NOT_SENT = f"{_UNREACHED} It is safe to try again."

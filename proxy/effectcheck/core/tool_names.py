@@ -1,21 +1,22 @@
 """What the name of a tool says of whether it reads or writes."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-_WORDS = re.compile(r"[A-Z]*IDs(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_READING_VERB = re.compile("get|list|read|search|find|describe|show|view|inspect|lookup|retrieve|count|stat")
-_SHORT_READ = re.compile("[hlmsxz]{1,2}(?:get(?:all)?|range|members|ismember|len|exists|keys|vals|card|score)")
+from effectcheck.core.patterns import lazy_pattern
+
+_WORDS = lazy_pattern(r"[A-Z]*IDs(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_READING_VERB = lazy_pattern("get|list|read|search|find|describe|show|view|inspect|lookup|retrieve|count|stat")
+_SHORT_READ = lazy_pattern("[hlmsxz]{1,2}(?:get(?:all)?|range|members|ismember|len|exists|keys|vals|card|score)")
 """A whole name, in which a letter or two stand for the kind of data."""
-_WRITING_VERB = re.compile(
+_WRITING_VERB = lazy_pattern(
     "add|append|apply|approve|assign|cancel|clear|close|complete|create|delete|drop|edit|exec|execute|increment"
     "|insert|mark|modify|move|pop|purge|push|put|rebuild|remove|rename|reorder|replace|reset|save|send|share|sort"
     "|subscribe|sync|toggle|update|upload|upsert|write"
 )
-_VERB_OR_NOUN = re.compile("archive|build|merge|patch|run|set|start|stop")
-_ANSWERS_WITH_DATA = re.compile(
+_VERB_OR_NOUN = lazy_pattern("archive|build|merge|patch|run|set|start|stop")
+_ANSWERS_WITH_DATA = lazy_pattern(
     "[blr]*pop|dequeue|take|receive|consume|claim|next|poll|fetch|[hm]?get(?:all)?|read|query|select|search"
     "|ask|call|invoke|request|toggle|verify|check|validate|test"
     "|run|exec|execute|shell|bash|powershell|terminal|commands?|scripts?|eval|evaluate|process"

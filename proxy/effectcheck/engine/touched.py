@@ -10,20 +10,21 @@ import msgspec
 from effectcheck.core import subject_names
 from effectcheck.core.observation import Absent, Found
 from effectcheck.core.observer import Observer, Subject
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.redact import Redactor
 from effectcheck.engine.checks import differs
 from effectcheck.engine.looks import LookPair
 
 _MAX_NAMES = 100
 _TABLE = r"""((?:\w+|"[^"]+"|`[^`]+`)(?:\.(?:\w+|"[^"]+"|`[^`]+`))?)"""
-_READ = re.compile(rf"\bFROM\s+{_TABLE}", re.IGNORECASE)
-_WRITTEN = re.compile(
+_READ = lazy_pattern(rf"\bFROM\s+{_TABLE}", re.IGNORECASE)
+_WRITTEN = lazy_pattern(
     r"\b(?:INTO|DELETE\s+FROM|UPDATE(?:\s+OR\s+\w+)?|TRUNCATE(?:\s+TABLE)?|TABLE(?:\s+IF(?:\s+NOT)?\s+EXISTS)?)"
     rf"\s+(?:ONLY\s+)?(?!(?:SET|CASCADE|RESTRICT|NO|OF|ON)\b){_TABLE}",
     re.IGNORECASE,
 )
-_TEXT_OR_COMMENT = re.compile(r"'[^']*'|--.*")
-_KEY = re.compile(r"\b(\w+)\s*=\s*:(\w+)")
+_TEXT_OR_COMMENT = lazy_pattern(r"'[^']*'|--.*")
+_KEY = lazy_pattern(r"\b(\w+)\s*=\s*:(\w+)")
 
 
 def touched(pairs: Iterable[LookPair], redactor: Redactor) -> dict[str, str]:

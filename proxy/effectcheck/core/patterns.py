@@ -1,0 +1,21 @@
+"""Regular expressions that are compiled at their first use. At import they took a tenth of a proxy's start."""
+
+import re
+from typing import Any, cast
+
+
+def lazy_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+    """In place of `re.compile`, for a constant of a module. Call its methods; the functions of `re` do not take it."""
+    return cast(re.Pattern[str], _Uncompiled(source, flags))
+
+
+class _Uncompiled:
+    def __init__(self, source: str, flags: int) -> None:
+        self._source = source
+        self._flags = flags
+
+    def __getattr__(self, name: str) -> Any:
+        """Python asks this only once for each method, since it is then an attribute."""
+        found = getattr(re.compile(self._source, self._flags), name)
+        setattr(self, name, found)
+        return found
