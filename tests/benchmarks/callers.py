@@ -145,6 +145,14 @@ class Grpc:
         await self._channel.close()
 
 
+def _named(name):
+    def tool(id: str):
+        raise WrongReply(f"{name} was called")
+
+    tool.__name__ = name
+    return tool
+
+
 class InProcess:
     """The tool is a function of the benchmark itself."""
 
@@ -157,6 +165,9 @@ class InProcess:
         self._verifier = Verifier(folder / "effectcheck.yaml", ledger=folder / "ledger.db") if verifies else None
         self._save_note = self._verifier.tool(save_note) if verifies else save_note
         self.verified = 0
+        for tool in upstream.TOOLS if verifies else ():  # as many as the server on stdio has
+            if tool["name"] != "save_note":
+                self._verifier.tool(_named(tool["name"]), reads=tool.get("annotations", {}).get("readOnlyHint", False))
 
     async def write(self, caller, size):
         await self._save_note(f"note-{caller}", payload(size))

@@ -72,11 +72,11 @@ def _crash_where_named() -> None:
         crashing(call_record.CallRecord, name, step, lambda record, *_: record._plan.call)
     answer = mutation.Mutation.answer
 
-    def answer_crashing(self, reply):
+    def answer_crashing(self, reply, **options):
         stand_in = SimpleNamespace(receipt=reply.receipt, marked=reply.marked, unmarked=reply.unmarked)
         crashing(stand_in, "receipt", "receipt", lambda: self.call)
         crashing(stand_in, "marked", "mark", lambda _: self.call)
-        return answer(self, stand_in)
+        return answer(self, stand_in, **options)
 
     mutation.Mutation.answer = answer_crashing
 

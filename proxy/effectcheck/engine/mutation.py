@@ -109,22 +109,25 @@ class Mutation:
             self.caller_left()
             raise
 
-    async def answer(self, reply: ToolReply[Message]) -> Message:
-        """Judge the call by how it ended, and return the message for its caller."""
+    async def answer(self, reply: ToolReply[Message], *, shielded: bool = True) -> Message:
+        """Judge the call by how it ended, and return the message for its caller. `shielded` is as in `ended`."""
         try:
             receipt = reply.receipt()
         except Exception as error:
             self._record.fail(error)
             receipt = Receipt(reply=Reply.OK)
-        await self.ended(receipt)
+        await self.ended(receipt, shielded=shielded)
         return self.deliver(reply)
 
-    async def ended(self, receipt: Receipt) -> None:
-        """The tool replied, or the call was lost or unsent. A reply that comes after a verdict may revise it."""
+    async def ended(self, receipt: Receipt, *, shielded: bool = True) -> None:
+        """The tool replied, or the call was lost or unsent. A reply that comes after a verdict may revise it.
+
+        A task that is never cancelled when the caller leaves need not be `shielded`, which saves a second task.
+        """
         if receipt.reply is Reply.UNSENT and self._rounds > 1:
             receipt = NO_REPLY  # an earlier round did reach the tool
         self._verdict.reply_lost |= receipt.reply is Reply.NONE
-        await self._report(_ENDINGS.get(receipt.reply, Event.REPLIED), receipt)
+        await (self._report if shielded else self._handle)(_ENDINGS.get(receipt.reply, Event.REPLIED), receipt)
 
     async def interim(self, seconds: float, receipt: Receipt = NO_REPLY) -> None:
         """Pause the call. If nothing more is reported within `seconds`, it is judged on this receipt."""

@@ -23,7 +23,7 @@ from effectcheck.engine.listener import Read
 from effectcheck.engine.mutation import Mutation
 from effectcheck.entrances.python.background import Closed, Done, Step
 from effectcheck.entrances.python.host import Host, with_settings
-from effectcheck.entrances.python.looks import Tool
+from effectcheck.entrances.python.looks import ToolSet
 from effectcheck.protocols.mcp.calls import is_known_to_write, may_mutate
 from effectcheck.protocols.python.replies import Ending, Judged
 
@@ -42,7 +42,7 @@ class ToolCall:
         host: Host,
         name: str,
         args: Mapping[str, Any] | Unavailable,
-        tools: Mapping[str, Tool],
+        tools: ToolSet,
         *,
         by_adapter: bool = False,
     ) -> None:
@@ -99,7 +99,8 @@ class ToolCall:
         ending = Ending(value, error, **known)
         if mutation.duplicate:
             return Done(mutation.deliver(ending))
-        return Step(self._background, partial(mutation.answer, ending), ending.unmarked)
+        # A step is a task of its own, which goes on if the caller is cancelled.
+        return Step(self._background, partial(mutation.answer, ending, shielded=False), ending.unmarked)
 
     def put_off(self) -> Step[None]:
         """The tool stopped to ask a person. It is called anew once there is an answer."""

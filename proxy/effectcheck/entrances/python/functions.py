@@ -7,11 +7,11 @@ import sys
 import typing
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from effectcheck.core.observation import Unavailable
-from effectcheck.entrances.python.looks import Tool
+from effectcheck.entrances.python.looks import Tool, ToolSet
 from effectcheck.protocols.python.values import from_data, to_data
 
 _OWNERS = ("self", "cls")
@@ -26,6 +26,7 @@ if sys.version_info >= (3, 14):  # there an annotation may name what exists only
     _UNEVALUATED["annotation_format"] = Format.FORWARDREF
 
 
+@lru_cache(maxsize=128)
 def _is_context(kind: type) -> bool:
     """Whether such an argument is only the way to the thing: a framework's context, a connection or a client."""
     can_be_closed = any(callable(getattr(kind, name, None)) for name in ("close", "aclose"))
@@ -158,21 +159,37 @@ class Function:
 class Functions:
     def __init__(self) -> None:
         self._by_name: dict[str, tuple[Function, ...]] = {}
+        self._beside: dict[tuple[Function | str, ...], tuple[dict[str, Function], dict[str, dict[str, Any]]]] = {}
+        """By a plain function and those of its arguments that are not data, what `beside` found for it."""
 
     def add(self, function: Function) -> None:
         others = [each for each in self._by_name.get(function.name, ()) if not function.replaces(each)]
         self._by_name = {**self._by_name, function.name: (*others, function)}  # other threads may be reading it
+        self._beside = {}
 
     def marks(self, name: str) -> set[bool]:
         """What `reads` was, for each function of this name."""
         return {function.reads for function in self._by_name.get(name, ())}
 
-    def tools(self, write: Arguments | None = None) -> dict[str, Tool]:
-        """The functions that can serve as looks. Among several of one name, a method of the call's own object wins."""
-        owner, tools = write.owner if write else None, {}
+    def tools(self) -> dict[str, Tool]:
+        """The functions that can serve as looks for a tool of a framework."""
+        return {name: function.as_tool(None) for name, function in self._fitting(None).items()}
+
+    def beside(self, called: Function, write: Arguments) -> ToolSet:
+        """The function that is called, and those that can serve as its looks."""
+        remembered, key = self._beside if write.owner is None else {}, (called, *write.objects)
+        if key not in remembered:
+            fitting = self._fitting(write.owner) | {called.name: called}
+            remembered[key] = fitting, {name: each.as_tool(write).definition for name, each in fitting.items()}
+        fitting, definitions = remembered[key]
+        return ToolSet(definitions, lambda name: fitting[name].as_tool(write) if name in fitting else None)
+
+    def _fitting(self, owner: Any) -> dict[str, Function]:
+        """Among several of one name, a method of the call's own object wins."""
+        found = {}
         for name, functions in self._by_name.items():
             fitting = [each for each in functions if each.belongs_to(owner)]
             fitting = fitting or [each for each in functions if each.serves(owner)]
             if len(fitting) == 1:
-                tools[name] = fitting[0].as_tool(write)
-        return tools
+                found[name] = fitting[0]
+        return found

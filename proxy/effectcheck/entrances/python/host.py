@@ -21,7 +21,7 @@ from effectcheck.core.pack import OutOfReach
 from effectcheck.core.recent_reads import RecentReads
 from effectcheck.engine.ledger import LedgerError
 from effectcheck.entrances.python.background import Background, Step, running_loop
-from effectcheck.entrances.python.looks import HostTools, Tool
+from effectcheck.entrances.python.looks import HostTools, ToolSet
 
 log = logging.getLogger(__name__)
 
@@ -102,14 +102,15 @@ class Host:
     def reads_of(self, run: str) -> RecentReads:
         return self._reads.get(run) or self._reads.setdefault(run, RecentReads())
 
-    def server(self, tools: Mapping[str, Tool]) -> HostTools:
+    def server(self, tools: ToolSet) -> HostTools:
         """The engine remembers things by the identity of a server's definitions, so equal ones are made the same."""
-        definitions = {name: tool.definition for name, tool in tools.items()}
-        known = next((each for each in list(self._definitions) if each == definitions), None)
-        if known is None:
-            self._definitions.appendleft(known := definitions)
+        known = list(self._definitions)
+        if tools.definitions in known:
+            tools = ToolSet(known[known.index(tools.definitions)], tools.find)
+        else:
+            self._definitions.appendleft(tools.definitions)
         self._last_loop = running_loop() or self._last_loop
-        return HostTools(self.background.engine, tools, known, self._last_loop)
+        return HostTools(self.background.engine, tools, self._last_loop)
 
     def _load(self) -> Config:
         try:

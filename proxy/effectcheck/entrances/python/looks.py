@@ -14,7 +14,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from effectcheck.core.call import Call, Caller, Receipt, Tools
+from effectcheck.core.call import Call, Caller, Receipt
 from effectcheck.core.observation import Undecidable
 from effectcheck.engine.verifier import Verifier
 from effectcheck.entrances.python.background import Waiter, on_engine_thread, waiter
@@ -39,25 +39,26 @@ class Tool(Struct, frozen=True):
     """Whether `call` gives a coroutine."""
 
 
+class ToolSet(Struct, frozen=True):
+    """The tools that one call can see. Most calls use none, so each is made only when it is asked for."""
+
+    definitions: dict[str, dict[str, Any]]
+    find: Callable[[str], Tool | None]
+
+
 class HostTools:
     """The tools beside the one that was called. It is a `ToolServer`."""
 
-    def __init__(
-        self,
-        engine: Verifier,
-        tools: Mapping[str, Tool],
-        definitions: Tools,
-        last_loop: asyncio.AbstractEventLoop | None,
-    ) -> None:
+    def __init__(self, engine: Verifier, tools: ToolSet, last_loop: asyncio.AbstractEventLoop | None) -> None:
         """`last_loop` is the latest on which the host was seen."""
-        self.tools = definitions
+        self.tools = tools.definitions
         self._engine = engine
-        self._callable = tools
+        self._find = tools.find
         self._last_loop = last_loop
         self._context = copy_context()
 
     async def read(self, tool: str, arguments: Mapping[str, Any]) -> Receipt:
-        found = self._callable.get(tool)
+        found = self._find(tool)
         if found is None:
             raise Undecidable(f"no function named {tool} is marked with reads=True, or more than one is")
         call = Call(

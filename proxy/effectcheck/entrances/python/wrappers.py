@@ -26,8 +26,7 @@ def wrapper_of(marked: Function, host: Host, functions: Functions) -> Callable[.
         if (outer := outer_call(host)) and outer.by_adapter and outer.name == marked.name:
             return None
         arguments = Arguments(marked, args, kwargs)
-        tools = functions.tools(arguments) | {marked.name: marked.as_tool(arguments)}
-        return ToolCall(host, marked.name, arguments.data, tools)
+        return ToolCall(host, marked.name, arguments.data, functions.beside(marked, arguments))
 
     def plain(*args: Any, **kwargs: Any) -> Any:
         if (call := call_of(args, kwargs)) is None:

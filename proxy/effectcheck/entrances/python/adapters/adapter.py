@@ -9,7 +9,7 @@ from effectcheck.entrances.python.background import Done, Step
 from effectcheck.entrances.python.calls import ToolCall, outer_call
 from effectcheck.entrances.python.functions import Functions
 from effectcheck.entrances.python.host import Host
-from effectcheck.entrances.python.looks import Tool, is_looking
+from effectcheck.entrances.python.looks import Tool, ToolSet, is_looking
 from effectcheck.protocols.mcp.calls import may_mutate
 from effectcheck.protocols.python.values import to_data
 
@@ -52,7 +52,8 @@ class Adapter:
         if is_looking() and may_mutate(name, {name: by_name[name].definition} if name in by_name else {}):
             raise RuntimeError(f"{name} may write, so it does not run as part of a look")
         data = to_data(args) if isinstance(args, dict) else Unavailable("the arguments are not an object")
-        return ToolCall(self._host, name, data, by_name, by_adapter=True)
+        seen = ToolSet({key: tool.definition for key, tool in by_name.items()}, by_name.get)
+        return ToolCall(self._host, name, data, seen, by_adapter=True)
 
     def objection(self) -> Step[str]:
         """Why the agent may not give its final answer, if it may not. An agent that runs inside a tool is not held."""
