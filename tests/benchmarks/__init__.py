@@ -2,6 +2,7 @@
 
 upstream    the tool server, on each wire
 peers       the relays and proxies that we are compared with
+floor       a relay that takes only the steps that no verified write can do without
 callers     a client for each wire, which checks every reply
 lanes       each way from a caller to the server
 measure     the figures of one lane, and the table

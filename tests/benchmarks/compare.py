@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from tests.benchmarks.callers import WrongReply
-from tests.benchmarks.lanes import Lane, all_running, bare, effectcheck, fastmcp, nginx, ours, running, verimcp
+from tests.benchmarks.lanes import Lane, all_running, bare, effectcheck, fastmcp, floor, nginx, ours, running, verimcp
 from tests.benchmarks.measure import BURST_SECONDS, Row, burst, cpu_of, in_turns, megabytes
 
 VERIMCP, WRITE = Lane("stdio", verimcp), ours("stdio", "write")
@@ -29,16 +29,16 @@ async def stdio(rounds, seconds=BURST_SECONDS):
         async with running(lane) as fresh:
             return fresh.start_seconds * 1000
 
-    async with all_running(
-        VERIMCP, ours("stdio"), WRITE, ours("python", "write"), Lane("python", work="write")
-    ) as runs:
-        peer, read, write, in_process, tool = await cpu_of(runs, 2 * rounds, seconds=seconds)
+    in_python = ours("python", "write"), Lane("python", work="write")
+    async with all_running(VERIMCP, ours("stdio"), WRITE, *in_python, ours("stdio", "write", proxy=floor)) as runs:
+        peer, read, write, in_process, tool, least = await cpu_of(runs, 2 * rounds, seconds=seconds)
         memory = [megabytes(runs[2])], [megabytes(runs[0])]
     starts = await in_turns(3 * rounds, partial(start, WRITE), partial(start, VERIMCP))
     added = [both - alone for both, alone in zip(in_process, tool, strict=True)]  # they share the process
     return [
         Row("stdio read", "verimcp's read", read, peer, "µs", 0.1),
         Row("stdio verified write", "verimcp's read", write, peer, "µs", 1.8),
+        Row("Only its looks and its ledger", "verimcp's read", least, peer, "µs"),
         Row("stdio start, wall time", "verimcp", *starts, "ms", 1.1),
         Row("stdio memory", "verimcp", *memory, "MB", 2),
         Row("Verified write in process", "ours over stdio", added, write, "µs", 1),

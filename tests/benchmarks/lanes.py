@@ -78,6 +78,10 @@ def configured(site):
     return effectcheck(site, "-c", "effectcheck.yaml")
 
 
+def floor(site):
+    return [sys.executable, "-P", HERE / "floor.py", *site.server]
+
+
 def verimcp(site):
     return [install.venv(VERIMCP) / "bin" / "verimcp", "--", *site.server]
 
