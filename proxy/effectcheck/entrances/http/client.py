@@ -21,6 +21,7 @@ from effectcheck.protocols.http.links import Links
 MAX_HEADER_BYTES = 2**16
 MAX_HEADERS = 512
 
+_ADDED_BY_AIOHTTP = ("Accept", "Accept-Encoding", "Content-Type", "User-Agent")
 _CONNECT_SECONDS = 10
 # Servers close an idle connection after as little as 2 s, and a mutation that meets the close cannot be sent again.
 _IDLE_SECONDS = 1.5
@@ -52,7 +53,6 @@ class Client:
             proxy=through,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
-            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             auto_decompress=False,
             max_line_size=MAX_HEADER_BYTES,
             max_field_size=MAX_HEADER_BYTES,
@@ -79,6 +79,7 @@ class Client:
                 headers=headers,
                 data=body.chunks() if body.rest else body.start or None,
                 allow_redirects=False,
+                skip_auto_headers=[name for name in _ADDED_BY_AIOHTTP if name not in headers] or None,
                 middlewares=(_without_retry,) if needs_guard else None,
             )
         except aiohttp.ConnectionTimeoutError:

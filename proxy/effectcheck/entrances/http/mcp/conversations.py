@@ -20,7 +20,7 @@ from effectcheck.entrances.mcp.session import Later, Session
 from effectcheck.protocols.http.events import Event
 from effectcheck.protocols.http.recognition import SESSION_ID, heads_in
 from effectcheck.protocols.mcp import forgery
-from effectcheck.protocols.mcp.messages import Head, NotJson, key_of, loosely
+from effectcheck.protocols.mcp.messages import NotJson, key_of, loosely
 
 MAX_CONVERSATIONS = 4096
 MAX_WAIT_SECONDS = 600
@@ -67,10 +67,10 @@ class Conversation:
         """Whether a response with this status only says that the reply will come on a stream."""
         return 200 <= status < 300 if self.send_on_stream else self.has_own_streams and status == 202
 
-    def expect(self, heads: list[Head]) -> Unanswered:
+    def expect(self, data: bytes) -> Unanswered:
         """Note the requests in a POST. Each is removed from the result when its reply comes."""
         unanswered = Unanswered()
-        for head in heads:
+        for head in heads_in(data):
             if head.method == "notifications/cancelled" and head.params:
                 if other := self._unanswered.get(key := key_of(head.params.request_id)):
                     self._remove(other, key)

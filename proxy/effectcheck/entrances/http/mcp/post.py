@@ -1,7 +1,6 @@
 """One POST to an MCP server, from the client's message to the last of its replies."""
 
 import asyncio
-from collections.abc import Awaitable
 from contextlib import nullcontext
 
 from aiohttp import web
@@ -41,11 +40,9 @@ class PostRelay:
         """The proxy's own replies."""
         self._event_relay: EventRelay | None = None
         self._deferred = False
-        self._is_read = False
 
     async def respond(self) -> web.StreamResponse:
-        found = self._session.from_client(self._data, self._link)
-        step = await self._step(self._data, found)
+        step = await self._step(self._data)
         if step.parts is not None:
             # The batch stays one request, so that the server can take or refuse it as it would have.
             steps = await self._steps(step.parts)
@@ -59,17 +56,12 @@ class PostRelay:
             self._incoming.replace_body(escaped_like(self._data, step.forward))
         self._incoming.replace_trace(step.trace)
         self._incoming.headers["Accept-Encoding"] = "identity"
-        heads = heads_in(step.forward)
-        self._unanswered = self._conversation.expect(heads)
+        self._unanswered = self._conversation.expect(step.forward)
         self._keys = list(self._unanswered)
-        # A read ends with its caller, so it needs no task of its own. Anything else may still have to be judged.
-        self._is_read = found is None and len(heads) == 1 and heads[0].method == "tools/call"
-        if self._is_read:
-            return await self._forward()
         return await self._proxy.in_flight.run_shielded(self._forward(), self._caller_left)
 
-    async def _step(self, data: bytes, found: Step | Awaitable[Step] | None) -> Step:
-        """`found` is what the session made of the message."""
+    async def _step(self, data: bytes) -> Step:
+        found = self._session.from_client(data, self._link)
         step = Step(forward=data) if found is None else found if isinstance(found, Step) else await found
         if step.answer is not None:
             self._answers.append(step.answer)
@@ -78,12 +70,12 @@ class PostRelay:
     async def _steps(self, parts: list[bytes]) -> list[Step]:
         async def step(part: bytes) -> Step:
             """A member that is no object is for the server to refuse."""
-            return await self._step(part, self._session.from_client(part, self._link) if part[:1] == b"{" else None)
+            return await self._step(part) if part.startswith(b"{") else Step(forward=part)
 
         try:
             return await asyncio.gather(*map(step, parts))
         except asyncio.CancelledError:
-            await self._session.withdraw(self._conversation.give_up(self._conversation.expect(heads_in(self._data))))
+            await self._session.withdraw(self._conversation.give_up(self._conversation.expect(self._data)))
             raise
 
     def _caller_left(self) -> float:
@@ -114,10 +106,6 @@ class PostRelay:
             if sent and failed:  # a client shows the model a JSON-RPC error, but may repeat the call after a 502
                 return await self._own_response(200)
             return await self._own_response(502, _headers_with_verdict(failed))
-        except asyncio.CancelledError:
-            if self._is_read:
-                self._caller_left()
-            raise
         except Exception:
             self._conversation.abandon(self._unanswered)
             raise
