@@ -28,7 +28,7 @@ class Reply(StrEnum):
     UNSENT = "unsent"  # the upstream could not be reached, so the call did not run
 
 
-class Receipt(Struct, frozen=True, kw_only=True):
+class Receipt(Struct, frozen=True, kw_only=True, gc=False):
     """What the tool answered. It helps to find the thing that was written, and is never evidence."""
 
     reply: Reply

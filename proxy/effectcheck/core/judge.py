@@ -23,7 +23,7 @@ def postcondition_status(evidence: tuple[Evidence, ...]) -> Status:
     return Status.VERIFIED if outcomes == {Outcome.HOLDS} else Status.UNKNOWN
 
 
-class Finding(Struct, frozen=True, kw_only=True):
+class Finding(Struct, frozen=True, kw_only=True, gc=False):
     """One postcondition, evaluated."""
 
     name: str

@@ -14,7 +14,7 @@ OPERATOR = "operator"
 """The owner of a run that a config or a flag named."""
 
 
-class Intent(Struct, frozen=True, kw_only=True):
+class Intent(Struct, frozen=True, kw_only=True, gc=False):
     """A mutation, stored before it goes upstream."""
 
     id: str
@@ -80,7 +80,7 @@ class Inferred(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The reply had no flag, and was taken for an error by its words."""
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class Entry(Struct, frozen=True, kw_only=True, gc=False):
     """A mutation with its verdict."""
 
     intent: Intent

@@ -74,7 +74,7 @@ class Mode(StrEnum):
     ENFORCE = "enforce"
 
 
-class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Check(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """One expression, evaluated."""
 
     expression: str = ""
@@ -89,7 +89,7 @@ class Check(Struct, frozen=True, kw_only=True, omit_defaults=True):
     observed: Any = UNSET
 
 
-class Looked(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Looked(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Where a witness looked, and whether the thing was there."""
 
     name: str
@@ -101,7 +101,7 @@ class Looked(Struct, frozen=True, kw_only=True, omit_defaults=True):
     second_hand: bool = False
 
 
-class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Evidence(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What one witness of a rule or an obligation found."""
 
     rule: str | None = None
@@ -137,14 +137,14 @@ class Watched(Struct, frozen=True, kw_only=True):
         return f"{self.source}: {f'not known, as {self.cause}' if self.cause else ', '.join(counts) or 'no change'}"
 
 
-class Layers(Struct, frozen=True):
+class Layers(Struct, frozen=True, gc=False):
     transport: Literal["OK", "FAILED"]
     operation: Literal["OK", "FAILED", "UNKNOWN"]
     content: Status
     goal: Status
 
 
-class Verdict(Struct, frozen=True, kw_only=True):
+class Verdict(Struct, frozen=True, kw_only=True, gc=False):
     id: str
     run: str
     tool: str

@@ -76,7 +76,7 @@ class CallRecord:
         self._redact_with(self._context.redactor)
         self._own: list[Evaluation] = []
         self._matched: list[RunObligation] = []
-        self._standings: list[tuple[RunObligation, Finding]] = []
+        self._standings: Sequence[tuple[RunObligation, Finding]] = ()
         self._started = self._clock.now()
         self._fault: Finding | None = None
         self._footprint: Footprint | None = None
@@ -282,7 +282,7 @@ class CallRecord:
             watched=watched,
             basis="inferred" if self.inference else "rule",
         )
-        self._standings = []
+        self._standings = ()
         if self._matched and decision.layers.content is not Status.UNKNOWN:
             self._standings = list(zip(self._matched, (f for f in facts.findings if f.obligation), strict=False))
         decided = decision.reason is Reason.SUSPECT if self.inference else decision.status is not Status.UNKNOWN

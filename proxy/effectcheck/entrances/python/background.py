@@ -34,15 +34,14 @@ class Waiter:
     result: Any = None
     error: Exception | None = None
 
-    def __init__(self, wake: Callable[[], object], jobs: "SimpleQueue[Job | None] | None" = None) -> None:
-        self.loop = running_loop()
+    def __init__(
+        self, *, jobs: "SimpleQueue[Job | None] | None" = None, done: "asyncio.Future[None] | None" = None
+    ) -> None:
+        """A thread waits for None among its `jobs`, and a task for `done`. With neither, nobody waits."""
+        self.loop = done.get_loop() if done else running_loop()
         self.jobs = jobs
-        """None for a task, and once the wait is over."""
-        self._wake = wake
-
-    def finish(self, result: Any = None, error: Exception | None = None) -> None:
-        self.jobs, self.result, self.error = None, result, error
-        self._wake()
+        """None once the wait is over."""
+        self.done = done
 
 
 waiter: ContextVar[Waiter] = ContextVar("effectcheck_waiter")
@@ -66,9 +65,9 @@ class Background:
         self.is_inherited = False
         self._loop = asyncio.new_event_loop()
         self._inbox = Inbox(self._loop)
-        self.outbox = Outbox(self._loop)
+        self._outbox = Outbox(self._loop)
         self._stopping = asyncio.Event()
-        self._steps: set[Any] = set()
+        self._steps: dict[Waiter, asyncio.Task[None]] = {}
         self._admitting = threading.RLock()
         self._is_open = True
         started: Future[None] = Future()
@@ -83,21 +82,9 @@ class Background:
             self.stop()
             raise
 
-    def start(self, work: Callable[[], Awaitable[Any]], by: Waiter, sender: Loop | None = None) -> bool:
+    def start(self, work: Callable[[], Awaitable[Any]], by: Waiter) -> bool:
         """Run it on the engine's loop, in a copy of the caller's context. False if that is closed."""
-
-        async def step() -> None:
-            waiter.set(by)
-            try:
-                result = await work()
-            except BaseException as error:
-                by.finish(error=error if isinstance(error, Exception) else Closed())
-            else:
-                by.finish(result)
-            finally:
-                self._steps.discard(asyncio.current_task())
-
-        is_taken = self.tell(lambda: self._steps.add(self._loop.create_task(step())), sender)
+        is_taken = self.tell(partial(self._begin_step, work, by), by.loop if by.done else None)
         if not is_taken:
             by.error = Closed()
         return is_taken
@@ -133,6 +120,22 @@ class Background:
         if not on_engine_thread() and self.tell(stand_still):
             paused.wait(_PAUSE_SECONDS)
 
+    def _begin_step(self, work: Callable[[], Awaitable[Any]], by: Waiter) -> None:
+        self._steps[by] = self._loop.create_task(self._step(work, by))
+
+    async def _step(self, work: Callable[[], Awaitable[Any]], by: Waiter) -> None:
+        waiter.set(by)
+        try:
+            by.result = await work()
+        except BaseException as error:
+            by.error = error if isinstance(error, Exception) else Closed()
+        del self._steps[by]
+        jobs, by.jobs = by.jobs, None
+        if jobs:
+            jobs.put(None)
+        elif by.done:
+            self._outbox.put(by.done)
+
     def _run(self, config: Config, lasting: bool, started: "Future[None]") -> None:
         try:
             self._loop.run_until_complete(self._serve(config, lasting, started))
@@ -152,8 +155,8 @@ class Background:
             started.set_result(None)
             await self._stopping.wait()
             if self._steps:
-                await asyncio.wait(self._steps, timeout=_CLOSE_SECONDS)
-            for step in list(self._steps):
+                await asyncio.wait(self._steps.values(), timeout=_CLOSE_SECONDS)
+            for step in list(self._steps.values()):
                 step.cancel()
 
 
@@ -177,7 +180,7 @@ class Step(Generic[T]):
 
     def wait(self) -> T:
         jobs: SimpleQueue[Job | None] = SimpleQueue()
-        is_taken = self._background.start(self._work, me := Waiter(partial(jobs.put, None), jobs))
+        is_taken = self._background.start(self._work, me := Waiter(jobs=jobs))
         try:
             while is_taken and (job := jobs.get()):
                 job()
@@ -186,15 +189,14 @@ class Step(Generic[T]):
         return self._result(me)
 
     def __await__(self) -> Generator[Any, None, T]:
-        loop = asyncio.get_running_loop()
-        done = loop.create_future()
-        if self._background.start(self._work, me := Waiter(partial(self._background.outbox.put, done)), loop):
+        done = asyncio.get_running_loop().create_future()
+        if self._background.start(self._work, me := Waiter(done=done)):
             yield from done
         return self._result(me)
 
     def start(self) -> None:
         """Start the work without waiting for it."""
-        self._background.start(self._work, Waiter(lambda: None))
+        self._background.start(self._work, Waiter())
 
     def _result(self, me: Waiter) -> T:
         if self._if_closed and isinstance(me.error, Closed):

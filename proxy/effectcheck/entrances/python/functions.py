@@ -45,10 +45,9 @@ class Arguments:
         """Those that are not data, such as `self` or a connection. A read with a parameter of that name gets them."""
         with suppress(TypeError):
             for name, value in function.signature.bind(*args, **kwargs).arguments.items():
-                parameter = function.signature.parameters[name]
-                if parameter.kind is parameter.VAR_KEYWORD:
+                if name == function.rest_parameter:
                     self.given |= value
-                elif not (value is None and parameter.default is None):  # frameworks pass what the model left out
+                elif value is not None or name not in function.optional:  # frameworks pass what the model left out
                     self.given[name] = value
             if function.owner_parameter:
                 self.owner = self.given.pop(function.owner_parameter, self.owner)
@@ -80,6 +79,9 @@ class Function:
         self.signature = inspect.signature(function, **_UNEVALUATED)
         self.bound_to = inner.__self__ if inspect.ismethod(inner) else None
         self.owner_parameter = next((first for first in list(self.signature.parameters)[:1] if first in _OWNERS), "")
+        parameters = self.signature.parameters.values()
+        self.rest_parameter = next((each.name for each in parameters if each.kind is each.VAR_KEYWORD), "")
+        self.optional = {each.name for each in parameters if each.default is None}
         self._is_async = inspect.iscoroutinefunction(function)
         # Without an `await` in it, a coroutine needs no event loop.
         self._awaits = self._is_async and (
