@@ -123,6 +123,36 @@ async def test_a_look_has_the_context_variables_of_its_write(verifier, said):
     assert said(verifier) == [VERIFIED] * 4
 
 
+async def test_calls_that_begin_together_share_their_wake_ups(verifier_of, said, monkeypatch):
+    verifier = verifier_of(None, infer=False)
+
+    @verifier.tool
+    async def save(key, text):
+        pass
+
+    wake_ups = []
+    for loop in (asyncio.get_running_loop(), verifier._host.background._loop):
+        real = loop.call_soon_threadsafe
+        monkeypatch.setattr(loop, "call_soon_threadsafe", lambda job, *a, real=real: wake_ups.append(real(job, *a)))
+    await asyncio.gather(*(save(f"key-{number}", "x") for number in range(20)))
+
+    assert len(wake_ups) <= 10  # one by one, they would take 80
+    assert len(said(verifier)) == 20
+
+
+async def test_a_sync_call_that_blocks_the_loop_does_not_wait_for_the_end_of_its_round(verifier, notes, said):
+    @verifier.tool
+    async def send(text):
+        pass
+
+    queued = asyncio.create_task(send("x"))
+    await asyncio.sleep(0)  # it has asked the engine, which has not been woken yet
+    sync_write_to(notes, verifier)("a", "x")
+    await queued
+
+    assert len(said(verifier)) == 2
+
+
 def test_threads_take_turns_on_one_subject(verifier_of):
     verifier, notes, inside = verifier_of(turn_wait="1m"), {}, []
 

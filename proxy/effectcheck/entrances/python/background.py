@@ -34,9 +34,7 @@ class Waiter:
     result: Any = None
     error: Exception | None = None
 
-    def __init__(
-        self, *, jobs: "SimpleQueue[Job | None] | None" = None, done: "asyncio.Future[None] | None" = None
-    ) -> None:
+    def __init__(self, jobs: SimpleQueue[Job | None] | None = None, done: asyncio.Future[None] | None = None) -> None:
         """A thread waits for None among its `jobs`, and a task for `done`. With neither, nobody waits."""
         self.loop = done.get_loop() if done else running_loop()
         self.jobs = jobs

@@ -7,7 +7,7 @@ import sys
 import typing
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from typing import Any
 
 from effectcheck.core.observation import Unavailable
@@ -26,9 +26,10 @@ if sys.version_info >= (3, 14):  # there an annotation may name what exists only
     _UNEVALUATED["annotation_format"] = Format.FORWARDREF
 
 
-@lru_cache(maxsize=128)
 def _is_context(kind: type) -> bool:
     """Whether such an argument is only the way to the thing: a framework's context, a connection or a client."""
+    if kind.__module__ == "builtins":
+        return False
     can_be_closed = any(callable(getattr(kind, name, None)) for name in ("close", "aclose"))
     is_a_client = can_be_closed and any(hasattr(kind, name) for name in ("execute", "request"))
     return is_a_client or _FRAMEWORK_CONTEXT.fullmatch(f"{kind.__module__}.{kind.__name__}") is not None
@@ -161,7 +162,7 @@ class Function:
 class Functions:
     def __init__(self) -> None:
         self._by_name: dict[str, tuple[Function, ...]] = {}
-        self._beside: dict[tuple[Function | str, ...], tuple[dict[str, Function], dict[str, dict[str, Any]]]] = {}
+        self._beside: dict[tuple[object, ...], tuple[dict[str, Function], dict[str, dict[str, Any]]]] = {}
         """By a plain function and those of its arguments that are not data, what `beside` found for it."""
 
     def add(self, function: Function) -> None:

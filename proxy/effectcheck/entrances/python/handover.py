@@ -57,7 +57,7 @@ class Outbox:
         self._futures: dict[Loop, list[asyncio.Future[None]]] = {}
 
     def put(self, future: "asyncio.Future[None]") -> None:
-        if not self._futures:
+        if not self._futures and not self._loop.is_closed():
             self._loop.call_soon(self._end_round)
         self._futures.setdefault(future.get_loop(), []).append(future)
 
