@@ -91,8 +91,13 @@ def dotted(key: Key) -> str:
 
 
 def frames_of(value: Argument, keys: Sequence[Argument]) -> tuple[Frame, ...]:
-    """A value may be left out. Without one of the keys that lead to its place, nothing can be said."""
-    loops = [frame for argument in keys for frame in argument.frames if frame.variable]
+    """What a check of the value stands in. `keys` are the arguments that lead to its place.
+
+    A value may be left out. If it is sent without one of its keys, the check must not pass, so those get no test.
+    A value that is itself a key only ties two things together, and with no list of the others it ties nothing.
+    """
+    may_be_absent = [key for key in keys if value in keys and key.is_item]
+    loops = [frame for key in keys for frame in key.frames if frame.variable or key in may_be_absent]
     return tuple(dict.fromkeys([*value.frames, *loops]))
 
 

@@ -26,12 +26,7 @@ class Record(NamedTuple):
     undecided: list[str]
 
     def note(self, *, is_active: bool = True) -> str:
-        words = (
-            f"{calls(len(self.held))}."
-            if not (self.broken or self.undecided)
-            else f"It held in {calls(len(self.held))}."
-        )
-        words = words if self.held else ""
+        words = f"It held in {calls(len(self.held))}." if self.held else ""
         if self.undecided:
             words = f"{words} It could not tell in {named(self.undecided)}.".lstrip()
         if self.broken and is_active:
@@ -56,7 +51,9 @@ class Effects:
         self.address = _read_by(looks[0].query)
         """The arguments that say where to look."""
         self.chosen: dict[Landing, Record] = {}
+        """The best landing of each argument. These become the checks."""
         self.switched_off: dict[Landing, Record] = {}
+        """The best landings that a recorded call broke. These become comments."""
         self.opened: list[Key] = [()]
         """The maps and lists whose members are taken one by one."""
         self._choose(())
@@ -66,6 +63,7 @@ class Effects:
             for key in self.arguments
             if key[:-1] in self.opened and key not in (*self.opened, *covered) and not self._is_address(key)
         ]
+        """The arguments that no check and no look accounts for."""
 
     def reach(self, text: str) -> str:
         """The check, with its BEFORE and AFTER marks replaced by the expressions that read the two answers."""
@@ -90,6 +88,7 @@ class Effects:
         return list(dict.fromkeys(look for look, _ in self.arguments[key]))
 
     def _choose(self, parent: Key) -> None:
+        """Chooses for each member of `parent`. A map or a list that has no sound landing as a whole is opened."""
         keys = [key for key in self.arguments if key[:-1] == parent]
         # A value that changed something comes first, since its check accounts for the keys that lead to it.
         for key in sorted(
@@ -118,16 +117,18 @@ class Effects:
         return is_a_list and not any(isinstance(items.old, list) and items.old for items in grown)
 
     def _best(self, key: Key) -> tuple[Landing, Record] | None:
+        """Tries the likeliest landings of an argument on each call that sent it."""
         tried = [
             (landing, self.record(for_each(self.reach(landing.check), landing.frames, ()), self.with_argument(key)))
             for landing in sorted(self._candidates[key].values(), key=lambda one: one.rank)[:_MAX_TRIED]
         ]
 
         def merit(landing: Landing, record: Record) -> tuple[object, ...]:
-            is_a_bug = landing.is_own_name and record.held and not landing.rank[0]
+            # If a value has once moved its namesake, a call in which it did not is likely to be a bug.
+            is_a_bug = landing.is_own_name and record.held and landing.has_moved
             return (
                 bool(record.broken) and not is_a_bug,
-                landing.rank[0] if record.held else 2,
+                (not record.held, not (record.held and landing.has_moved)),
                 -len(record.held),
                 landing.rank,
             )
@@ -139,7 +140,7 @@ class Effects:
         others = [one for one in self.chosen if landing.key in one.also]
         if any(one.check == landing.check for one in self.chosen) or (others and landing.kind == "entry"):
             return True
-        is_a_value = landing.kind != "set" or (landing.is_own_name and not landing.rank[0])
+        is_a_value = landing.kind != "set" or (landing.is_own_name and landing.has_moved)
         is_a_key = self._is_address(landing.key) or bool(others)
         return is_a_key and not is_a_value and not any(other[:-1] == landing.key for other in self.arguments)
 
@@ -153,6 +154,7 @@ def _is_plain_json(seen: Found) -> bool:
 
 
 def _read_by(query: object) -> set[Key]:
+    """The arguments that fill the `{{ }}` of a look."""
     holes = re.findall(r"\{\{ (.*?) \}\}", "\n".join(_texts(query)))
     paths = {path for text in holes for path in compiled(text).reads.paths if path[0] == "args" and path[1:]}
     # A loop reads its list, but only the members that it names say where to look.

@@ -8,18 +8,20 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from effectcheck.authoring.learn.arguments import Argument, Frame, Key, arguments_of, dotted, frames_of
-from effectcheck.authoring.learn.lines import patterns_for
+from effectcheck.authoring.learn.lines import pattern_that_starts_with, patterns_for
 from effectcheck.authoring.learn.places import Place, Places, path_of
 from effectcheck.authoring.learn.recorded import CUT, RecordedLook
 from effectcheck.authoring.learn.scope import is_of_the_call
 from effectcheck.authoring.quoting import cel
+from effectcheck.compare.answers import PAGE_SIZES
 from effectcheck.compare.field_names import is_servers_own, is_unordered
 from effectcheck.compare.how import MISSING
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.terms import is_empty
 from effectcheck.compare.likeness import Likeness, letters
+from effectcheck.compare.paths import is_same_key
 from effectcheck.compare.stored import likeness_at, likeness_of
-from effectcheck.core.actions import Action, identifier_kind
+from effectcheck.core.actions import Action, identifier_kind, wording_of
 from effectcheck.core.documents import Malformed, parse_json
 from effectcheck.core.observation import Undecidable
 from effectcheck.core.redact import REDACTED
@@ -47,16 +49,21 @@ _GAPS = ("", " ", "\n", "\n\n")
 
 @dataclass(frozen=True)
 class Landing:
+    """One way in which an argument may have reached a place. Those of two calls are equal if their checks are."""
+
     key: Key
     """Of the argument."""
     check: str
+    """In CEL, with BEFORE and AFTER in it, and without its frames."""
     frames: tuple[Frame, ...]
     steps: tuple[str, ...]
+    """The path to the place, each step in CEL."""
     kind: Literal["set", "added", "removed", "changed", "entry"] = "set"
     """`changed` is worked out from the old value. `entry` is the key of a new entry in a map."""
     also: tuple[Key, ...] = ()
     """The other arguments that it accounts for."""
     is_own_name: bool = False
+    """The field has the argument's name."""
     is_key: bool = field(default=False, compare=False)
     """The argument is itself a step of the path, as the label is that a call adds."""
     is_field: bool = field(default=False, compare=False)
@@ -65,10 +72,16 @@ class Landing:
     argument: Argument | None = field(default=None, compare=False)
     part: Part | None = field(default=None, compare=False)
     rank: tuple[int, ...] = field(default=(), compare=False)
-    """The lowest is the likeliest."""
+    """The lowest is the likeliest. It starts with whether the place stayed as it was."""
+
+    @property
+    def has_moved(self) -> bool:
+        return not self.rank[0]
 
 
 class Landings:
+    """Tries each argument of one call against each place of one look."""
+
     def __init__(self, look: RecordedLook) -> None:
         self.look = look
         self.sent = arguments_of(look.call)
@@ -91,10 +104,13 @@ class Landings:
                     yield from self._worked_out(argument, place)
                 if isinstance(part.new, str) and part.has_changed and ("\n" in part.new or not place.steps):
                     yield from self._in_a_line(argument, place)
+                    yield from self._line_gone(argument, place)
 
     def _landing(self, argument: Argument, place: Place, check: str, rank: int, **more: Any) -> Landing:
         more = {"steps": place.steps, "is_field": place.is_field, "is_own_name": _is_own(argument, place), **more}
         others = tuple(one.key for one in (*place.used, *more.pop("beside", ())) if one is not argument)
+        # An id that a server writes once as 4 and once as "4" has not moved.
+        is_as_before = not place.part.has_changed or is_same_key(place.part.old, place.part.new)
         return Landing(
             key=argument.key,
             check=check if more.get("kind") == "removed" else if_listed(place.item, check),
@@ -104,18 +120,19 @@ class Landings:
             is_key=argument in place.used,
             argument=argument,
             part=place.part,
-            rank=(not place.part.has_changed, not more["is_own_name"], rank, len(place.steps), bool(place.item)),
+            rank=(is_as_before, not more["is_own_name"], rank, len(place.steps), bool(place.item)),
             **more,
         )
 
     def _member(self, argument: Argument, place: Place) -> Landing:
-        """It picks out an item or an entry that came or went."""
+        """The argument is the key of an item or an entry that the call added or removed."""
         if place.part.new is MISSING:
             return self._landing(argument, place, f"values_at({AFTER}, {place.path}) == []", 0, kind="removed")
         if not place.part.is_item:
             return self._landing(argument, place, f"values_at({AFTER}, {place.path}) != []", 9, kind="entry")
         last = place.chosen_by[-1]
-        # The item is found by that field, so only its absence fails this. A full page of others leaves it open.
+        # The check compares the very field that finds the item, so it fails only if the item is missing.
+        # Unlike `values_at`, it cannot tell when the list may have a next page.
         field = re.search(rf'"([\w.$-]+)": {re.escape(last.expression)}}}$', place.steps[-1])
         if not field and isinstance(place.part.new, dict):
             return self._landing(argument, place, f"values_at({AFTER}, {place.path}) != []", 0, kind="added")
@@ -124,11 +141,13 @@ class Landings:
         return self._landing(argument, place, check, 0, kind="added")
 
     def _stored(self, argument: Argument, place: Place) -> Iterator[Landing]:
+        """The place holds the value, as it was sent or in another form."""
         part, is_own = place.part, _is_own(argument, place)
         if not is_own and not (part.has_changed and _is_telling(argument, part)):
             return
         is_new = any(holder.old is MISSING for holder in part.upwards() if holder is not part)
-        if isinstance(argument.value, list) and self._action in (Action.ADD, Action.CREATE) and not is_new:
+        adds = self._action in (Action.ADD, Action.CREATE) or wording_of(argument.name).action is Action.ADD
+        if isinstance(argument.value, list) and adds and not is_new:
             return  # it was added to a list that happened to be empty
         if self._action is Action.REMOVE and not part.has_changed:
             return
@@ -150,7 +169,7 @@ class Landings:
         earlier, wanted = f"values_at({BEFORE}, {place.path})", {}
         if type(old) in (int, float) and type(value) is int and not is_servers_own(place.part.name):
             sums = {f"sum({earlier} + [{sent}])": old + value, f"sum({earlier} + [-{sent}])": old - value}
-            wanted = sums if value != 1 or self._action is Action.ADJUST else {}  # or it may be any counter
+            wanted = sums if value != 1 or self._action is Action.ADJUST else {}  # any counter may rise by 1
         elif isinstance(old, str) and isinstance(value, str) and old:
             earlier += '.join("")'
             yield from self._replaced(argument, place, earlier)
@@ -159,13 +178,14 @@ class Landings:
                 wanted[earlier + glue + sent] = old + gap + value
                 wanted[earlier + glue + sent + ' + "\\n"'] = old + gap + value + "\n"
                 wanted[sent + glue + earlier] = value + gap + old
-        # If the old value was 0, the sum is also the value that was sent. Then the verb decides.
+        # If the old value was 0, adding and setting look the same. Then the tool's verb decides which is likelier.
         rank = -1 if self._action in (Action.ADJUST, Action.ADD) else 20
         for text in (text for text in wanted if wanted[text] == new):
             check = f"is_stored({text}, {AFTER}, {place.path})"
             yield self._landing(argument, place, check, rank, kind="changed", is_own_name=False)
 
     def _replaced(self, argument: Argument, place: Place, earlier: str) -> Iterator[Landing]:
+        """The new text is the old one, with this value in place of another argument's."""
         old, new = place.part.old, place.part.new
         for other in argument.parent.children if argument.parent and not argument.indexes else ():
             gone = other.value if other.is_plain and isinstance(other.value, str) else old
@@ -178,13 +198,16 @@ class Landings:
                 yield self._landing(argument, place, check, -1, kind="changed", is_own_name=False, beside=[other])
 
     def _in_a_line(self, argument: Argument, place: Place) -> Iterator[Landing]:
-        """Only in a text about the one thing, since in a list the line may be another's."""
+        """In a text that lists many things, a line may be another's. Only a new thing's name tells which is its own."""
         value, sent, text = argument.value, argument.expression, place.part.new
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
             value, sent = ", ".join(value), f'{sent}.join(", ")'
         elif isinstance(value, str) and value != value.strip():
             value, sent = value.strip(), f"{sent}.trim()"
-        if type(value) not in (str, int, float) or value in ("", text) or "{{" not in repr(self.look.query):
+        if type(value) not in (str, int, float) or value in ("", text):
+            return
+        is_a_list = "{{" not in repr(self.look.query)
+        if is_a_list and not (self._is_a_new_name(argument) and str(value) not in str(place.part.old)):
             return
         if self.look.is_aimed_by(argument.name) and len(argument.key) == 1 and place.part.old is not MISSING:
             return  # the look is of this thing already, and the rest of the line is the thing's own
@@ -193,12 +216,30 @@ class Landings:
         for pattern in patterns_for(str(value), text, others):
             is_new = likeness_at(value, old, [pattern], loosely=True) is not Likeness.SAME
             is_own, steps = letters(argument.name) in letters(pattern), (*place.steps, cel(pattern))
-            kind = "added" if argument.is_item or self._action is Action.ADD else "set"
+            kind = "added" if is_a_list or argument.is_item or self._action is Action.ADD else "set"
             for loosely in (False, True) if is_new or is_own else ():
                 if likeness_at(value, text, [pattern], loosely=loosely) is Likeness.SAME:
                     check = f"{_function(loosely)}({sent}, {AFTER}, {path_of(steps)})"
-                    more = {"steps": steps, "is_own_name": is_own, "is_field": True, "kind": kind}
+                    if is_a_list:
+                        is_full = f"size(values_at({AFTER}, {path_of(steps)})) in {cel(PAGE_SIZES)}"
+                        check = f'({is_full} && undecidable("the list may have a next page")) || {check}'
+                    more = {"steps": steps, "is_own_name": is_own and not is_a_list, "is_field": True, "kind": kind}
                     yield self._landing(argument, place, check, 30 + loosely + 2 * (not is_new), **more)
+
+    def _is_a_new_name(self, argument: Argument) -> bool:
+        is_a_name = identifier_kind(argument.name) or letters(argument.name) in ("title", "subject")
+        return bool(is_a_name) and isinstance(argument.value, str) and self._action in (Action.CREATE, Action.ADD)
+
+    def _line_gone(self, argument: Argument, place: Place) -> Iterator[Landing]:
+        """The call removed the line of a list that started with this value."""
+        old, new, value = place.part.old, place.part.new, str(argument.value)
+        if self._action is not Action.REMOVE or not argument.is_plain or not isinstance(old, str):
+            return
+        if (pattern := pattern_that_starts_with(value, old)) and not pattern_that_starts_with(value, new):
+            steps = (*place.steps, cel(pattern))
+            check = f"!is_stored({argument.expression}, {AFTER}, {path_of(steps)})"
+            more = {"steps": steps, "is_own_name": False, "is_field": True, "kind": "removed"}
+            yield self._landing(argument, place, check, 30, **more)
 
     def _namesakes_that_differ(self) -> Iterator[Landing]:
         """The fields of the written thing that have an argument's name, but not its value. They may show a bug."""

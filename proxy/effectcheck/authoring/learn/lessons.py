@@ -18,12 +18,13 @@ from effectcheck.authoring.learn.files import file_rule_for
 from effectcheck.authoring.learn.groups import rule_for
 from effectcheck.authoring.learn.recorded import Recorded, RecordedLook, Tool, tools_in
 from effectcheck.authoring.learn.statements import statement_rule_for
-from effectcheck.authoring.learn.trial import DROPPED, Trial
+from effectcheck.authoring.learn.trial import Trial
 from effectcheck.authoring.quoting import as_yaml, has
 from effectcheck.config.cel.expression import BadExpression
 from effectcheck.config.keys import FORMAT_VERSION
 from effectcheck.config.reader import ConfigError
 from effectcheck.core.claims import leaves
+from effectcheck.core.observation import Absent
 from effectcheck.core.records import Entry
 from effectcheck.core.verdict import Reason, Status
 from effectcheck.engine.intentions import sql_arguments
@@ -36,6 +37,7 @@ MAX_CALLS_OF_A_TOOL = 60
 """That one rule is learned from. The latest of each shape are taken."""
 
 _MAX_RULES = 4
+_MAX_GROUPS = 10
 _MAX_LOOKS = 6
 _MAX_SPOILED = 3
 
@@ -119,13 +121,53 @@ def _varied(recorded: list[Recorded]) -> list[Recorded]:
     return [call for call in recorded if call in kept]
 
 
+class _Decision(NamedTuple):
+    """A status other than UNKNOWN that a rule gives to a recorded call, or to that call had it been lost."""
+
+    call: Recorded
+    status: Status
+    is_lost: bool = False
+
+
 class _Tried(NamedTuple):
     merit: tuple[Any, ...]
+    """Of the rules for the same calls, the one with the highest is printed."""
     draft: Draft
     trial: Trial
+    decided: set[_Decision]
 
 
-def _drafts(tool: Tool, recorded: list[Recorded]) -> Iterator[Draft]:
+def _drafts(tool: Tool, recorded: list[Recorded]) -> list[Draft]:
+    """Rules for the calls together. Calls that these leave undecided get their own, by their sets of arguments."""
+    together = list(_covering(tool, recorded))
+    decided = _decided(together)
+    # A call is settled if it has a status as it was recorded, and is FAILED either so or when it is lost.
+    settled = {one.call for one in decided if one.status.is_failure}
+    settled &= {one.call for one in decided if not one.is_lost}
+    moved = [call for call in recorded if any(look.has_effect for look in call.looks)]
+    odd = {frozenset(call.sent) for call in moved if call not in settled}
+    groups = defaultdict(list)
+    for call in recorded:
+        groups[frozenset(call.sent) if frozenset(call.sent) in odd else None].append(call)
+    is_a_block = any("effect" in one.draft.keys for one in together)
+    if is_a_block or not 1 < len(groups) <= _MAX_GROUPS:
+        return [one.draft for one in together]
+    apart = [(shape, one) for shape, alike in groups.items() for one in _covering(tool, alike)]
+    # They must decide more calls, and none of them otherwise.
+    if not _decided([one for _, one in apart]) > decided:
+        return [one.draft for one in together]
+    for shape, one in apart:
+        _require(one.draft, recorded[0], sorted(shape or ()))
+        others = (call for call in recorded if call not in groups[shape] and call.sent.keys() >= (shape or set()))
+        one.draft.when += sorted({scope.unlike(call) for call in others if one.trial.covers(call)})
+    return [one.draft for _, one in apart]
+
+
+def _decided(tried: list[_Tried]) -> set[_Decision]:
+    return {decision for one in tried for decision in one.decided}
+
+
+def _covering(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
     """One rule for as many calls as it can cover, and then others for the rest."""
     known: set[str] = set()
     for _ in range(_MAX_RULES):
@@ -133,17 +175,21 @@ def _drafts(tool: Tool, recorded: list[Recorded]) -> Iterator[Draft]:
         if not tried:
             return
         best = max(tried, key=lambda one: one.merit)
-        covered = [set(call.sent) for call in recorded if best.trial.covers(call)]
+        covered = [call for call in recorded if best.trial.covers(call)]
         # Every rule that matches a call counts. So a later one asks for an argument that the earlier ones never met.
-        for name in sorted(set.intersection(*covered) - known)[:1] if known and covered else ():
-            is_given = has(root_of(recorded[0]), name)
-            best.draft.when[:0] = [is_given] * (not any(one.startswith(is_given) for one in best.draft.when))
-        known = known.union(*covered)
-        yield best.draft
-        left = [call for call in recorded if not best.trial.covers(call)]
-        if len(left) == len(recorded):
+        if known and covered:
+            shared = set.intersection(*(set(call.sent) for call in covered))
+            _require(best.draft, covered[0], sorted(shared - known)[:1])
+        known.update(name for call in covered for name in call.sent)
+        yield best
+        if not covered:
             return
-        recorded = left
+        recorded = [call for call in recorded if call not in covered]
+
+
+def _require(draft: Draft, call: Recorded, names: list[str]) -> None:
+    tests = (has(root_of(call), name) for name in names if f"{{{name}}}" not in str(call.route))
+    draft.when[:0] = [test for test in tests if not any(one.startswith(test) for one in draft.when)]
 
 
 def _of_blocks(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
@@ -151,7 +197,7 @@ def _of_blocks(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
         if draft := file_rule_for(tool, recorded) or statement_rule_for(tool, recorded):
             trial = Trial(draft)
             draft.notes.insert(0, f"{tool.name}, from {calls(sum(map(trial.covers, recorded)))}.")
-            yield _Tried((), draft, trial)
+            yield _Tried((), draft, trial, set())
 
 
 def _by_look(recorded: list[Recorded]) -> list[list[RecordedLook]]:
@@ -171,12 +217,16 @@ def _of_reads(tool: Tool, recorded: list[Recorded]) -> Iterator[_Tried]:
 
 
 def _try(tool: Tool, draft: Draft, looks: list[RecordedLook]) -> _Tried | None:
+    """Runs a rule on its calls, and notes how it did. None if it would verify a lost write."""
     trial = Trial(draft)
     statuses = {look: trial.status(look) for look in looks if trial.covers(look.call)}
     verified = [look for look in statuses if statuses[look] is Status.VERIFIED]
-    misses = trial.misses(verified[-_MAX_SPOILED:])
-    if DROPPED in misses or not statuses:
+    if_lost = {look: trial.status(look, look.before or Absent()) for look in statuses if look.has_effect}
+    if not statuses or any(if_lost.get(look) is Status.VERIFIED for look in verified):
         return None
+    decided = {_Decision(look.call, status) for look, status in statuses.items() if status is not Status.UNKNOWN}
+    decided |= {_Decision(look.call, status, True) for look, status in if_lost.items() if status.is_failure}
+    misses = trial.misses(verified[-_MAX_SPOILED:])
     counts, first = Counter(statuses.values()), looks[0]
     said = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     draft.notes = [f"{tool.name}, from {calls(len(statuses))}, which this rule makes {said}."]
@@ -194,9 +244,10 @@ def _try(tool: Tool, draft: Draft, looks: list[RecordedLook]) -> _Tried | None:
     # A list may have a next page. Of two reads of the thing itself, the wider one shows more damage.
     is_of_one = is_aimed and "[0]" not in repr(first.query) and not draft.picks_an_item
     breadth = sum(1 for _ in leaves({"before": first.data("before"), "after": first.data("after")}))
+    # In order: few doubtful failures, few arguments with no place, and then the look that shows the most.
     shares = (-unsuspected / len(statuses), -draft.unplaced, bool(verified))
     merit = (*shares, is_of_one, is_aimed and has_before, is_aimed, len(verified), has_before, breadth)
-    return _Tried(merit, draft, trial)
+    return _Tried(merit, draft, trial, decided)
 
 
 def _why_not(tool: Tool) -> str:
@@ -234,7 +285,8 @@ def config_of(taught: Sequence[Lesson]) -> str:
     lines = comments(
         [
             f"Learned by `effectcheck learn` from {calls(count)}. Tools with a rule: {ruled:,} of {len(taught):,}.",
-            "Read each comment that starts with REVIEW. A call that `when` leaves out gets an inferred verdict.",
+            "Read each comment that starts with REVIEW. A rule's `when` keeps it to calls like the recorded ones, and"
+            " any other call gets an inferred verdict. docs/comparing.md explains `is_stored` and the other functions.",
         ]
     )
     lines += [as_yaml({"version": FORMAT_VERSION} | ({"sources": sources} if sources else {})).rstrip("\n")]

@@ -36,6 +36,18 @@ def patterns_for(value: str, text: str, others: Iterable[str]) -> Iterator[str]:
             yield from [pattern] if len(pattern) <= 2 * _MAX_CHARS else []
 
 
+def pattern_that_starts_with(value: str, text: str) -> str:
+    """A pattern for the line of a list that starts with the value, after marks and numbers. The rest may be anything.
+
+    It is empty unless just one line does.
+    """
+    lines = re.findall(rf"^((?:[^\w\n]|\[\w*\]|\d+[.)] )*){re.escape(value)}([^\w\n./-].*|)$", text, re.MULTILINE)
+    if len(lines) != 1 or HOLE in lines[0][0]:
+        return ""
+    start, rest = map(str, lines[0])
+    return re.sub(r"\w+", ANYTHING, start) + HOLE + (rest and rest[0] + ANYTHING)
+
+
 def label_of(line: str) -> tuple[str, str] | None:
     """The pattern and the value of a line such as `Status: done`."""
     found = _LABELLED.fullmatch(line)

@@ -25,6 +25,8 @@ _MAX_DEPTH = 4
 
 @dataclass(frozen=True, eq=False)
 class Place:
+    """A part of an answer, with the path to it. A step is a fixed key, an argument, or an id from the reply."""
+
     part: Part
     steps: tuple[str, ...] = ()
     """Each in CEL."""
@@ -71,6 +73,7 @@ class Places:
             yield from self._walk(inner) if inner else ()
 
     def _field(self, holder: Place, part: Part, plain: list[Argument]) -> Place:
+        """A key of a map is fixed, unless it is the new thing's id or an argument such as `field` gives it."""
         if part.is_new and part.key in self._new_ids:
             return holder.step(part, f"string({self._new_ids[part.key]})")
         for argument in plain:
@@ -82,6 +85,7 @@ class Places:
         return holder.step(part, cel(part.key), is_field=True)
 
     def _item(self, items: Place, part: Part, plain: list[Argument]) -> Place | None:
+        """An item is picked by its value, by the id in the reply, by its keys, or as the only one in the answer."""
         if not isinstance(part.value, dict):
             same = [one for one in plain if is_same_key(one.value, part.value) and one not in items.used]
             if same and part.has_changed:
@@ -95,6 +99,7 @@ class Places:
         return items.step(part, "0") if is_alone and isinstance(part.value, dict) and not part.is_gone else None
 
     def _by_receipt(self, item: Part) -> str:
+        """The step to a new item whose id is in the reply. Empty if it is not."""
         sent = [str(one.value) for one in self._plain if identifier_kind(one.name) in _IDS]
         fields = item.new.items() if item.old is MISSING else ()
         # If `id` happens to equal `number`, each goes with its namesake in the receipt.
@@ -127,6 +132,7 @@ def _keys_of(item: Part, plain: list[Argument]) -> dict[str, Argument]:
             twins = [name for name in _IDS if name in fields and is_same_key(fields[name], argument.value)]
             is_certain = path not in twins or letters(path) == letters(argument.name)
             return dict.fromkeys([path] if is_certain else twins, argument)
+    # With no identifier, it takes the most arguments that the item holds and that one loop can reach together.
     is_whole = item.old is MISSING or item.new is MISSING
     pairs = [pair for pair in pairs if closeness(pair)[0] or (is_whole and "." not in pair[0] and pair[1].value != 1)]
     groups = [

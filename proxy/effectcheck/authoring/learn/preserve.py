@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from effectcheck.authoring.learn.arguments import Frame, Key, dotted, for_each, list_of
+from effectcheck.authoring.learn.arguments import Argument, Frame, Key, dotted, for_each, list_of
 from effectcheck.authoring.learn.draft import Check, about, named
 from effectcheck.authoring.learn.effects import Effects
 from effectcheck.authoring.learn.landings import AFTER, BEFORE, Landing, Landings, if_listed
@@ -31,6 +31,8 @@ _WORDS_FOR_A_STATE = re.compile(r"[\w ○●✔◒-]{1,60}")
 
 
 class Change(NamedTuple):
+    """What one call did to a part that none of its arguments landed in."""
+
     look: RecordedLook
     name: str
     old: Any
@@ -38,6 +40,8 @@ class Change(NamedTuple):
     is_loss: bool
     item: tuple[str, ...]
     """As in `Place`."""
+    used: tuple[Argument, ...]
+    """The arguments that lead to it."""
 
 
 class Others:
@@ -52,6 +56,8 @@ class Others:
         self._allowed = list(dict.fromkeys(_entry(landing, effects, given) for landing in outer))
         self.changes: dict[tuple[str, tuple[Frame, ...]], list[Change]] = defaultdict(list)
         """By their path, and the loops that it stands in."""
+        self.picking: set[Key] = set()
+        """The arguments that pick out the things whose `states` are checked."""
         for one in effects.each:
             if one.look in self._looks and (one.places.root.old is not MISSING or not effects.chosen):
                 self._collect(one)
@@ -64,8 +70,8 @@ class Others:
         for part in parts:
             if found := _path_to(part, one):
                 place = next(one.places.of[holder] for holder in part.upwards() if holder in one.places.of)
-                self.changes[found[0]].append(Change(one.look, *found[1:], place.item))
-        # A stamp stands still if two writes fall in one second.
+                self.changes[found[0]].append(Change(one.look, *found[1:], place.item, place.used))
+        # A clock stands still if two writes fall in one second. It must be free to change in later calls.
         for part, place in one.places.of.items():
             is_recent = not part.children and not part.has_changed and is_clock(part, one.look.call.entry.ended)
             if (
@@ -110,6 +116,7 @@ class Others:
             text = for_each(self._effects.reach(if_listed(changes[0].item, check)), frames, self._given)
             record = self._effects.record(text, self._effects.looks)
             words = about(changes[0].name, "is not in the state that this call sets")
+            self.picking.update(() if record.broken else (argument.key for argument in changes[0].used))
             yield Check(text, record.note(is_active=False), not record.broken, words)
 
     def _is_meant(self, changes: list[Change], verbs: set[str]) -> bool:
@@ -126,6 +133,7 @@ class Others:
         effects = self._effects
         if not any(isinstance(look.before, Found) for look in self._looks):
             return
+        # What recorded calls changed may change again. But an update that emptied a field may be a bug.
         is_update = effects.looks[0].call.action is Action.SET and is_firm
         lost = {
             path: changes
@@ -133,7 +141,7 @@ class Others:
             if is_update and path[0] not in expected and any(c.is_loss and not as_time(c.old) for c in changes)
         }
         free = [path for path in self.changes if path not in lost]
-        allowed = self._list([*self._allowed, *((path, list_of(path, frames, self._given)) for path, frames in free)])
+        allowed = self._list([*self._allowed, *(self._free(*path) for path in free)])
         text = effects.reach(f"side_effects({BEFORE}, {AFTER}, {allowed}) == []")
         if lost or not is_firm:
             text += ' || undecidable("a field that the call did not send has lost its value")'
@@ -152,6 +160,11 @@ class Others:
         )
         yield Check(text, note)
         yield from self._unsent() if is_firm else ()
+
+    def _free(self, path: str, loops: tuple[Frame, ...]) -> tuple[str, str]:
+        """The entry for a part that may change. A call without the arguments that lead there may not change it."""
+        frames = (frame for change in self.changes[path, loops][:1] for one in change.used for frame in one.frames)
+        return path, list_of(path, list(dict.fromkeys(frames)), self._given)
 
     def _unsent(self) -> Iterator[Check]:
         """A field that callers set must stay when they do not send it."""
@@ -183,12 +196,16 @@ class Others:
                     yield Check(text, effects.record(text, looks).note(), otherwise=words)
 
     def _list(self, entries: list[tuple[str, str]]) -> str:
-        """Each entry comes with the list that stands for it, if it is not there just once."""
+        """The paths for `side_effects`, as a list in CEL.
+
+        Each entry is a path, and a list expression to use instead if the path is optional or stands in a loop.
+        """
         once = "[" + ", ".join(dict.fromkeys(entry for entry, many in entries if not many)) + "]"
         others = list(dict.fromkeys(many for _, many in entries if many))
-        return (
-            others[0] if once == "[]" and len(others) == 1 else " + ".join([once, *(f"dyn({many})" for many in others)])
-        )
+        if once == "[]" and len(others) == 1:
+            return others[0]
+        # Without `dyn`, CEL refuses to join lists of different types.
+        return " + ".join([once] * (once != "[]" or not others) + [f"dyn({many})" for many in others])
 
 
 def _is_a_state(name: list[str], value: Any, verb: str) -> bool:
@@ -205,16 +222,21 @@ def _is_stamped(change: Change) -> bool:
 def _step_of(changes: list[Change]) -> int:
     """1 or -1, if each call moved a number by that. Else 0."""
     steps = {one.new - one.old if type(one.new) is type(one.old) is int else 0 for one in changes}
-    return steps.pop() if steps in ({1}, {-1}) and not is_servers_own(changes[0].name) else 0
+    if steps not in ({1}, {-1}) or changes[0].look.call.inferred.verb == "toggle":  # a flag may be a 0 or a 1
+        return 0
+    return 0 if is_servers_own(changes[0].name) else steps.pop()
 
 
 def _entry(landing: Landing, effects: Effects, given: Collection[Key]) -> tuple[str, str]:
-    """What `side_effects` is told of a landing. A map stands for the fields that it has."""
+    """The path that lets a landing's place change, as an entry for `Others._list`.
+
+    A path may end in a map of arguments. Then only the fields that a call really sends may change.
+    """
     argument, frames, steps = landing.argument, landing.frames, landing.steps
     assert argument
     assert argument.parent
     is_a_line = bool(steps) and "{}" in steps[-1] and landing.is_field
-    if landing.is_field and landing.kind != "changed" and not (is_a_line and landing.kind == "added"):
+    if landing.is_field and landing.kind != "changed" and not (is_a_line and landing.kind in ("added", "removed")):
         is_tested = not argument.is_item and argument.key not in given
         frames = tuple(frame for frame in frames if frame.key != argument.key or frame.variable)
         if steps[-1] == cel(argument.name) and not argument.is_item and not _shares_a_part(landing, effects):

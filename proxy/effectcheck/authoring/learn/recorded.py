@@ -52,6 +52,11 @@ class RecordedLook:
         return json.dumps([self.inferred.kind, self.inferred.root, self.query], sort_keys=True)
 
     @property
+    def has_effect(self) -> bool:
+        """Whether the answer changed by more than its clocks."""
+        return self.data("before") != self.data("after") and self.inferred.changed is not False
+
+    @property
     def has_vanished(self) -> bool:
         return isinstance(self.before, Found) and isinstance(self.after, Absent)
 
@@ -105,7 +110,7 @@ class Recorded:
         seen = (self.entry.observations or {}).get("inferred", [{"before": {}, "after": {}}])[0]
         taken = [look for witness in self.entry.verdict.evidence for look in witness.looks]
         found = []
-        # An agent's own read is recorded with its arguments, which must not pass for expressions.
+        # A look may repeat an agent's own read. If that held `{{`, the agent's text would become an expression.
         for look in self.inferred.looks if all("{{" not in repr(look.query) for look in taken) else ():
             name = next((one for one in seen["after"] if look.address and one.endswith(f" {look.address[0]}")), "")
             sides = [seen[moment].get(name if look.kind == "file" else look.name) for moment in ("before", "after")]
@@ -180,7 +185,7 @@ def _parsed(text: str) -> Any:
 
 
 def _around(thing: Any, way: list[Any]) -> Any:
-    """An answer that holds only the thing."""
+    """Rebuilds an answer that the ledger has cut, from the thing alone and the way to it."""
     if not way:
         return thing if isinstance(thing, dict | list) else None
     inner = _around(thing, way[1:])

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from effectcheck.authoring.learn import scope
 from effectcheck.authoring.learn.arguments import Argument, Key, dotted, for_each, root_of
@@ -52,6 +53,7 @@ class RuleWriter:
         """The arguments that choose what the tool does. The rule is only for calls with these very values."""
         self._is_late = self._looks[0].before is None
         """The look needs the reply, so there is none before the call."""
+        # A call must give the arguments that find its thing. If the tool takes just one value, it must give that too.
         keys = {key for landing in effects.chosen for key in landing.also} | effects.address
         values = {landing.key[:1] for landing in effects.chosen} - keys
         has_fields = any(landing.is_own_name and len(landing.frames) == 1 for landing in effects.chosen)
@@ -65,7 +67,9 @@ class RuleWriter:
             if key[-2:-1] == (None,) and len(effects.arguments[key]) == len(effects.arguments[key[:-1]])
         ]
         self._spare: dict[Key, list[str]] = {}
-        self._in_new_items = [one for one in effects.chosen if one.part and _is_in_a_new_item(one.part)]
+        self._is_indirect = any(landing.kind == "removed" for landing in effects.chosen)
+        """It checks an effect that holds no sent value. That may hang on one, as `done` does on `progress: 100`."""
+        self._in_new_items = list(filter(_is_in_a_new_item, effects.chosen))
         """The landings that rest on a list showing what the call has added."""
 
     def draft(self) -> Draft | None:
@@ -74,17 +78,22 @@ class RuleWriter:
             return None
         others = Others(effects, self._given)
         expect = [self._check(landing) for landing in effects.chosen]
-        is_fresh = any(not landing.rank[0] for landing in effects.chosen)
+        # A value that was there anyway shows nothing. A rule needs one that a call has moved, or else a state.
+        is_fresh = any(landing.has_moved for landing in effects.chosen)
         if gone := self._gone():
             expect = [gone]
         elif not is_fresh or self._call.action in (Action.MARK, Action.REMOVE):
-            expect += [*others.states(self._switch), *self._made()]
+            states = list(others.states(self._switch))
+            expect += [*states, *self._made()]
+            self._is_indirect |= bool(states)
+            effects.unplaced = [key for key in effects.unplaced if key not in others.picking]
+        # A check also counts if a call broke it, which may be a bug, or if inference found the value already so.
         is_fresh |= any(record.broken for record in effects.chosen.values())
         is_fresh |= self._call.action is Action.SET and any(one.inferred.shows == "holds" for one in self._looks)
         if not any(check.is_active for check in expect[0 if gone or is_fresh else len(effects.chosen) :]):
             return None
         if not gone:
-            expect += [*self._cleared(), *self._spares(), *self._freshness()]
+            expect += [*self._cleared(), *self._shortened(), *self._spares(), *self._freshness()]
         expect += [
             Check(self._text(one), record.note(is_active=False), False) for one, record in effects.switched_off.items()
         ]
@@ -209,6 +218,17 @@ class RuleWriter:
                 words = about(dotted(landing.key), "was not cleared")
                 yield Check(self._text(landing, condition), "A recorded call cleared it so.", otherwise=words)
 
+    def _shortened(self) -> Iterator[Check]:
+        """A stored list may have more items than were sent. Where calls have shown that it is replaced, it may not."""
+        for landing in self._effects.chosen:
+            found = (one for each in self._effects.each for one in each.found if one == landing)
+            lists = [(one.argument.value, one.part) for one in found if one.argument and one.part]
+            if landing.argument and landing.is_own_name and not self._is_late and _are_replaced(lists):
+                now, then = (f"values_at({answer}, {path_of((*landing.steps, '{}'))})" for answer in (AFTER, BEFORE))
+                condition = f"{now} != {then} || size({now}) <= size({landing.argument.expression})"
+                words = about(dotted(landing.key), "still has an item that the call left out")
+                yield Check(self._text(landing, condition), "A recorded call removed an item so.", otherwise=words)
+
     def _spares(self) -> Iterator[Check]:
         """The thing's other fields, which no recorded call has sent and a later one may."""
         for landing in self._effects.chosen:
@@ -240,7 +260,7 @@ class RuleWriter:
             yield from [Check(text, note, otherwise=f"A value {_NOT_STORED}.")] * bool(names)
 
     def _freshness(self) -> Iterator[Check]:
-        """What was there anyway proves nothing of a call that does more than set it."""
+        """Checks that this call made the effect. Only a call that just sets a value may find it already so."""
         effects = self._effects
         added = [one for one in effects.chosen if one.kind == "added" and "result" not in one.steps[-1]]
         if self._is_late:  # it must be there, even if the call sent none of the values
@@ -249,8 +269,9 @@ class RuleWriter:
         for landing in added if self._call.action is not Action.SET else ():
             now, then = (f"size(values_at({answer}, {path_of(landing.steps)}))" for answer in (AFTER, BEFORE))
             grew = self._text(landing, f"{now} > {then}")
-            repeats = effects.record(self._text(landing, f"{then} == 0"), self._looks).broken
-            # A tool that has been seen to add a second one must always do so.
+            # A tool that has been seen to add a second item of the same key must always do so.
+            # The pattern of a line fits the lines of other things too, so it cannot show that.
+            repeats = not landing.is_field and effects.record(self._text(landing, f"{then} == 0"), self._looks).broken
             if repeats and not effects.record(grew, self._looks).broken:
                 yield self._checked(grew, about(dotted(landing.key), "added no new item"))
             else:
@@ -279,9 +300,12 @@ class RuleWriter:
         return is_whole or self._call.inferred.verb not in _REPLACING
 
     def _target(self) -> str:
+        """What must be there before the call. Without it, a call that changes nothing is `no_match` and not FAILED."""
         removed = [landing for landing in self._effects.chosen if landing.kind == "removed"]
         if removed and self._call.action is Action.REMOVE and not self._gone():
             there = f"values_at({BEFORE}, {path_of(removed[0].steps)}) != []"
+            if removed[0].is_field:  # a line of a text
+                there = removed[0].check.removeprefix("!").replace(AFTER, BEFORE)
             return for_each(self._effects.reach(there), removed[0].frames, self._given, some=True)
         needs_it = self._call.action in (Action.REMOVE, Action.MARK) or self._call.inferred.verb in _UPDATING
         # Where a word was only guessed to be a name, a path with nothing behind it may mean something else.
@@ -290,6 +314,7 @@ class RuleWriter:
         return f"before.{LOOK}.exists" if needs_it and not is_made and self._effects.address else ""
 
     def _unshown(self) -> Iterator[Check]:
+        """A value that no look has shown could be lost unseen, so a call that sends it is never VERIFIED."""
         for key in self._effects.unplaced:
             arguments = [argument for _, argument in self._effects.arguments[key]]
             if not (all(map(self._is_no_value, arguments)) or scope.echo_of(arguments)):
@@ -306,6 +331,7 @@ class RuleWriter:
         return scope.is_no_value(argument, self._call.action) and bool(is_pinned)
 
     def _when(self, *, pinning: bool = True) -> Iterator[str]:
+        """Limits the rule to calls like the recorded ones. `pinning` also holds unplaced arguments to their values."""
         effects, steering, route = self._effects, self._choices, self._call.route
         parameters = str(route or "")
         for (name,) in (key for key in self._given if len(key) == 1):
@@ -318,6 +344,9 @@ class RuleWriter:
         # A list may leave out a thing that is made in another state, as one of open tickets does a closed one.
         for key in dict.fromkeys(one.key for one in self._in_new_items if one.key[-1] in STATE_FIELDS):
             yield from filter(None, [scope.as_recorded([one for _, one in effects.arguments[key]])])
+        kinds = [(one.kind, one.argument) for one in effects.chosen if one.argument]
+        added, removed = ([one for kind, one in kinds if kind == wanted] for wanted in ("added", "removed"))
+        yield from scope.are_different(added, removed)
         for key in effects.opened:
             holder = effects.arguments[key][0][1] if key else effects.each[0].sent
             names = [other[-1] for other in effects.arguments if other[:-1] == key and other[-1] is not None]
@@ -325,15 +354,25 @@ class RuleWriter:
                 yield scope.only(holder, [*names, *self._spare.get(key, ())], self._given)
         for key in effects.unplaced if pinning else ():
             arguments = [one for _, one in effects.arguments[key]]
-            if key[0] not in steering and (pinned := scope.echo_of(arguments) or scope.as_recorded(arguments)):
+            pinned = scope.echo_of(arguments) or scope.as_recorded(arguments, numbers_too=self._is_indirect)
+            if pinned and key[0] not in steering:
                 yield pinned
 
 
-def _is_in_a_new_item(part: Part) -> bool:
-    return any(one.is_item and one.old is MISSING and isinstance(one.new, dict) for one in part.upwards())
+def _is_in_a_new_item(landing: Landing) -> bool:
+    holders = landing.part.upwards() if landing.part else ()
+    is_a_new_line = landing.kind == "added" and landing.is_field
+    return is_a_new_line or any(one.is_item and one.old is MISSING and isinstance(one.new, dict) for one in holders)
+
+
+def _are_replaced(lists: Sequence[tuple[Any, Part]]) -> bool:
+    """Whether each list that was sent became the whole stored one, and one of them pushed an old item out."""
+    are_whole = all(type(sent) is type(part.new) is list and len(sent) == len(part.new) for sent, part in lists)
+    return are_whole and any(item.new is MISSING for _, part in lists for item in part.children)
 
 
 def _may_be_sent(name: str, value: object) -> bool:
+    """Whether a caller may set this field, as opposed to one that the server works out."""
     is_derived = identifier_kind(name) in ("url", "uri", "slug", "path") or name.endswith(("_at", "At"))
     is_plain = value is not MISSING and not isinstance(value, dict) and value != REDACTED and not as_time(value)
     return is_plain and not (is_derived or is_servers_own(name) or holds_a_secret(name) or identifier_kind(name))

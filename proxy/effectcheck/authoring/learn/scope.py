@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from effectcheck.authoring.learn.arguments import Argument, Key, for_each, root_of
@@ -17,6 +18,7 @@ _STEERS = re.compile(
     r"|dryrun|validateonly|create(?:parents|dirs|directories|ifmissing)|if(?:not)?exists|existok"
     r"|append|upsert|merge|replace(?:all)?|encoding|wait|(?:output|response)format|verbose)"
 )
+"""Names of arguments that choose how a tool works."""
 _SAYS_WHERE = re.compile(
     r"(?:project|workspace|vault|repo|working|base)?(?:root|cwd|dir|directory)|(?:project|workspace|vault|namespace"
     r"|database|db|tenant|collection|table|index)(?:name|id|uid|path)?|tag"
@@ -54,7 +56,7 @@ def is_of_the_call(argument: Argument) -> bool:
     return is_of_the_request(name) or moves_with_each_write(name) or letters(name) in ("version", "timeout")
 
 
-def as_recorded(arguments: Sequence[Argument]) -> str:
+def as_recorded(arguments: Sequence[Argument], *, numbers_too: bool = False) -> str:
     """A condition that limits the rule to the recorded values of an argument that is stored nowhere.
 
     With another value, the call may have its effect elsewhere.
@@ -67,7 +69,7 @@ def as_recorded(arguments: Sequence[Argument]) -> str:
             return not is_free and REDACTED not in value
         return (
             value is None
-            or isinstance(value, bool)
+            or isinstance(value, int | float if numbers_too else bool)
             or bool(type(value) is int and _COUNTS_FROM_THE_START.fullmatch(name))
         )
 
@@ -77,8 +79,25 @@ def as_recorded(arguments: Sequence[Argument]) -> str:
     return for_each(f"{first.expression} in {cel(values)}", first.frames, ())
 
 
+def are_different(added: Iterable[Argument], removed: Iterable[Argument]) -> Iterator[str]:
+    """A call that puts one value in place of another may be sent the same one twice, and then removes nothing."""
+    for new, old in product(added, removed):
+        if len(new.key) == len(old.key) == 1 and new.key != old.key:
+            yield for_each(f"string({new.expression}) != string({old.expression})", (*new.frames, *old.frames), ())
+
+
+def unlike(call: Recorded) -> str:
+    """A condition that a call has not exactly the arguments of this one."""
+    root = root_of(call)
+    tests = [f"size({root}) == {len(call.sent)}", *(has(root, name) for name in sorted(call.sent))]
+    return f"!({' && '.join(tests)})"
+
+
 def only(holder: Argument, names: Iterable[str], given: Sequence[Key] = ()) -> str:
-    return for_each(f"{holder.expression}.all(name, name in {cel(sorted(names))})", holder.frames, given)
+    """A condition that a map has no other keys than these."""
+    known = sorted(names)
+    condition = f"{holder.expression}.all(name, name in {cel(known)})" if known else f"size({holder.expression}) == 0"
+    return for_each(condition, holder.frames, given)
 
 
 def parameters_as_recorded(recorded: Sequence[Recorded]) -> Iterator[str]:

@@ -27,7 +27,6 @@ from effectcheck.engine.looks import LookContext
 
 LOOK = "thing"
 """The name of a learned rule's observation."""
-DROPPED = "a lost write"
 
 _MAX_FAULTS = 60
 
@@ -77,7 +76,7 @@ class Trial:
         return _status(self._rule, look, after or look.after)
 
     def misses(self, looks: Sequence[RecordedLook]) -> list[str]:
-        """The faults with which it would still say VERIFIED."""
+        """The faults, other than a lost write, with which it would still say VERIFIED."""
         found = (
             what for look in looks for what, after in _spoiled(look) if self.status(look, after) is Status.VERIFIED
         )
@@ -96,8 +95,6 @@ def _status(rule: Rule, look: RecordedLook, after: Found | Absent) -> Status:
 
 def _spoiled(look: RecordedLook) -> Iterator[tuple[str, Found | Absent]]:
     before, after = look.data("before"), look.data("after")
-    if before != after and look.inferred.changed is not False:
-        yield DROPPED, look.before or Absent()
     if isinstance(after, dict | list):
         values = {name: value for name, value in look.call.sent.items() if not look.is_aimed_by(name)}
         faults = [*islice(faults_in(after, before, values), _MAX_FAULTS), *_extras(after)]
