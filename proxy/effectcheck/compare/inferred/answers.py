@@ -1,6 +1,5 @@
 """Compares a call with the answers of one read, whatever their form."""
 
-import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -85,7 +84,14 @@ def _only_words_differ(old: Any, new: Any, texts: list[Any]) -> bool:
     """Whether the data is as it was, and the prose around it is not. The data may then be only part of a document."""
     if old != new or not all(isinstance(text, str) for text in texts) or texts[0] == texts[1]:
         return False
-    return re.sub(r"[\W\d]+", "", texts[0]) != re.sub(r"[\W\d]+", "", texts[1])
+    return _words_around(texts[0]) != _words_around(texts[1])
+
+
+def _words_around(text: str) -> list[str]:
+    """A word with a digit is left out. It may be a time or a nonce, which each answer has anew."""
+    start = min(place for place in (text.find("{"), text.find("["), len(text)) if place >= 0)
+    around = f"{text[:start]} {text[max(text.rfind('}'), text.rfind(']')) + 1 :]}"
+    return [word for word in around.split() if not any(map(str.isdigit, word))]
 
 
 def _is_json_patch(items: list[Any]) -> bool:

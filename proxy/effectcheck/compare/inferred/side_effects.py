@@ -182,6 +182,8 @@ class SideEffects:
         """
         if is_akin(part.name, [self._sent.wording.verb]):
             return True
+        if part.keyed_by and any(key.value == str(part.old[part.keyed_by]) for key in self._aim.keys[-1:]):
+            return any(map(identifier_kind, self._sent.args))  # it is the thing itself, which may have a new name
         if part.keyed_by and self._sent.args.get(part.keyed_by, MISSING) == part.old[part.keyed_by]:
             return self._sent.wording.action is not Action.REMOVE  # as a quantity of 0 takes an item out
         for name, value in self._sent.args.items():

@@ -82,6 +82,8 @@ class Aim(Struct, frozen=True, kw_only=True):
     """It is of something that belongs to the thing, such as its comments."""
     is_foreign: bool = False
     """It is of a kind of thing that other tools name, and this one does not."""
+    is_a_guess: bool = False
+    """The server may well have nothing at that address, whatever the call did."""
     may_lag: bool = False
     has_more: bool = False
     """The answer is only a page, or only what a filter lets through."""
@@ -97,7 +99,7 @@ class Aim(Struct, frozen=True, kw_only=True):
     def should_show(self, wording: Wording) -> bool:
         """Whether its name or its past says that it is of what such a call writes."""
         is_by_name = wording.nouns <= self.nouns and wording.action is not Action.OTHER and not self.is_beside
-        return self.has_moved or is_by_name
+        return self.has_moved or (is_by_name and not self.is_a_guess)
 
 
 class Grade(IntEnum):

@@ -200,6 +200,8 @@ class Values:
         is_untouched = old is not NOT_SEEN and not place.has_changed and not self._is_new
         if holds_a_secret(field.name) or (is_a_preview(sent, new) and not self._aim.at_one_thing):
             self.gaps.append(field._replace(value=None))
+        elif is_untouched and self._is_sure and _is_worked_out(field):
+            self._differs(field, place, self.faults)
         elif is_untouched and (found is OTHER or type(sent) is not type(new) or isinstance(sent, list)):
             clears = is_empty(sent) and self._sent.wording.verb == "patch" and not self._sent.parameters
             is_sure = self._is_sure and (found is OTHER or clears) and not is_other_form(sent, new)

@@ -168,9 +168,8 @@ class HttpReads:
         return target.path if is_here and is_safe_to_get(target.path) else ""
 
     def _new(self, path: str, by: str, template: dict[str, str], *, is_sure: bool) -> Candidate:
-        """A URL that is only a guess may be missing for that reason, so it has no nouns that agree with the call's."""
-        nouns = self._sent.wording.nouns if is_sure else frozenset()
-        aim = Aim(label=_label(path), nouns=nouns, at_one_thing=True, keys=self._keys)
+        nouns = self._sent.wording.nouns
+        aim = Aim(label=_label(path), nouns=nouns, at_one_thing=True, keys=self._keys, is_a_guess=not is_sure)
         if by == "Location":
             route = template_of(path.rstrip("/").rpartition("/")[0]) + "/{new}"
             last = f'path_parameters(result.headers.location, "{route.rpartition("}")[0].rpartition("}")[2]}}}").new'
@@ -191,6 +190,7 @@ class HttpReads:
             label=_label(path),
             nouns=nouns_of(route),
             at_one_thing=is_own or not (is_a_list or below),
+            is_a_guess=not is_own and route.rstrip("/") not in self._earlier,
             filters=frozenset(names if is_own else ()),
             keys=below or self._keys,
             may_lag=is_narrowed and not _SEARCHES.isdisjoint(names),
