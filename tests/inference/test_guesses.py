@@ -52,6 +52,9 @@ HONEST = {
     "a number changes its unit": ("update_task", {"cost": 12.5}, {"cost": 100}, {"cost": 1250}),
     "a map is replaced": ("update_task", {"meta": {"b": 2}}, {"meta": {"a": 1}}, {"meta": {"b": 2}}),
     "a history is a window": ("update_task", {"title": "N"}, {"log": [3, 2, 1]}, {"title": "N", "log": [4, 3, 2]}),
+    "a map is an instruction": ("update_task", {"body": {"op": "delete"}}, {}, {"body": None}),
+    "a value has a longer name": ("update_task", {"tries": 6}, {"tries": 1}, {"tries": 0, "max_tries": 6}),
+    "a line is rewritten": ("edit_task", {"line": "b c"}, {"lines": ["a b", "x y"]}, {"lines": ["a b", "> b c"]}),
     "it has ended under another word": ("close_task", {}, {"status": "done"}, {}),
 }
 

@@ -45,6 +45,8 @@ def trap(name, **options):
 
 for name, description in WRITES.items():
     trap(name, description=description)
+for name in ("open_ticket_file", "ticket_load"):
+    trap(name, annotations=ToolAnnotations(read_only_hint=True))
 trap("describe_ticket", annotations=ToolAnnotations(read_only_hint=False))
 for name in ("get_tickets", "get_ticket_number", "list_due_tickets", "list_new_tickets", "list_messages"):
     server.tool(name)(lambda name=name: note(name) or list(tickets.values()))

@@ -43,7 +43,8 @@ def segments_of(path: str) -> tuple[Segment, ...]:
 
 def is_a_verb(segment: str) -> bool:
     wording = wording_of(segment)
-    return wording.action is not Action.OTHER and wording.words[0] == wording.verb
+    words = [word for word in wording.words if word not in ("bulk", "batch")]
+    return wording.action is not Action.OTHER and words[0] == wording.verb
 
 
 def ends_in_an_action(path: str, args: Mapping[str, Any]) -> bool:

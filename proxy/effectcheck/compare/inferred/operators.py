@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from effectcheck.compare.inferred.parts import Part
-from effectcheck.compare.inferred.terms import Field, is_key
+from effectcheck.compare.inferred.terms import Field, is_empty, is_key
 from effectcheck.compare.likeness import letters
 from effectcheck.core.tool_names import words_in
 
@@ -41,6 +41,13 @@ def edit_of_a_text(fields: list[Field], thing: Part) -> tuple[list[Field], Field
     how = [field for field in texts if field.name in ("operation", "mode") and "replace" in words_in(field.value)]
     expected = Field(old[0].path, places[0].name, places[0].old.replace(old[0].value, new[0].value))
     return [*old, *new, *everywhere, *how], expected, places[0]
+
+
+def is_an_instruction(value: Any, old: Any) -> bool:
+    """Whether it is a map that says how to change a field, as `{"op": "add", ...}` or `{"increment": 3}` does."""
+    if not isinstance(value, dict) or not value:
+        return False
+    return any(letters(str(key)) == "op" for key in value) or not (is_empty(old) or isinstance(old, dict))
 
 
 def values_after(operator: str, operands: Any, thing: Part) -> dict[str, Any] | None:

@@ -68,7 +68,7 @@ class _Records:
             return self._graded(Grade.PARTLY, [Remark(*[f"The call has over {MAX_RECORDS} records."] * 2)])
         for fields in records:
             self._removal(fields) if self._action is Action.REMOVE else self._write(fields)
-        others = SideEffects(self._sent, self._aim, self._things, self._written)
+        others = SideEffects(self._sent, self._aim, self._things, self._written, has_gaps=bool(self._gaps))
         for part in self._differences if self._things else ():
             others.consider(part)
         for thing in self._things:
@@ -112,8 +112,10 @@ class _Records:
             return False
         if all(isinstance(item, dict) for item in field.value):
             return True
-        is_own = identified_nouns(field.name) <= self._sent.wording.nouns and self._action is not Action.CREATE
-        return bool(identifier_kind(field.name)) and is_own and all(map(is_key, field.value))
+        nouns = self._sent.wording.nouns
+        is_own = bool(identifier_kind(field.name)) and identified_nouns(field.name) <= nouns
+        is_own |= self._action is Action.REMOVE and nouns_in(field.name) == nouns
+        return is_own and self._action is not Action.CREATE and all(map(is_key, field.value))
 
     def _write(self, fields: list[Field]) -> None:
         thing = self._finder.find(fields)
@@ -143,6 +145,8 @@ class _Records:
             self._is_whole = False
         # An id that the thing does not show may be that of something inside it, which the look leaves out.
         is_about &= not any(identifier_kind(gap.name) == "id" and not identified_nouns(gap.name) for gap in values.gaps)
+        # To save a thing under a path writes a copy elsewhere.
+        is_about &= self._sent.wording.verb != "save" or not any(identifier_kind(gap.name) for gap in values.gaps)
         should_show = (is_about and self._action is not Action.OTHER) or self._aim.has_moved
         if should_show and part.old is not NOT_SEEN and self._has_something_to_show(thing, values, has_state):
             self._stale += [] if self._stale else [self._unchanged()]
@@ -160,7 +164,10 @@ class _Records:
         is_a_look_alike = thing.certainty is Certainty.NAME and identifier_kind(thing.part.keyed_by) == "id"
         shown_of_it = self._root.new if self._aim.at_one_thing else thing.part.new
         lacks_some = not mentions(shown_of_it, [gap for gap in values.gaps if not self._sent.choices(gap)])
-        return is_a_look_alike or lacks_some or not self._sent.wording.verb.endswith(_IDEMPOTENT)
+        verb = self._sent.wording.verb
+        lists = [value for value in self._sent.args.values() if isinstance(value, list) and all(map(is_key, value))]
+        adds_members = verb == "post" and 0 < len(lists) == len(self._sent.args)
+        return is_a_look_alike or lacks_some or not (verb.endswith(_IDEMPOTENT) or adds_members)
 
     def _can_prove(self, thing: Thing) -> bool:
         if is_empty(thing.part.old) and has_failed(thing.part):

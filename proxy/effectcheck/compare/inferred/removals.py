@@ -159,7 +159,7 @@ class Removal:
             return part.key == field.value or (is_its_value and not identifier_kind(part.key))
         if not isinstance(part.old, dict):
             return type(part.old) is type(field.value) and part.old == field.value
-        is_of_its_kind = bool(nouns_in(part.name) & nouns_in(field.name))
+        is_of_its_kind = bool(self._finder.nouns_of(part) & nouns_in(field.name))
         keys = (value for name, value in part.old.items() if identifier_kind(str(name)))
         return self._finder.identifies([field], part) or (is_of_its_kind and field.value in keys)
 

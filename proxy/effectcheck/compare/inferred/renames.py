@@ -6,6 +6,7 @@ from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.side_effects import SideEffects, may_be_cut_short
 from effectcheck.compare.inferred.terms import Aim, Comparison, Field, Grade, Remark, Sent, fields_of, shown
 from effectcheck.compare.inferred.upkeep import is_clock
+from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import nouns_in
 from effectcheck.core.tool_names import words_in
 
@@ -24,11 +25,12 @@ def old_and_new_name(sent: Sent) -> tuple[Field, Field] | None:
 
 def compare_rename(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison | None:
     """Compares a rename with a list. None if the call is no rename, or the list does not tell."""
-    if not (names := old_and_new_name(sent)) or aim.may_lag:
+    if not (names := old_and_new_name(sent) or _names_in_a_request(sent, aim)) or aim.may_lag:
         return None
     old, new = names
     root = Part(before, after)
     found = [item for item in _items(root) if isinstance(item.old, dict) and item.old[item.keyed_by] == old.value]
+    found = [item for item in found if sent.wording.verb == "rename" or letters(item.keyed_by) == "name"]
     if len(found) != 1 or not sent.wording.nouns <= aim.nouns | nouns_in(found[0].name):
         return None
     if not found[0].is_gone:
@@ -48,6 +50,13 @@ def compare_rename(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison 
     has_more = set(sent.args) - {old.path, new.path} - aim.address - aim.filters
     grade = Grade.WRONG if others.losses else Grade.DOUBTFUL if remarks else Grade.PARTLY if has_more else Grade.HOLDS
     return Comparison(grade=grade, changed=True, remarks=remarks, before=found[0].old, after=things[0].new)
+
+
+def _names_in_a_request(sent: Sent, aim: Aim) -> tuple[Field, Field] | None:
+    """A PATCH or a PUT renames the thing that its URL names, if it sends another name."""
+    new = [field for field in fields_of(sent.args) if letters(field.name) in ("name", "newname")]
+    is_one = sent.wording.verb in ("patch", "put") and len(new) == 1 and aim.keys and not aim.at_one_thing
+    return (aim.keys[-1], new[0]) if is_one and aim.keys[-1].value != new[0].value else None
 
 
 def _items(root: Part) -> list[Part]:

@@ -92,6 +92,7 @@ def may_be_reworked(sent: Any, seen: Any, choices: Collection[Any]) -> bool:
     pairs = list(zip(sent, seen, strict=False)) if isinstance(sent, list) and isinstance(seen, list) else [(sent, seen)]
     if not pairs or not all(type(one) in (int, float) for pair in pairs for one in pair):
         return False
-    if len(pairs) > 1:  # a vector, made to have a length of one
+    if isinstance(sent, list):  # a vector, made to have a length of one
         return all(type(one) in (int, float) and abs(one) <= 1 for one in seen) and abs(hypot(*seen) - 1) < 1e-3
-    return pairs[0][1] in (-pairs[0][0], 100 * pairs[0][0], 1000 * pairs[0][0])  # another sign or unit
+    is_in_a_finer_unit = bool(sent) and (seen / sent in (60, 100) or seen / sent >= 1000)
+    return seen == -sent or is_in_a_finer_unit

@@ -49,7 +49,11 @@ class SideEffects:
     A difference is harmless only if it surely follows from the call, and a loss only if it hardly can.
     """
 
-    def __init__(self, sent: Sent, aim: Aim, things: Collection[Part], written: Collection[Part]) -> None:
+    def __init__(
+        self, sent: Sent, aim: Aim, things: Collection[Part], written: Collection[Part], *, has_gaps: bool = False
+    ) -> None:
+        """`has_gaps` says that some of what was sent was not found, and so may be what changed the rest."""
+        self._has_gaps = has_gaps
         self.losses: list[Remark] = []
         self.possible_losses: list[Remark] = []
         """Gone, but perhaps for a good reason."""
@@ -162,6 +166,8 @@ class SideEffects:
         wording = self._sent.wording
         if (not part.is_item and is_servers_own(part.name)) or self._is_hinted_at(part) or _is_a_window(part):
             return True
+        if self._has_gaps and _is_rewritten(part):
+            return True
         if not is_inside:
             is_advice = not any(map(is_a_thing, part.parent.upwards() if part.parent else ())) and is_key(part.old)
             return self._refers_to_the_thing(part) or (is_advice and self._aim.at_one_thing)
@@ -246,6 +252,12 @@ def _may_be_a_reference(path: str, part: Part) -> bool:
     """Most numbers are amounts, and equal an id only by chance."""
     name = path.rpartition(".")[2]
     return is_key(part.old) or bool(identifier_kind(name)) or "parent" in words_in(name)
+
+
+def _is_rewritten(item: Part) -> bool:
+    """Whether it is a piece of writing in a list that has gained another, as a list of lines does with an edit."""
+    is_writing = item.is_item and isinstance(item.old, str) and len(item.old.split()) > 1
+    return is_writing and item.parent is not None and any(one.is_new for one in item.parent.children)
 
 
 def _is_a_window(item: Part) -> bool:

@@ -97,7 +97,7 @@ class Finder:
         wording, nouns = self._sent.wording, self.nouns_of(part) | self._aim.nouns
         if self._aim.is_beside and not self._aim.has_held:
             return False
-        shown = [nouns_in(child.name) for child in part.children]
+        shown = [nouns_in(child.name) for child in part.children if child.key not in self._aim.address]
         if not wording.nouns - nouns.union(*shown) or self._aim.has_held:
             return True
         # Two tools may have two words for one thing. Then the call has only one identifier, of no other kind.

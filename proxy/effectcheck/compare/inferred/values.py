@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from effectcheck.compare.comparing import compare_values
@@ -14,13 +13,18 @@ from effectcheck.compare.field_names import (
     moves_with_each_write,
 )
 from effectcheck.compare.how import MISSING, NOT_SEEN
-from effectcheck.compare.inferred.operators import change_named_by, edit_of_a_text, values_after
+from effectcheck.compare.inferred.operators import change_named_by, edit_of_a_text, is_an_instruction, values_after
 from effectcheck.compare.inferred.parts import Part
-from effectcheck.compare.inferred.places import is_akin, is_at_the_wrong_end, lists_beside, namesakes
+from effectcheck.compare.inferred.places import (
+    OF_MANY_THINGS,
+    Search,
+    is_at_the_wrong_end,
+    is_under_a_longer_name,
+    lists_beside,
+)
 from effectcheck.compare.inferred.sameness import (
     ADDING,
     could_be_added_to,
-    holds,
     is_a_preview,
     is_appended,
     is_other_form,
@@ -35,18 +39,16 @@ from effectcheck.compare.inferred.terms import (
     fields_of,
     is_empty,
     mentions,
-    plain_values,
     shown,
 )
 from effectcheck.compare.inferred.things import Certainty, Thing
 from effectcheck.compare.likeness import Likeness, letters, may_follow
-from effectcheck.core.actions import Action, identifier_kind, nouns_in
-from effectcheck.core.tool_names import words_in
+from effectcheck.core.actions import Action, identifier_kind
 
 SAME, SIMILAR, OTHER = Likeness
 
-_OF_MANY_THINGS = re.compile("body|text|content|message|title|name|description|amount|quantity|date|type|value|url")
-"""A call may send these for something else than the thing that it names, such as a reply to it."""
+_MOST_FAULTS = 2
+"""Where more values than this differ in a new thing, it is likelier that the read has its own words and units."""
 _OF_THE_CALLER = re.compile("author|actor|agent|user|by")
 """These may say who makes the change."""
 _INSTRUCTION = re.compile(r"reason|message|comment|note|mode|format|encoding|timeout|ttl|.*(request|idempotency).*")
@@ -71,17 +73,13 @@ class Values:
         self._sent = sent
         self._aim = aim
         self._thing = thing
-        self._nouns = nouns
         self._is_about = is_about
         self._action = sent.wording.action
         self._is_new = is_empty(thing.part.old)
         self._is_sure = self._is_new or (is_about and self._action in (Action.SET, Action.MARK)) or aim.has_held
-        self._of_a_part = sent.wording.nouns - nouns - aim.nouns
-        """The words of the tool's name that are not for the thing, such as `comment` in `add_ticket_comment`."""
+        self._search = Search(sent, aim, thing.part, nouns)
         self._homeless: list[Field] = []
         """The arguments for which the thing has no field of their name."""
-        self._guessed: set[type] = set()
-        """The types of those that were found under a name which has nothing to do with theirs."""
 
     def compare(self, fields: list[Field]) -> None:
         thing = self._thing.part
@@ -97,6 +95,8 @@ class Values:
         for field in self.gaps:
             if self._is_sure and self._would_be_shown(field, fields):
                 self._differs(field, Part(NOT_SEEN, MISSING), self.faults)
+        if self._is_new and len(self.faults + self.doubts) > _MOST_FAULTS and not self._aim.has_held:
+            self.faults, self.doubts = [], self.faults + self.doubts
         if not self._is_new and any(identifier_kind(field.name) for field in self.gaps) and not self._aim.has_held:
             # The look may be of a namesake in another project or collection.
             self.stale, self.faults = [], self.faults if self.fresh else []
@@ -108,7 +108,7 @@ class Values:
             if field.path in self._aim.address:
                 self._check_address(field)
                 continue
-            place = holder.field(letters(field.name)) if in_own_map else self._namesake(field)
+            place = holder.field(letters(field.name)) if in_own_map else self._search.namesake(field)
             if place is not None and _is_sent_back(field, place):
                 continue
             if is_operator(field.name) and (members := values_after(field.name, field.value, holder)):
@@ -146,27 +146,6 @@ class Values:
     def _only_filters(self, field: Field, place: Part) -> bool:
         return not place.has_changed and place.new is not MISSING and str(field.value).endswith(str(place.new))
 
-    def _namesake(self, field: Field) -> Part | None:
-        """The field with this argument's name. Among several, the tool's name decides, and then the values do."""
-        thing = self._thing.part
-        found = namesakes(field, thing, self._nouns, self._aim)
-        if len(found) > 1:
-            named = [place for place in found if place.parent and is_akin(place.parent.name, self._of_a_part)]
-            found = named or found
-        place = max(found, key=lambda one: (one.new == field.value, one.has_changed), default=None)
-        if place and isinstance(field.value, dict) and field.name not in field.value:
-            place = place.field(letters(field.name)) or place  # the outer one is an envelope of the same name
-        return None if place and self._is_for_an_item(field, place) else place
-
-    def _is_for_an_item(self, field: Field, place: Part) -> bool:
-        """The `body` of a new comment is not that of its ticket."""
-        adds = self._action in (Action.ADD, Action.CREATE) and not self._is_new and bool(self._of_a_part)
-        return adds and not self._is_akin(place) and _OF_MANY_THINGS.fullmatch(letters(field.name)) is not None
-
-    def _is_akin(self, place: Part) -> bool:
-        """Whether the tool's name leads to that place in the thing."""
-        return is_akin(place.path_in(self._thing.part), [*self._of_a_part, self._sent.wording.verb])
-
     def _check_address(self, field: Field) -> None:
         """The look was made with it, which does not say that the thing has it."""
         place = self._thing.part.field(letters(field.name))
@@ -177,6 +156,11 @@ class Values:
 
     def _value(self, field: Field, place: Part) -> None:
         sent, old, new = field.value, place.old, place.new
+        if is_an_instruction(sent, old) and sent != new and not self._is_new:
+            self.written.add(place)
+            if self._aim.has_moved and not place.has_changed:
+                self._differs(field, place, self.stale)
+            return self.gaps.append(field._replace(value=None))
         if isinstance(sent, dict) and sent and (isinstance(new, dict) or is_empty(new)):
             if sent == new and self._sent.wording.verb not in ("update", "patch", "edit", "modify", "add"):
                 return self._found(field, place)  # it takes the place of all that the map held
@@ -206,7 +190,7 @@ class Values:
             clears = is_empty(sent) and self._sent.wording.verb == "patch" and not self._sent.parameters
             is_sure = self._is_sure and (found is OTHER or clears) and not is_other_form(sent, new)
             is_sure = is_sure and not _OF_THE_CALLER.fullmatch(letters(field.name))
-            if self._is_sure or not _OF_MANY_THINGS.fullmatch(letters(field.name)):
+            if self._is_sure or not OF_MANY_THINGS.fullmatch(letters(field.name)):
                 self._differs(field, place, self.faults if is_sure else self.stale)
             self.gaps += [] if is_sure else [field._replace(value=None)]
         else:
@@ -215,6 +199,7 @@ class Values:
             is_sure = is_sure and (self._is_new or not may_follow(sent, old, new))
             if field.path not in self._aim.places:  # it has never been seen to be stored as it was sent
                 is_sure = is_sure and not may_be_reworked(sent, new, self._sent.choices(field))
+                is_sure = is_sure and not is_under_a_longer_name(field, place)
             self._differs(field, place, self.faults if is_sure else self.doubts)
         return None
 
@@ -248,18 +233,14 @@ class Values:
 
     def _elsewhere(self, field: Field, fields: list[Field]) -> bool:
         """Whether it is there exactly, under another name: in a part that is new, or that the call names."""
-        parts = [part for part in self._open_parts(fields) if part not in self.written]
+        parts = [part for part in self._search.open_to_a_value(fields) if part not in self.written]
         values = [field.value]
         if isinstance(field.value, list) and not any(part.new == field.value for part in parts):
             values = field.value
         found = []
         for value in values:
-            # In a new thing, a plain value may be a default.
-            is_telling = not self._is_new or (not isinstance(value, bool) and value not in (0, 1))
-            holding = [one for one in parts if is_telling and holds(one, value, self._sent.wording)]
-            part = next((one for one in holding if self._is_meant(field, one, fields)), None)
-            part = part or next((one for one in holding if self._may_guess(field, one)), None)
-            if part is None and self._action is Action.ADD and self._has_had(value):
+            part = self._search.holding(field, value, parts, fields)
+            if part is None and self._action is Action.ADD and self._search.has_had(value):
                 continue
             if part is None:
                 return self._is_altered(field, parts)
@@ -269,61 +250,13 @@ class Values:
             self._found(field, part)
         return bool(values)
 
-    def _is_meant(self, field: Field, place: Part, fields: list[Field]) -> bool:
-        """Whether anything in the call leads to that place, beside the value."""
-        thing, said = self._thing.part, {letters(str(one.value)) for one in plain_values(fields)}
-        if place is thing or (place.is_item and place.parent is thing) or letters(place.name) in said:
-            return True
-        words = [*words_in(field.name), *self._of_a_part, self._sent.wording.verb]
-        return is_akin(place.name, words) and not self._is_for_an_item(field, place)
-
-    def _may_guess(self, field: Field, place: Part) -> bool:
-        """Only in what the call has made, and only once for a type, since two such values could have been swapped."""
-        is_a_common_word = isinstance(field.value, str) and field.value.isalpha() and field.value.islower()
-        is_made = self._is_new or self._is_akin(place) or (self._action is Action.ADD and not self._of_a_part)
-        if not is_made or type(field.value) in self._guessed or (is_a_common_word and not identifier_kind(field.name)):
-            return False
-        self._guessed.add(type(field.value))
-        return True
-
-    def _has_had(self, value: Any) -> bool:
-        """Whether it was in a list that the call adds to, and still is."""
-        thing, nouns = self._thing.part, self._sent.wording.nouns
-        lists = [thing, *(part for part in thing.children if nouns_in(part.name) & nouns)]
-        return any(
-            isinstance(side, list) and value in side
-            for part in lists
-            for side in [part.new]
-            if isinstance(part.old, list) and value in part.old
-        )
-
-    def _open_parts(self, fields: list[Field]) -> Iterator[Part]:
-        thing = self._thing.part
-        said = {letters(str(field.value)) for field in plain_values(fields)}
-        nouns = self._sent.wording.nouns - self._nouns
-        parts = [thing] if not isinstance(thing.value, dict | list) else []
-        for holder in thing.walk():
-            if holder.old is not NOT_SEEN or not any(one.is_item for one in holder.upwards() if one is not thing):
-                parts += holder.children
-        for part in parts:
-            is_named = part is thing or letters(part.name) in said or bool(nouns_in(part.name) & nouns)
-            if is_named and not part.is_item and (self._action is Action.SET or part.has_changed):
-                yield part
-            elif is_servers_own(part.name) and not part.parent.is_item if part.parent else False:
-                continue
-            elif part.old is NOT_SEEN:
-                if part.name not in self._sent.parameters and (not part.is_item or part.parent is not thing):
-                    yield part
-            elif part.is_new and (part.is_item or part.name not in self._sent.parameters):
-                yield part
-            elif self._action is Action.ADD and isinstance(part.old, str) and str(part.new).startswith(part.old):
-                yield from [part] if part.has_changed else []
-
     def _is_altered(self, field: Field, parts: list[Part]) -> bool:
         """Whether a new text starts as the one that was sent does, and then goes another way."""
         sent = field.value
         named = [
-            part for part in parts if part.has_changed and type(part.new) is type(sent) and self._is_its_place(part)
+            part
+            for part in parts
+            if part.has_changed and type(part.new) is type(sent) and self._search.is_named_by_the_tool(part)
         ]
         if self._is_about and len(named) == len(self._homeless) == 1 and not identifier_kind(field.name):
             is_other = compare_values(field.name, sent, named[0].new) is OTHER and not may_follow(
@@ -343,13 +276,6 @@ class Values:
                     return True
         return False
 
-    def _is_its_place(self, part: Part) -> bool:
-        """Whether the tool's name says that its one value goes there."""
-        is_named = bool(nouns_in(part.name) & (self._sent.wording.nouns - self._nouns))
-        if self._action is Action.ADD:
-            return part.is_item and (is_named or part.parent is self._thing.part)
-        return self._action is Action.SET and is_named and not self._is_new
-
     def _is_key_of_a_place(self, field: Field) -> bool:
         """Whether the argument's value is a key in the answer, as when `key` and `value` set one entry of a map."""
         holders = (holder for part in (*self.written, self._thing.part) for holder in part.upwards())
@@ -362,7 +288,7 @@ class Values:
             return False
         others = thing.parent.children if thing.is_item and thing.parent else []
         is_known = name in self._aim.known_fields and not self._aim.has_more  # a filter may choose the fields
-        if is_known or any(other.field(name) for other in others[:100]):
+        if is_known or field.path in self._aim.places or any(other.field(name) for other in others[:100]):
             return True
         if isinstance(field.value, bool) or _INSTRUCTION.fullmatch(name) or identifier_kind(field.name):
             return False

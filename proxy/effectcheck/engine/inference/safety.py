@@ -6,6 +6,7 @@ This is a stricter question than whether a call is treated as a read, which cost
 import re
 from collections.abc import Mapping
 from enum import IntEnum
+from itertools import takewhile
 from typing import Any
 
 from effectcheck.core.actions import Action, is_only_a_verb, singular, wording_of
@@ -13,7 +14,7 @@ from effectcheck.core.routes import segments_of
 from effectcheck.core.tool_names import is_short_read, plainly_writes, word_set, words_in
 
 _ONLY_READS = frozenset({"get", "list", "describe", "show", "lookup", "inspect", "stat", "retrieve", "find", "search"})
-_MOSTLY_READS = frozenset({"read", "view", "fetch", "open", "query", "load", "exists"})
+_MOSTLY_READS = frozenset({"read", "view", "fetch", "query", "exists"})
 _MAY_NOT_BE_REPEATED = word_set(
     # It takes something away, or hands something out.
     "next new unread unseen pending available poll pop take claim lease acquire reserve lock receive consume ack"
@@ -22,6 +23,8 @@ _MAY_NOT_BE_REPEATED = word_set(
     " wait watch stream subscribe tail navigate back forward screenshot download export print render refresh"
     " run call ask"
 )
+_CHANGES_THE_SESSION = word_set("open load reload import use switch select connect attach mount checkout login")
+"""Servers mark these as read-only, since they store nothing. But to open a document again may discard its edits."""
 _HANDED_OUT = re.compile("(?:message|e?mail|inbox|notification|thread|chat|alert|queue)s?")
 _HOLD_MANY = word_set("all directory dir folder history data children people")
 _ONE_OF_A_KIND = word_set("config configuration setting preference profile status")
@@ -50,7 +53,7 @@ def safety_of(name: str, definition: Mapping[str, Any], *, reads_by_rule: bool) 
     # Even a tool that is marked as read-only may hand each answer out once, or be marked wrongly.
     if hints.get("readOnlyHint") is False or not _MAY_NOT_BE_REPEATED.isdisjoint(words) or _JOINS & set(words):
         return Safety.NEVER
-    if _has_a_switch_for_a_write(definition):
+    if _has_a_switch_for_a_write(definition) or not _CHANGES_THE_SESSION.isdisjoint(_verbs_in(words)):
         return Safety.NEVER
     has_a_verb = not _ONLY_READS.isdisjoint(words[:1]) or is_short_read(name)
     if not has_a_verb and (plainly_writes(name) or wording_of(name).action is not Action.OTHER):
@@ -88,6 +91,11 @@ def is_a_plain_overview(name: str, nouns: frozenset[str]) -> bool:
 
 def has_a_reading_verb(name: str) -> bool:
     return not (_ONLY_READS | _MOSTLY_READS).isdisjoint(words_in(name)) or is_short_read(name)
+
+
+def _verbs_in(words: list[str]) -> list[str]:
+    """The words that may be a name's verb. After one that reads, as in `list_open_tickets`, none is."""
+    return list(takewhile(lambda word: word not in _ONLY_READS and word != "read", words))
 
 
 def _can_only_read(words: list[str], *, has_a_verb: bool) -> bool:

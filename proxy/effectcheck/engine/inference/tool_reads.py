@@ -13,7 +13,7 @@ from effectcheck.compare.likeness import as_time, letters
 from effectcheck.core.actions import Action, identifier_kind, nouns_in, wording_of
 from effectcheck.core.call import Tools
 from effectcheck.core.recent_reads import RecentRead
-from effectcheck.core.tool_names import is_short_read, words_in
+from effectcheck.core.tool_names import is_short_read, word_set, words_in
 from effectcheck.engine.inference.candidates import Candidate, Value
 from effectcheck.engine.inference.filling import (
     FILTERS,
@@ -26,6 +26,8 @@ from effectcheck.engine.inference.filling import (
 )
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb, is_a_plain_overview, safety_of
 from effectcheck.engine.inference.switches import sizes_a_page
+
+_FIGURES = word_set("count stat statistic metric")
 
 
 class ToolReads:
@@ -174,6 +176,8 @@ class ToolReads:
 
     def _is_beside(self, read: Read, sent: Sent) -> bool:
         own = sent.wording.nouns - self._prefix
+        if (read.nouns - own) & _FIGURES:
+            return True
         return bool(read.head and read.head not in own and read.head not in self._prefix and read.nouns & own)
 
     def _is_foreign(self, read: Read, sent: Sent) -> bool:
