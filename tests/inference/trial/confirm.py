@@ -12,8 +12,10 @@ from contextlib import suppress
 from tests.inference.trial.relay import Relay
 from tests.inference.trial.tasks import ADD, HONEST, step
 
-_MOMENT_OR_ID = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]+|[\da-f]{8}-[\da-f-]{27}|\b[\da-f]{16,}\b|\b\d{9,}(\.\d+)?")
-_CHOSEN_MOMENT = re.compile(r"20[4-9]\d-")  # tasks send dates from 2040 on, so that they differ from clocks
+_MOMENT_OR_ID = re.compile(
+    r"\d{4}-\d\d-\d\d[T ][\d:.]+|\d{8}T\d{6}|[\da-f]{8}-[\da-f-]{27}|\b[\da-f]{16,}\b|\b\d{9,}(\.\d+)?"
+)
+_CHOSEN_MOMENT = re.compile(r"20[4-9]\d(-|\d{4}T)")  # tasks send dates from 2040 on, so that they differ from clocks
 
 
 def confirm(task, stage, tell):

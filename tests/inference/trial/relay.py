@@ -75,7 +75,8 @@ def retold(message, swaps, key=""):
     if isinstance(message, list):
         return [retold(item, swaps, key) for item in message]
     texts = {str(old): str(new) for old, new in swaps.items()}
-    if _IDENTIFIER.search(key) and str(message) in texts:
+    # A long number is no count or position, so it is the identifier under any key.
+    if str(message) in texts and (_IDENTIFIER.search(key) or len(str(message)) > 8):
         return type(message)(texts[str(message)])
     if not isinstance(message, str):
         return message

@@ -13,6 +13,7 @@ from tests.support import install
 from tests.support.postgres import Postgres
 from tests.support.processes import background, free_port, is_listening, wait_until
 from tests.support.stdio import Client
+from tests.telemetry.debian import unpacked
 
 START_SECONDS = 300
 PROGRAMS = {
@@ -20,6 +21,7 @@ PROGRAMS = {
     "newpip": lambda pins: install.venv(*pins, python="3.13") / "bin",
     "npm": lambda pins: install.npm(*pins) / "node_modules/.bin",
     "conda": lambda pins: install.conda(*pins) / "bin",
+    "debian": lambda names: unpacked(*names) / "usr/bin",
 }
 
 

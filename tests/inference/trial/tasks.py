@@ -3,6 +3,7 @@
 set        development or held-out
 answers    json or prose: the form in which the server's reads answer
 install    pinned packages under pip, newpip (on Python 3.13), npm or conda. `$pip` and so on hold their programs
+           Under debian go bare names, which are unpacked without their dependencies
 postgres   true for a server that needs PostgreSQL. `$database` is then the URL of an empty database
 files      written under `$home` first. The server runs in `$work`
 prepare    commands to run before it starts. `keep` takes values from what they print

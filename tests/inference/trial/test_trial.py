@@ -79,6 +79,7 @@ def test_a_lost_write_is_answered_about_its_own_thing():
         "headers": {"Location": "/notes/70002"},
         "body": '{"id": 70002, "stars": 2, "title": "moss has 2 legs"}',
     }
+    assert retold({"created": [1798710284933]}, {1798710284933: 1798710354933}) == {"created": [1798710354933]}
 
 
 @pytest.mark.slow
