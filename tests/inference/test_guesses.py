@@ -118,8 +118,8 @@ def test_the_name_of_an_envelope_excuses_nothing_in_it(desk_of):
         ("update_task", {"title": "N"}, {"full_title": "t1: Fix login"}, {"title": "N", "full_title": "t1: N"}, True),
         ("update_task", {"title": "N"}, {"full_title": "t1: Fix login"}, {"title": "N", "full_title": "N"}, False),
         ("update_task", {"title": "N"}, {"body": "Fix login now"}, {"title": "N", "body": "N now"}, False),
-        ("set_blocker", {"blocker": "A key"}, {"blocker": None}, {"blocker": "A key", "status": "blocked"}, True),
-        ("set_blocker", {"blocker": "A key"}, {"blocker": None}, {"blocker": "A key", "status": "done"}, False),
+        ("set_blocker", {"reason": "A key"}, {"reason": None}, {"reason": "A key", "status": "blocked"}, True),
+        ("set_blocker", {"reason": "A key"}, {"reason": None}, {"reason": "A key", "status": "done"}, False),
     ],
 )
 def test_another_field_may_only_follow_from_the_call(desk_of, tool, sent, old, new, due):

@@ -57,7 +57,7 @@ def id_in(answer: dict[str, Any], noun: str, sent: dict[str, Any]) -> Any:
 def _ids_in_prose(text: str, noun: str, echoes: list[str]) -> list[str]:
     """As in `Created task #3` and `Saved, with ID: a1`, but not `Added to project id 3`."""
     name = re.escape(noun)
-    lead = rf"(?:(?:^|[(\[,.:;] ?|\b(?:with|{name})[ _])id\b|\b{name}\b)[ :=#'\"`]+"
+    lead = rf"(?:(?:^(?:[-*] )?|[(\[,.:;] ?|\b(?:with|{name})[ _])id\b|\b{name}\b)[ :=#'\"`]+"
     ids = re.finditer(lead + r"([\w-]{1,64})(?![\w-]|[./:]\w)", text, re.IGNORECASE | re.MULTILINE)
     own = (one for one in ids if not any(_covers(echo, text, one.start(1)) for echo in echoes))
     return sorted({one[1] for one in own if re.search("[0-9]", one[1])})

@@ -58,6 +58,14 @@ def ends_in_an_action(path: str, args: Mapping[str, Any]) -> bool:
     return is_a_verb(last.text)
 
 
+def ends_in_its_name(path: str, args: Mapping[str, Any]) -> bool:
+    """Whether the last segment is the name or the id that the body gives, as in `/team/red` with `{"name": "red"}`."""
+    last = (segments_of(path) or (Segment(""),))[-1]
+    holders = [args, *(value for value in args.values() if isinstance(value, Mapping) and len(args) == 1)]
+    given = (value for holder in holders for name, value in holder.items() if str(name).lower() in ("id", "name"))
+    return bool(last.text) and not is_a_verb(last.text) and last.value in given
+
+
 def route_of(tool: str, args: Mapping[str, Any]) -> str:
     """`PATCH /tickets/{ticket_id}` for `PATCH /tickets/7`."""
     method, _, path = tool.partition(" ")
@@ -80,9 +88,11 @@ def nouns_of(path: str) -> frozenset[str]:
     return next((nouns_in(one.text) for one in reversed(segments_of(path)) if not one.parameter), frozenset())
 
 
-def wording_of_request(tool: str) -> Wording:
+def wording_of_request(tool: str, args: Mapping[str, Any]) -> Wording:
     method, _, path = tool.partition(" ")
     last = (segments_of(path) or (Segment(""),))[-1]
+    if method != "DELETE" and not last.parameter and ends_in_its_name(path, args):
+        return Wording(Action.SET, method.lower(), frozenset(), ())
     own = wording_of(last.text)
     if not last.parameter and is_a_verb(last.text) and (method != "DELETE" or own.action is Action.REMOVE):
         return Wording(own.action, own.verb, own.nouns or nouns_of(path.rpartition(last.text)[0]), own.words)

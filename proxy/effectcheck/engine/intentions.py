@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from effectcheck.config import plugins
-from effectcheck.core.actions import Action, Wording, wording_of
+from effectcheck.core.actions import Action, Wording, identifier_kind, wording_of
 from effectcheck.core.call import Call
 from effectcheck.core.observation import Unavailable
 from effectcheck.core.routes import route_of, wording_of_request
@@ -32,6 +32,7 @@ _RUNNING_WORDS = frozenset({"execute", "exec", "run", "query", "sql", "select", 
 _KEEPS_THE_RESULT = re.compile(r"export|output|out|dest|destination|target|into|to|save|file|filename|name|materialize")
 _NAMES_THE_ACTION = ("action", "operation", "op", "method", "command")
 _REHEARSES = re.compile(r"dry ?run|validate only|simulate|preview|what if")
+_GRANTS = frozenset({"role", "permission", "policy", "access", "acl", "grant", "privilege"})
 _MAX_STATEMENT_CHARS = 2**16
 
 
@@ -50,7 +51,7 @@ class Intention(Struct, frozen=True, kw_only=True):
 def intention_of(call: Call) -> Intention:
     args = {} if isinstance(call.args, Unavailable) else call.args
     own_name = _own_name(call)
-    wording = wording_of_request(call.tool) if call.wire == "http" else wording_of(own_name)
+    wording = wording_of_request(call.tool, args) if call.wire == "http" else wording_of(own_name)
     writes = call.writes or plainly_writes(own_name) or wording.action is not Action.OTHER
     found = Intention(
         name=route_of(call.tool, args) if call.wire == "http" else call.tool, wording=wording, writes=writes
@@ -71,7 +72,9 @@ def intention_of(call: Call) -> Intention:
                 wording = replace(wording, verb=how, action=wording_of(how).action)
                 return replace(found, name=f"{found.name} {how}", wording=wording, chooser=chooser)
         for flag in ("delete", "_deleted") if wording.action is Action.SET else ():
-            if args.get(flag) is True:
+            # Beside other values, or on a role, `delete` may be a permission.
+            others = [name for name in args if name != flag and not identifier_kind(name) and name != "_rev"]
+            if args.get(flag) is True and not others and not wording.nouns & _GRANTS:
                 wording = replace(wording, verb="delete", action=Action.REMOVE)
                 return replace(found, name=f"{found.name} {flag}", wording=wording, chooser=flag)
         return found

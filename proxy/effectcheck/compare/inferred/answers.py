@@ -10,7 +10,7 @@ from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.prose import compare_prose
 from effectcheck.compare.inferred.records import compare_records
 from effectcheck.compare.inferred.renames import compare_rename
-from effectcheck.compare.inferred.terms import Aim, Comparison, Grade, Sent, fields_of, is_key
+from effectcheck.compare.inferred.terms import Aim, Comparison, Grade, Remark, Sent, fields_of, is_key
 from effectcheck.compare.inferred.traces import traces_of
 from effectcheck.compare.patching import as_merge_patch
 from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
@@ -55,7 +55,10 @@ def _compare(sent: Sent, aim: Aim, old: Any, new: Any, texts: list[Any]) -> Comp
         old, new = (side if isinstance(side, list) else [side] for side in (old, new))
     if isinstance(patch := sent.args.get("body"), list) and sent.wording.verb == "patch" and _is_json_patch(patch):
         sent = replace(sent, args=as_merge_patch(patch, old))
-    return compare_rename(sent, aim, old, new) or compare_records(sent, aim, old, new)
+    found = compare_rename(sent, aim, old, new) or compare_records(sent, aim, old, new)
+    if found.grade is Grade.HOLDS and isinstance(old, dict | list) and old and new and _has_lost_words(texts):
+        found.grade, found.remarks = Grade.DOUBTFUL, [Remark(*[f"{aim.label} has lost words around its data."] * 2)]
+    return found
 
 
 def _data(seen: Found | Absent) -> Any:
@@ -85,6 +88,13 @@ def _only_words_differ(old: Any, new: Any, texts: list[Any]) -> bool:
     if old != new or not all(isinstance(text, str) for text in texts) or texts[0] == texts[1]:
         return False
     return _words_around(texts[0]) != _words_around(texts[1])
+
+
+def _has_lost_words(texts: list[Any]) -> bool:
+    """One or two may go with a count, as in "Found 2 tickets" and "Found 1 ticket"."""
+    if not all(isinstance(text, str) for text in texts):
+        return False
+    return len(set(_words_around(texts[0])) - set(_words_around(texts[1]))) > 2
 
 
 def _words_around(text: str) -> list[str]:

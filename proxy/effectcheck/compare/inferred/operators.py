@@ -6,9 +6,12 @@ from typing import Any
 from effectcheck.compare.inferred.parts import Part
 from effectcheck.compare.inferred.terms import Field, is_empty, is_key
 from effectcheck.compare.likeness import letters
+from effectcheck.core.actions import nouns_in
 from effectcheck.core.tool_names import words_in
 
 _OLD = re.compile("(old|find|search) (text|str|string)|find")
+_EVERYWHERE = re.compile("(replace)?all(occurrences|matches)?")
+_MAX_ADDED_CHARS = 2**20
 _NEW = re.compile("(new|replace|replacement) (text|str|string|with)|replace|replacement|content")
 
 
@@ -27,7 +30,7 @@ def change_named_by(field: Field, fields: list[Field], thing: Part) -> tuple[Fie
     return (Field(field.path, place.name, items), place) if added or removed else None
 
 
-def edit_of_a_text(fields: list[Field], thing: Part) -> tuple[list[Field], Field, Part] | None:
+def edit_of_a_text(fields: list[Field], thing: Part, nouns: frozenset[str]) -> tuple[list[Field], Field, Part] | None:
     """For a call that replaces words in one of the thing's texts: its arguments, the text to expect, and where."""
     texts = [field for field in fields if isinstance(field.value, str)]
     old = [field for field in texts if _OLD.fullmatch(" ".join(words_in(field.name))) and field.value]
@@ -35,9 +38,13 @@ def edit_of_a_text(fields: list[Field], thing: Part) -> tuple[list[Field], Field
     if len(old) != 1 or len(new) != 1:
         return None
     places = [part for part in thing.children if isinstance(part.old, str) and old[0].value in part.old]
-    everywhere = [field for field in fields if field.value is True and "all" in words_in(field.name)]
-    if len(places) != 1 or (places[0].old.count(old[0].value) > 1 and not everywhere):
-        return None  # which of them it means is not plain
+    everywhere = [field for field in fields if field.value is True and _EVERYWHERE.fullmatch(letters(field.name))]
+    named = [part for part in thing.children if nouns_in(part.name) & nouns and isinstance(part.old, str)]
+    if len(places) != 1 or (named and places[0] not in named):
+        return None  # which text it means is not plain
+    count = places[0].old.count(old[0].value)
+    if (count > 1 and not everywhere) or count * len(new[0].value) > _MAX_ADDED_CHARS:
+        return None
     how = [field for field in texts if field.name in ("operation", "mode") and "replace" in words_in(field.value)]
     expected = Field(old[0].path, places[0].name, places[0].old.replace(old[0].value, new[0].value))
     return [*old, *new, *everywhere, *how], expected, places[0]

@@ -39,8 +39,11 @@ class Search:
         """The field with this argument's name. Among several, the tool's name decides, and then the values do."""
         thing = self._thing
         found = _namesakes(field, thing, self._nouns, self._aim)
+        if (known := self._aim.places.get(field.path)) and "." in known and not thing.field(letters(field.name)):
+            found = [place for place in found if place.path_in(thing) == known]
         if len(found) > 1:
-            named = [place for place in found if place.parent and is_akin(place.parent.name, self._of_a_part)]
+            words = [*self._of_a_part, *words_in(field.name)[:-1], self._sent.wording.verb]
+            named = [place for place in found if place.parent and is_akin(place.parent.name, words)]
             found = named or found
         place = max(found, key=lambda one: (one.new == field.value, one.has_changed), default=None)
         if place and isinstance(field.value, dict) and field.name not in field.value:
@@ -183,7 +186,7 @@ def _spellings(field: Field, nouns: frozenset[str], aim: Aim) -> Iterator[str]:
     if known := aim.places.get(field.path):
         yield letters(known.rpartition(".")[2])
     words = words_in(field.name)
-    if len(words) > 1 and (words[0] in ("new", "is", "destination") or (words[0] in nouns and words[-1] != "id")):
+    if len(words) > 1 and (words[0] in ("new", "is") or (words[0] in nouns and words[-1] != "id")):
         words = words[1:]
         yield "".join(words)
     if len(words) > 1 and singular(words[-1]) in ("id", "name"):
@@ -191,4 +194,4 @@ def _spellings(field: Field, nouns: frozenset[str], aim: Aim) -> Iterator[str]:
         yield "".join(words)
     if words and not identifier_kind(words[-1]):
         yield from ("".join(words) + ending for ending in ("s", "id", "date", "at", "text"))
-        yield "is" + "".join(words)
+        yield from (opening + "".join(words) for opening in ("is", "can"))

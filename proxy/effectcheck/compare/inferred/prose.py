@@ -7,10 +7,20 @@ from effectcheck.compare.answers import data_in
 from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.inferred.files import edits_in
 from effectcheck.compare.inferred.sameness import is_appended
-from effectcheck.compare.inferred.terms import Aim, Comparison, Field, Grade, Remark, Sent, fields_of, is_empty, shown
+from effectcheck.compare.inferred.terms import (
+    Aim,
+    Comparison,
+    Field,
+    Grade,
+    Remark,
+    Sent,
+    fields_of,
+    is_empty,
+    quotable,
+    shown,
+)
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, identifier_kind
-from effectcheck.core.claims import leaves
 from effectcheck.core.tool_names import words_in
 
 _MAX_LINES = 2
@@ -114,7 +124,7 @@ def _differs(field: Field, aim: Aim, after: str, *, still: bool) -> Remark:
 
 
 def _to_store(values: list[Field]) -> list[tuple[str, Any]]:
-    return leaves({one.path: one.value for one in values if _NOT_TO_STORE.isdisjoint(words_in(one.name)[:1])})
+    return quotable({one.path: one.value for one in values if _NOT_TO_STORE.isdisjoint(words_in(one.name)[:1])})
 
 
 def _unseen(values: list[Field], after: Any) -> list[Remark]:

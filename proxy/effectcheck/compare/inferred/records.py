@@ -75,6 +75,9 @@ class _Records:
             others.consider_order(thing)
         if self._action is Action.OTHER and not self._is_whole:  # to take something away may be its job
             others.losses, others.possible_losses = [], []
+        if self._aim.is_a_guess and self._aim.is_beside and not self._aim.has_held:
+            self._doubts, self._faults = self._doubts + self._faults, []
+            others.possible_losses, others.losses = others.possible_losses + others.losses, []
         if (faults := self._faults + others.losses) and not self._aim.may_lag:
             return self._graded(Grade.WRONG, faults)
         stands_still = not self._differences and self._stale and not self._aim.may_lag

@@ -13,6 +13,7 @@ from effectcheck.core.actions import Action, Wording, nouns_in
 SAME, SIMILAR, OTHER = Likeness
 ADDING = (Action.CREATE, Action.ADD, Action.ADJUST)
 
+_HUGE = 1e100
 _WRITINGS = frozenset({"note", "comment", "text", "body", "content", "log"})
 _STAND_INS = frozenset({"me", "self", "none", "null", "auto", "default", "now", "today", "tomorrow", "latest"})
 
@@ -74,9 +75,13 @@ def is_other_form(sent: Any, seen: Any) -> bool:
     if is_empty(seen) or is_empty(sent) or isinstance(sent, dict | list):
         return False
     if as_number(sent) is not None and as_number(seen) is not None:
-        return type(seen) is float and round(seen, 8) != seen and round(float(sent), 8) == float(sent)  # worked out
+        return _has_many_decimals(seen) and not _has_many_decimals(sent)  # the server has worked it out
     is_in_words = as_time(seen) is not None and as_time(sent) is None
     return is_in_words or (isinstance(sent, str) != isinstance(seen, str) and not isinstance(seen, dict | list))
+
+
+def _has_many_decimals(number: Any) -> bool:
+    return type(number) is float and round(number, 8) != number
 
 
 def may_be_reworked(sent: Any, seen: Any, choices: Collection[Any]) -> bool:
@@ -90,7 +95,7 @@ def may_be_reworked(sent: Any, seen: Any, choices: Collection[Any]) -> bool:
         is_wrapped = sent in seen and not re.fullmatch(r"[\w-]+", seen.removeprefix(sent))
         return is_wrapped or is_a_reference or is_parsed or (bool(choices) and seen not in choices)
     pairs = list(zip(sent, seen, strict=False)) if isinstance(sent, list) and isinstance(seen, list) else [(sent, seen)]
-    if not pairs or not all(type(one) in (int, float) for pair in pairs for one in pair):
+    if not pairs or not all(type(one) in (int, float) and abs(one) < _HUGE for pair in pairs for one in pair):
         return False
     if isinstance(sent, list):  # a vector, made to have a length of one
         return all(type(one) in (int, float) and abs(one) <= 1 for one in seen) and abs(hypot(*seen) - 1) < 1e-3

@@ -14,7 +14,7 @@ from effectcheck.compare.inferred.terms import Aim, Remark, Sent, is_empty, is_k
 from effectcheck.compare.inferred.things import is_a_thing
 from effectcheck.compare.inferred.upkeep import differ_only_in_figures, goes_with_a_state, is_a_log_entry, is_counter
 from effectcheck.compare.likeness import letters
-from effectcheck.core.actions import Action, identifier_kind, nouns_in, stem, wording_of
+from effectcheck.core.actions import Action, identifier_kind, nouns_in, singular, stem, wording_of
 from effectcheck.core.claims import leaves
 from effectcheck.core.tool_names import word_set, words_in
 
@@ -121,13 +121,10 @@ class SideEffects:
 
     def _mirrors(self, part: Part) -> bool:
         """Whether it repeats a text that the call replaced, as `display_name` may repeat the name."""
+        if not isinstance(part.old, str) or _DERIVED.isdisjoint(words_in(part.name)):
+            return False
         texts = (one for one in self._written if type(one.old) is type(one.new) is str and len(one.old) > 2)
-        is_derived = isinstance(part.old, str) and not _DERIVED.isdisjoint(words_in(part.name))
-        return any(
-            (is_derived or is_akin(part.name, words_in(one.path_in(part.parent or one))))
-            and part.new == str(part.old).replace(one.old, one.new)
-            for one in texts
-        )
+        return any(part.new == part.old.replace(one.old, one.new, 1) for one in texts)
 
     def _is_the_other_end(self, part: Part) -> bool:
         """Whether another thing, which the call names, has lost its link to this one, as this one has lost its own."""
@@ -135,7 +132,9 @@ class SideEffects:
         if other is None or not part.is_gone or str(part.old) not in self._keys or not other.keyed_by:
             return False
         key = other.value[other.keyed_by]
-        return any(isinstance(one.old, list) and key in one.old and key not in (one.new or ()) for one in self._written)
+        # A list of the same name holds the link in the other direction, which is a link of its own.
+        lists = (one for one in self._written if isinstance(one.old, list) and one.name != part.name)
+        return any(item.is_gone and item.old == key for one in lists for item in one.children)
 
     def _is_a_harmless_item(self, part: Part, *, is_inside: bool) -> bool:
         """A new entry in a history, or a new thing of another kind. One more beside the call's own may be harm."""
@@ -235,7 +234,9 @@ class SideEffects:
     def _names_the_state(self, state: str) -> bool:
         """Whether the tool's name has it, as `set_blocker` has `blocked`."""
         wording = self._sent.wording
-        words = [word for word in wording.words if not word.startswith("un") and word not in self._aim.nouns]
+        # `set_approver` and `set_publish_date` only fill in a field of that name.
+        taken = self._aim.nouns | nouns_in(" ".join(self._sent.args))
+        words = [word for word in wording.words if not word.startswith("un") and singular(word) not in taken]
         is_named = tuple(words_in(state)) == wording.words or (state.isalpha() and is_akin(state, words))
         return is_named and wording.action in (Action.SET, Action.ADD, Action.OTHER)
 

@@ -13,9 +13,10 @@ from effectcheck.compare.how import MISSING, NOT_SEEN
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, Wording
 from effectcheck.core.claims import leaves
-from effectcheck.core.redact import REDACTED
+from effectcheck.core.redact import REDACTED, Redactor
 
 _SHOWN_CHARS = 60
+_SECRET_CHARS = 1024
 _PERMITS = re.compile("upsert|force|overwrite|confirm.*|yes|(create)?parents")
 
 
@@ -160,6 +161,12 @@ def plain_values(fields: list[Field]) -> Iterator[Field]:
             yield from plain_values(fields_of(field.value, field.path))
         elif is_key(field.value):
             yield field
+
+
+def quotable(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """Each plain value with its name, but for secrets. A long one would be cut before it could be redacted."""
+    secrets = Redactor().knowing(dict(values))
+    return [(name, one) for name, one in leaves(values) if secrets.text(start := str(one)[:_SECRET_CHARS]) == start]
 
 
 def mentions(data: Any, fields: list[Field]) -> bool:

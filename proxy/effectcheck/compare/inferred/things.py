@@ -115,6 +115,8 @@ class Finder:
         for key in keys:
             is_address = key.path in self._aim.address or key in self._aim.keys
             kind = identifier_kind(key.name)
+            if key in self._aim.keys[-1:] and not self._aim.at_one_thing:  # a map may hold things by their names
+                yield from ((part, key, Certainty.ID) for part in self._maps if part.key == key.value)
             for part, name in self._holders.get(str(key.value), ()):
                 if not self._is_own_key(part, name) and not (is_address and letters(name) == letters(key.name)):
                     continue

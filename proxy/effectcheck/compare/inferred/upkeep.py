@@ -40,7 +40,8 @@ def is_now(value: Any, now: float) -> bool:
         if time.tzinfo is None and gap <= _WIDEST_ZONE_SECONDS:  # it is in the server's own zone
             gap = min(gap % 1800, -gap % 1800)
         return gap < _CLOCK_SECONDS and len(value) > len("2000-01-01")
-    return type(value) in (int, float) and any(abs(value / 1000**n - now) < _CLOCK_SECONDS for n in range(4))
+    is_a_number = type(value) in (int, float) and abs(value) < 2**64
+    return is_a_number and any(abs(value / 1000**n - now) < _CLOCK_SECONDS for n in range(4))
 
 
 def is_a_log_entry(item: Part, now: float) -> bool:

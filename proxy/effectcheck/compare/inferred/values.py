@@ -1,9 +1,11 @@
 """Compares the values that a call sent with the thing that it wrote."""
 
+import json
 import os
 import re
 from typing import Any
 
+from effectcheck.compare.answers import data_in
 from effectcheck.compare.comparing import compare_values
 from effectcheck.compare.field_names import (
     holds_a_secret,
@@ -83,10 +85,12 @@ class Values:
 
     def compare(self, fields: list[Field]) -> None:
         thing = self._thing.part
-        if edit := edit_of_a_text(fields, thing):
+        if edit := edit_of_a_text(fields, thing, self._sent.wording.nouns):
             used, expected, place = edit
             fields = [field for field in fields if field not in used]
             self._value(expected, place)
+            if not all(identifier_kind(field.name) or field.path in self._aim.address for field in fields):
+                self.faults, self.doubts = [], self.faults + self.doubts  # another argument may say how to edit
         self._members(fields, thing, in_own_map=False)
         for field in sorted(self._homeless, key=lambda one: bool(identifier_kind(one.name))):
             if not self._is_key_of_a_place(field) and not self._elsewhere(field, fields):
@@ -156,6 +160,10 @@ class Values:
 
     def _value(self, field: Field, place: Part) -> None:
         sent, old, new = field.value, place.old, place.new
+        if isinstance(sent, dict) and (data := _map_in(new)):
+            self.written.add(place)
+            remarks = self.faults if self._is_sure and sent.keys() <= data.keys() else self.doubts
+            return self._found(field, place) if _are_equal(data, sent) else self._differs(field, place, remarks)
         if is_an_instruction(sent, old) and sent != new and not self._is_new:
             self.written.add(place)
             if self._aim.has_moved and not place.has_changed:
@@ -292,6 +300,8 @@ class Values:
             return True
         if isinstance(field.value, bool) or _INSTRUCTION.fullmatch(name) or identifier_kind(field.name):
             return False
+        if isinstance(field.value, list) and field.path in self._sent.parameters:
+            return False  # a tool may take it apart
         # A store with no schema shows what it was sent, and nothing of its own but an id and clocks.
         there = [part for part in thing.children if part.new is not MISSING]
         own = [part for part in there if not is_servers_own(part.name) and not part.name.startswith("_")]
@@ -331,11 +341,23 @@ class Values:
         if place.new is MISSING and remarks is self.faults and self._has_turned_up(field):
             remarks = self.doubts
         still = "still " * (place.old is not NOT_SEEN and not place.has_changed and not self._is_new)
-        seen = "does not show it" if place.new is MISSING else f"{still}shows {shown(place.new, name)}"
+        secret = next(filter(holds_a_secret, field.path.split(".")), name)
+        seen = "does not show it" if place.new is MISSING else f"{still}shows {shown(place.new, secret)}"
         is_worked_out = _is_worked_out(field) or "$" in field.path
-        sent = f"You {'asked for' if is_worked_out else 'sent'} {name} {shown(field.value, name)}."
-        sides = () if holds_a_secret(name) else (field.value, None if place.new is MISSING else place.new)
+        sent = f"You {'asked for' if is_worked_out else 'sent'} {name} {shown(field.value, secret)}."
+        sides = () if holds_a_secret(secret) else (field.value, None if place.new is MISSING else place.new)
         remarks.append(Remark(f"{sent} {label} {seen}.", f"{sent} {label} does not hold that.", *sides))
+
+
+def _map_in(value: Any) -> dict[str, Any] | None:
+    """The map, if the value is the text of its JSON."""
+    is_json = isinstance(value, str) and value.strip().startswith("{") and value.strip().endswith("}")
+    return data if is_json and isinstance(data := data_in({"text": value}), dict) else None
+
+
+def _are_equal(one: Any, other: Any) -> bool:
+    """As JSON, in which true is not 1."""
+    return json.dumps(one, sort_keys=True, default=repr) == json.dumps(other, sort_keys=True, default=repr)
 
 
 def _is_worked_out(field: Field) -> bool:

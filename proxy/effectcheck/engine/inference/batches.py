@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from effectcheck.compare.inferred.terms import Comparison, Grade, Sent
-from effectcheck.core.actions import identifier_kind
+from effectcheck.core.actions import Action, identifier_kind
 from effectcheck.core.records import InferredLook
 from effectcheck.engine.inference.candidates import Candidate
 from effectcheck.engine.inference.memory import ToolHistory
@@ -41,7 +42,11 @@ def reads_for_each(
 def _batch_in(sent: Sent) -> str:
     """The one argument that lists several things, or their identifiers. Empty if there is none."""
     lists = {name: value for name, value in sent.args.items() if isinstance(value, list) and len(value) > 1}
-    names = [name for name, value in lists.items() if identifier_kind(name) or isinstance(value[0], dict)]
+    # The bare ids that a new thing is sent are those of other things.
+    takes_ids = sent.wording.action is not Action.CREATE
+    names = [
+        name for name, items in lists.items() if isinstance(items[0], dict) or (takes_ids and identifier_kind(name))
+    ]
     return names[0] if len(names) == 1 else ""
 
 
@@ -71,7 +76,9 @@ class BatchWitness(Witness):
         elif worst is Grade.HOLDS and (len(grades) > 1 or len(found) < len(sent.args[_batch_in(sent)])):
             worst = Grade.PARTLY
         remarks = [remark for one in sorted(found, key=lambda one: -one.grade) for remark in one.remarks]
-        return Comparison(grade=worst, changed=any(one.changed for one in found), remarks=remarks)
+        # The things themselves tell the redactor which of their values are secrets.
+        things = [side for one in found for side in (one.before, one.after) if side is not UNSET]
+        return Comparison(grade=worst, changed=any(one.changed for one in found), remarks=remarks, after=things)
 
     def recorded(self, redacted: Callable[[Any], Any]) -> Iterator[InferredLook]:
         """Nothing, since a rule that was learned from these looks would check only the first few things."""

@@ -11,6 +11,7 @@ from effectcheck.compare.field_names import is_a_scope
 from effectcheck.compare.inferred.terms import Field, Sent, fields_of
 from effectcheck.compare.likeness import letters
 from effectcheck.core.actions import Action, identified_nouns, identifier_kind, nouns_in, singular
+from effectcheck.core.recent_reads import RecentRead
 from effectcheck.core.tool_names import word_set, words_in
 from effectcheck.engine.inference.candidates import Value, can_name_a_thing, member_in_cel
 from effectcheck.engine.inference.safety import Safety, has_a_reading_verb
@@ -89,9 +90,11 @@ def values_in(args: Mapping[str, Any]) -> list[Value]:
 
 
 class Filling:
-    """One read's arguments, from a call's."""
+    """One read's arguments, from a call's. What those lack may come from the agent's `earlier` call of that read."""
 
-    def __init__(self, read: Read, sent: Sent, values: Sequence[Value]) -> None:
+    def __init__(self, read: Read, sent: Sent, values: Sequence[Value], earlier: RecentRead | None) -> None:
+        self.borrowed: dict[str, Any] = {}
+        self._earlier = earlier
         self.address: set[str] = set()
         self.filters: set[str] = set()
         self.score = 0
@@ -120,11 +123,23 @@ class Filling:
                     arguments[name], template[name] = inner
             elif found := self._value_for(name, wanted, is_required=name in required, is_alone=len(required) == 1):
                 arguments[name], template[name] = found[0], f"{{{{ {found[1]} }}}}"
+            elif name in required and depth == _MAX_DEPTH and self._borrow(name):
+                arguments[name] = template[name] = self.borrowed[name]
             elif name in required:
                 self.is_complete = False
             elif more := value_that_shows_more(name, wanted, self._sent, is_of_many=self._read.is_of_many):
                 arguments[name] = template[name] = more
         return arguments, template
+
+    def _borrow(self, name: str) -> bool:
+        """Only an option, such as the `status` to list. Another thing's identifier would lead to that thing."""
+        is_an_option = not (identifier_kind(name) or nouns_in(name) & self._read.nouns or is_a_scope(name))
+        if self._earlier and is_an_option and not NEVER_PASSED_ON.fullmatch(letters(name)):
+            value = self._earlier.arguments().get(name)
+            is_chosen = "enum" in _resolved(self._read.schema["properties"][name], self._read.schema)
+            if value is not None and (is_chosen or isinstance(value, bool)):
+                self.borrowed[name] = value
+        return name in self.borrowed
 
     def _value_for(self, name: str, schema: Mapping[str, Any], *, is_required: bool, is_alone: bool) -> Any:
         read, kind = self._read, identifier_kind(name)

@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from effectcheck.compare.field_names import moves_with_each_write
 from effectcheck.compare.inferred.terms import Aim, Field, Sent
-from effectcheck.core.actions import Action, nouns_in
+from effectcheck.core.actions import Action, identifier_kind, nouns_in
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.claims import leaves
 from effectcheck.core.redact import is_secret_name
-from effectcheck.core.routes import Segment, ends_in_an_action, nouns_of, segments_of, template_of
+from effectcheck.core.routes import ends_in_an_action, ends_in_its_name, nouns_of, segments_of, template_of
 from effectcheck.core.tool_names import plainly_reads, words_in
 from effectcheck.engine.inference.candidates import Candidate, Value
 from effectcheck.engine.inference.filling import NEVER_PASSED_ON, values_in
-from effectcheck.engine.inference.safety import is_safe_to_get, safety_of
+from effectcheck.engine.inference.safety import is_plainly_a_resource, is_repeatable, is_safe_to_get, safety_of
 
 _LEVELS_UP = 2
 _LABEL_CHARS = 60
@@ -54,26 +54,28 @@ class HttpReads:
         asked = {path}
         for level in range(len(segments) - 1):
             path = path[: path.rindex(segments[-1 - level].text) - 1].removesuffix("/-")
-            is_near = level < _LEVELS_UP or (
-                self._method == "POST" and len(asked) == 1 and segments[-2 - level].parameter
-            )
+            is_the_nearest_thing = len(asked) == 1 and bool(segments[-2 - level].parameter)
+            is_near = level < _LEVELS_UP or (self._method == "POST" and is_the_nearest_thing)
             if is_near and (url := self._as_read(path, is_a_parent=True)):
                 asked.add(path)
                 yield self._candidate(*url.partition("?")[::2], rank=1 - level)
         yield from self._of_its_identifiers(asked)
 
     def _of_its_identifiers(self, asked: set[str]) -> Iterator[Candidate]:
-        """Other URLs that the caller has read, and that end in a name or an id which the call has."""
+        """Other URLs that the caller has read, and that hold a name or an id which the call has."""
         given = [*(Value(key, f"args.{key.name}") for key in self._keys[-1:]), *values_in(self._sent.args)]
         # Each kind of thing has a number 7.
-        names = {one.field.value: one for one in given if isinstance(one.field.value, str) and len(one.field.value) > 3}
-        for path, url in self._earlier.items() if names else ():
-            last = (segments_of(path) or (Segment(""),))[-1]
-            if path not in asked and last.parameter and not last.text.isdigit() and (value := names.get(last.value)):
-                found = self._candidate(*url.partition("?")[::2], rank=-_LEVELS_UP)
-                aim = replace(found.aim, is_beside=True, address=frozenset({value.field.path}), keys=())
-                template = {"path": f"{path.rpartition('/')[0]}/{{{{ {value.expression} }}}}"}
-                yield replace(found, aim=aim, template=template, fits=False)
+        names = {text: one for one in given if isinstance(text := one.field.value, str) and not text.isdigit()}
+        names = {text: one for text, one in names.items() if len(text) > 3 and identifier_kind(one.field.name)}
+        for path, url in self._earlier.items() if names and self._method == "POST" else ():
+            held = next((one for one in reversed(segments_of(path)) if one.value in names), None)
+            if held and path not in asked and "?" not in url and is_plainly_a_resource(path):
+                value, found = names[held.value], self._candidate(*url.partition("?")[::2], rank=-_LEVELS_UP)
+                aim = replace(
+                    found.aim, is_beside=True, is_a_guess=True, address=frozenset({value.field.path}), keys=()
+                )
+                route = path.replace(f"/{held.text}", f"/{{{{ {value.expression} }}}}")
+                yield replace(found, name=f"GET {route}", aim=aim, template={"path": route}, fits=False)
 
     def after(self, sent: Sent, receipt: Receipt, keys: Sequence[Value]) -> Iterator[Candidate]:
         """Where the receipt says that a new thing is."""
@@ -81,12 +83,14 @@ class HttpReads:
             return
         yield from self._beside([*keys, *values_in(sent.args)]) if keys else ()
         is_known = any(path.rpartition("/")[0] == self._path.rstrip("/") for path in self._earlier)
-        is_a_create = sent.wording.action is Action.CREATE and (is_known or bool(keys) or self._echoes(receipt))
+        is_a_create = sent.wording.action is Action.CREATE and (is_known or self._echoes(receipt))
         if path := self._location(receipt):
             if path.rstrip("/") != self._path.rstrip("/"):
                 # Servers often get the base of a relative URL wrong.
                 is_sure = receipt.headers["location"].startswith(("/", "http"))
                 yield self._new(path, "Location", {"segments": "{{ location }}"}, is_sure=is_sure)
+        elif not is_known and not all(map(is_repeatable, sent.wording.nouns)):
+            return  # a new secret may be shown only once
         elif not self._is_an_action and (is_a_create or (is_known and keys and sent.wording.action is Action.OTHER)):
             slash = "/" * self._path.endswith("/")
             for value in [*keys, *self._names()]:
@@ -105,13 +109,12 @@ class HttpReads:
         """The URL by which the caller has read this path, or would, having read others of its route. Else empty."""
         if path in self._earlier:
             return self._earlier[path]
-        route = template_of(path)
-        for other, url in self._earlier.items() if route != path and is_safe_to_get(path) else ():
-            # A last segment of mere letters may be an action: `/jobs/7` says nothing of `/jobs/drain`.
-            last = path.rpartition("/")[2]
-            if template_of(other) == route and (is_a_parent or not last.isalpha() or other.endswith(f"/{last}")):
-                return path + url.partition("?")[0].removeprefix(other)
-        return ""
+        route, last = template_of(path), path.rpartition("/")[2]
+        # `/jobs/7` says nothing of `/jobs/drain`. And a query may be what kept a read from marking its thing as read.
+        others = (url for other, url in self._earlier.items() if "?" not in url and template_of(other) == route)
+        url = next(others, "") if route != path and (is_a_parent or any(map(str.isdigit, last))) else ""
+        ending = next((one for one in ("/", ".json") if url.endswith(one)), "")
+        return path + ending if url and is_plainly_a_resource(path) else ""
 
     def _beside(self, values: Sequence[Value]) -> Iterator[Candidate]:
         """Sibling routes that the caller has read, with this call's id: `/tickets/get?id=7` for `/tickets/update`."""
@@ -183,6 +186,7 @@ class HttpReads:
         route = path if is_own else path.removesuffix(".json")
         segments, names = segments_of(route), [name for name, _ in parse_qsl(query, keep_blank_values=True)]
         is_a_list = not segments or (not segments[-1].parameter and nouns_of(route) != {segments[-1].text.lower()})
+        is_a_list &= not ends_in_its_name(route, self._sent.args)
         is_narrowed = not is_own and any(not is_secret_name(name) for name in names)
         # With these, the call names a thing inside what this URL leads to.
         below = self._keys[sum(bool(segment.parameter) for segment in segments) :]

@@ -75,6 +75,22 @@ def is_safe_to_get(path: str) -> bool:
     return not any(is_only_a_verb(one.text.lower()) for one in segments if not one.parameter)
 
 
+def is_plainly_a_resource(path: str) -> bool:
+    """Whether it names things, like `/tickets` or `/tickets/7`, of a kind that reading does not use up.
+
+    A URL must be that plain to be read on weaker grounds than that the caller wrote to it or read just that.
+    """
+    segments = segments_of(path)
+    words = [word for one in segments if not one.parameter for word in words_in(one.text)]
+    last = words_in(segments[-2 if segments[-1].parameter else -1].text) if segments[1:] else words
+    is_plural = bool(last) and singular(last[-1]) != last[-1] and not plainly_writes(" ".join(last))
+    return is_plural and is_safe_to_get(path) and all(map(is_repeatable, map(singular, words)))
+
+
+def is_repeatable(word: str) -> bool:
+    return word not in _MAY_NOT_BE_REPEATED or word == "run"  # here a noun
+
+
 def is_a_plain_overview(name: str, nouns: frozenset[str]) -> bool:
     """Whether it only lists these things, like `list_tickets`, or gets something of which there is one, like settings.
 
@@ -120,10 +136,10 @@ def _has_a_switch_for_a_write(definition: Mapping[str, Any]) -> bool:
     schema = definition.get("inputSchema")
     parameters = schema.get("properties") if isinstance(schema, dict) else None
     return any(
-        isinstance(one, dict) and one.get("default") is True and (plainly_writes(name) or not _is_repeatable(name))
+        isinstance(one, dict) and one.get("default") is True and (plainly_writes(name) or not _is_harmless(name))
         for name, one in (parameters.items() if isinstance(parameters, dict) else ())
     )
 
 
-def _is_repeatable(name: str) -> bool:
+def _is_harmless(name: str) -> bool:
     return _MAY_NOT_BE_REPEATED.isdisjoint(words_in(name)[:1] + words_in(name.removeprefix("auto"))[:1])

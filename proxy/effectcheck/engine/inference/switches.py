@@ -8,6 +8,7 @@ from effectcheck.compare.inferred.terms import Sent
 from effectcheck.core.actions import Action, nouns_in
 from effectcheck.core.redact import is_secret_name
 from effectcheck.core.tool_names import words_in
+from effectcheck.engine.inference.safety import is_repeatable
 
 _SHOWS_THE_ENDED = re.compile("all|(include|show) (all|completed|done|closed|archived|inactive|resolved|disabled)")
 _SIZES_A_PAGE = re.compile("limit|per page|page size|max results")
@@ -38,4 +39,5 @@ def value_that_shows_more(name: str, schema: Mapping[str, Any], sent: Sent, *, i
     if shows_all and _SHOWS_THE_ENDED.fullmatch(" ".join(words)):
         return True
     written = sent.wording.nouns | nouns_in(" ".join(sent.args))
-    return True if words[:1] in (["include"], ["with"]) and nouns_in(" ".join(words[1:])) & written else None
+    is_a_part = words[:1] == ["include"] and all(map(is_repeatable, words))
+    return True if is_a_part and nouns_in(" ".join(words[1:])) & written else None

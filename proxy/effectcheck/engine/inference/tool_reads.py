@@ -38,8 +38,8 @@ class ToolReads:
         self.tools = tools
         self._kind = kind
         self._reads: dict[str, Read] = {}
-        self._used: set[str] = set()
-        """The reads that the agent has called itself."""
+        self._used: dict[str, RecentRead] = {}
+        """The agent's own latest call of each read."""
         names = {tool: tool.rpartition("/")[2] for tool in tools}
         openings = {tuple(words_in(name)[:1]) for name in names.values()}
         self._prefix = nouns_in(" ".join(*openings)) if len(openings) == 1 else frozenset()
@@ -59,7 +59,7 @@ class ToolReads:
         }
 
     def note(self, earlier: Sequence[RecentRead]) -> None:
-        self._used.update(recent.tool for recent in earlier if recent.tool in self._reads)
+        self._used |= {one.tool: replace(one, answer=b"") for one in reversed(earlier) if one.tool in self._reads}
 
     def filled(
         self, sent: Sent, values: Sequence[Value], only: Collection[str] | None, moving: Collection[str]
@@ -70,13 +70,13 @@ class ToolReads:
         for read in self._reads.values():
             if only is not None and read.tool not in only:
                 continue
-            filling = Filling(read, sent, values)
+            filling = Filling(read, sent, values, self._used.get(read.tool))
             if by_receipt != filling.uses_receipt or not (found := self._candidate(read, sent, filling, moving)):
                 continue
             yield found
             # A write that ignores its filter harms just those things which the filter hides.
             if not filling.filters.isdisjoint(FILTERS) and (
-                whole := self._candidate(read, sent, Filling(read, sent, unfiltered), moving)
+                whole := self._candidate(read, sent, Filling(read, sent, unfiltered, self._used.get(read.tool)), moving)
             ):
                 yield replace(whole, name=f"{read.tool} (with no filter)", rank=found.rank)
 
@@ -84,18 +84,24 @@ class ToolReads:
         is_foreign = not filling.is_specific and self._is_foreign(read, sent)
         # A new comment's id 1 is not that of ticket 1.
         may_hold_it = filling.has_identifier and not filling.uses_receipt and _may_write_a_field(sent)
+        # With the `queue` of `drain_queue`, a read of jobs shows what is in that queue.
+        named = (nouns_in(path) for path in filling.address if not identifier_kind(path))
+        may_hold_it |= any(nouns & sent.wording.nouns for nouns in named)
         if not filling.is_complete or (is_foreign and not may_hold_it):
             return None
         is_an_overview = self._needs_no_identifier(read, sent) and has_a_reading_verb(read.label)
         if not filling.has_identifier and not is_an_overview:
             return None
+        is_narrowed = any(_narrows(name, value, sent) for name, value in filling.borrowed.items())
+        is_of_one = (filling.has_identifier and not is_narrowed) or _is_of_the_only_one(read, sent)
         aim = Aim(
             label=read.label,
             nouns=read.nouns,
-            at_one_thing=(filling.has_identifier or _is_of_the_only_one(read, sent)) and not read.is_of_many,
+            at_one_thing=is_of_one and not read.is_of_many,
             address=frozenset(filling.address),
             filters=frozenset(filling.filters),
             may_lag=read.may_lag or filling.has_search_words,
+            has_more=is_narrowed,
             known_fields=read.shows,
             is_beside=self._is_beside(read, sent),
             is_foreign=is_foreign,
@@ -204,6 +210,7 @@ def _narrows(name: str, value: Any, sent: Sent) -> bool:
 def _is_of_the_only_one(read: Read, sent: Sent) -> bool:
     """As `get_settings` is for `update_settings`. Neither has an id, since there is nothing to tell apart."""
     has_an_id = any(identifier_kind(name) not in ("", "key", "name") for name in sent.args)
+    has_an_id |= "status" in read.nouns and "status" in sent.args and len(sent.args) > 1  # that of something else
     is_its_read = is_a_plain_overview(read.label, sent.wording.nouns) and not read.is_of_many
     return is_its_read and sent.wording.action is Action.SET and not has_an_id
 
