@@ -38,7 +38,7 @@ async def stdio(rounds, seconds=BURST_SECONDS):
     return [
         Row("stdio read", "verimcp's read", read, peer, "µs", 0.1),
         Row("stdio verified write", "verimcp's read", write, peer, "µs", 1.8),
-        Row("Only its looks and its ledger", "verimcp's read", least, peer, "µs"),
+        Row("stdio write, only the looks and the ledger", "verimcp's read", least, peer, "µs"),
         Row("stdio start, wall time", "verimcp", *starts, "ms", 1.1),
         Row("stdio memory", "verimcp", *memory, "MB", 2),
         Row("Verified write in process", "ours over stdio", added, write, "µs", 1),
@@ -47,12 +47,14 @@ async def stdio(rounds, seconds=BURST_SECONDS):
 
 async def network(rounds):
     http = [Lane("http", nginx), Lane("http", bare), ours("http"), Lane("http", fastmcp)]
-    async with all_running(*http, ours("http", "write", traced=True), Lane("grpc", bare), ours("grpc")) as runs:
-        of_nginx, relay, read, of_fastmcp, traced, grpc_relay, grpc = await cpu_of(runs, 2 * rounds)
+    writes = [ours("http", "write"), ours("http", "write", traced=True)]
+    async with all_running(*http, *writes, Lane("grpc", bare), ours("grpc")) as runs:
+        of_nginx, relay, read, of_fastmcp, write, traced, grpc_relay, grpc = await cpu_of(runs, 2 * rounds)
     return [
         Row("HTTP read", "aiohttp relay", read, relay, "µs", 1.25),
         Row("HTTP read", "FastMCP's read", read, of_fastmcp, "µs"),
         Row("HTTP read", "nginx", read, of_nginx, "µs"),
+        Row("HTTP verified write", "FastMCP's read", write, of_fastmcp, "µs"),
         Row("HTTP verified write, traced", "FastMCP's read", traced, of_fastmcp, "µs", 0.55),
         Row("gRPC read", "grpc.aio relay", grpc, grpc_relay, "µs", 1.4),
     ]
