@@ -8,18 +8,19 @@ from typing import Any
 
 from effectcheck.core.documents import Malformed, parse_json
 from effectcheck.core.observation import Undecidable
+from effectcheck.core.patterns import lazy_pattern
 
 PAGE_SIZES = (10, 15, 20, 25, 30, 50, 100, 200, 250, 500, 1000)
 """A list of such a length may be only the first page, though nothing says so."""
 
-_NOTHING_IS_THERE = re.compile(
+_NOTHING_IS_THERE = lazy_pattern(
     r"\s*(?:(?:there (?:is|are) )?no\b.{0,80}|.{0,60}\bempty\b.{0,40}|null|none|nil|)\s*", re.I
 )
 _ENVELOPES = ("data", "result", "item", "record")
 _KEYS = ("id", "name", "key")
-_OPENING = re.compile(r"\A\s*(?=[\[{])|\A[^\[{\n]{1,200}(?::\s*|\n\s*)(?:```(?:json)?\s*)?(?=[\[{])")
-_CLOSING = re.compile(r"(?:\s*```)?\s*\n[^\[{}\]]{1,300}\Z")
-_SPACE = re.compile(r"\s*")
+_OPENING = lazy_pattern(r"\A\s*(?=[\[{])|\A[^\[{\n]{1,200}(?::\s*|\n\s*)(?:```(?:json)?\s*)?(?=[\[{])")
+_CLOSING = lazy_pattern(r"(?:\s*```)?\s*\n[^\[{}\]]{1,300}\Z")
+_SPACE = lazy_pattern(r"\s*")
 _DECODER = json.JSONDecoder()
 _MAX_PRINTED_CHARS = 2**18
 

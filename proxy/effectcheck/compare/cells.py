@@ -8,16 +8,17 @@ from typing import Any
 
 from effectcheck.compare.likeness import as_time
 from effectcheck.core.observation import Undecidable
+from effectcheck.core.patterns import lazy_pattern
 
 Number = int | float | Decimal
 
-_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,99}|(?=\.))(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,2})?")
-_PLAIN_LINES = re.compile(r"(?:-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?\n)*+")
-_POINT = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-_COMMA = re.compile(r"-?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?")
-_EITHER = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_PLAIN = lazy_pattern(r"-?(?:0|[1-9][0-9]{0,99}|(?=\.))(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,2})?")
+_PLAIN_LINES = lazy_pattern(r"(?:-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?\n)*+")
+_POINT = lazy_pattern(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+_COMMA = lazy_pattern(r"-?(?:0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)(?:,[0-9]+)?")
+_EITHER = lazy_pattern(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 """Its mark may be a decimal one, or may separate thousands."""
-_ZERO_PADDED = re.compile(r"-?0[0-9]+(?:\.[0-9]+)?")
+_ZERO_PADDED = lazy_pattern(r"-?0[0-9]+(?:\.[0-9]+)?")
 _FLAGS = {"true": True, "false": False}
 _WORDS = {
     None: ("null", "none", "nan", "n/a", "na", "\\n"),

@@ -1,16 +1,16 @@
-"""Regular expressions that are compiled at their first use. At import they took a tenth of a proxy's start."""
+"""Regular expressions that are compiled at their first use. At import they would take a tenth of a start."""
 
 import re
-from typing import Any, cast
+from typing import Any, AnyStr, cast
 
 
-def lazy_pattern(source: str, flags: int = 0) -> re.Pattern[str]:
+def lazy_pattern(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """In place of `re.compile`, for a constant of a module. Call its methods; the functions of `re` do not take it."""
-    return cast(re.Pattern[str], _Uncompiled(source, flags))
+    return cast("re.Pattern[AnyStr]", _Uncompiled(source, flags))
 
 
 class _Uncompiled:
-    def __init__(self, source: str, flags: int) -> None:
+    def __init__(self, source: str | bytes, flags: int) -> None:
         self._source = source
         self._flags = flags
 

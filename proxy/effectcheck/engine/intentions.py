@@ -14,24 +14,27 @@ from effectcheck.config import plugins
 from effectcheck.core.actions import Action, Wording, identifier_kind, wording_of
 from effectcheck.core.call import Call
 from effectcheck.core.observation import Unavailable
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.core.routes import route_of, wording_of_request
 from effectcheck.core.tool_names import plainly_reads, plainly_writes, runs_a_program, words_in
 
 _STATEMENT_ARGUMENTS = frozenset({"sql", "query", "statement", "stmt", "q"})
-_STATEMENT = re.compile(r"(?:\s|--[^\n]*\n|\()*+(\w+)\s")
+_STATEMENT = lazy_pattern(r"(?:\s|--[^\n]*\n|\()*+(\w+)\s")
 _READING_STATEMENTS = frozenset({"select", "with", "values", "table", "show", "explain", "describe", "desc", "pragma"})
 _WRITING_STATEMENTS = frozenset(
     {"insert", "update", "delete", "replace", "merge", "create", "alter", "drop", "truncate"}
 )
-_DESCRIBES = re.compile(
+_DESCRIBES = lazy_pattern(
     r"""\s*(?:desc(?:ribe)?\s+[\w."`]+|pragma\s+\w+_(?:x?info|list)(?:\([\w."'`]+\))?)\s*;?\s*""", re.I
 )
-_READ_DIFFERENTLY = re.compile(r"\\|#|/\*|\$\w*\$")
+_READ_DIFFERENTLY = lazy_pattern(r"\\|#|/\*|\$\w*\$")
 """Databases do not agree on where a string or a comment with these ends."""
 _RUNNING_WORDS = frozenset({"execute", "exec", "run", "query", "sql", "select", "statement"})
-_KEEPS_THE_RESULT = re.compile(r"export|output|out|dest|destination|target|into|to|save|file|filename|name|materialize")
+_KEEPS_THE_RESULT = lazy_pattern(
+    r"export|output|out|dest|destination|target|into|to|save|file|filename|name|materialize"
+)
 _NAMES_THE_ACTION = ("action", "operation", "op", "method", "command")
-_REHEARSES = re.compile(r"dry ?run|validate only|simulate|preview|what if")
+_REHEARSES = lazy_pattern(r"dry ?run|validate only|simulate|preview|what if")
 _GRANTS = frozenset({"role", "permission", "policy", "access", "acl", "grant", "privilege"})
 _MAX_STATEMENT_CHARS = 2**16
 

@@ -1,15 +1,15 @@
 """JSON, YAML and TOML, which all read as nested maps and lists."""
 
 import datetime
-import re
 from typing import Any
 
 from effectcheck.core import documents
 from effectcheck.core.documents import Malformed, Unreadable
+from effectcheck.core.patterns import lazy_pattern
 
 # The library takes quadratic time and memory over the parts of one dotted key.
-_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}""")
-_LINE = re.compile(r"\(at line (\d+), column \d+\)$")
+_LONG_KEY = lazy_pattern(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}""")
+_LINE = lazy_pattern(r"\(at line (\d+), column \d+\)$")
 
 
 def read_yaml(data: bytes) -> Any:

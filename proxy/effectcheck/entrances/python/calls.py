@@ -27,6 +27,7 @@ from effectcheck.entrances.python.looks import ToolSet
 from effectcheck.protocols.mcp.calls import is_known_to_write, may_mutate
 from effectcheck.protocols.python.replies import Ending, Judged
 
+_ATTRIBUTES = {"network.transport": "inproc"}
 _current: ContextVar["ToolCall | None"] = ContextVar("effectcheck_call", default=None)
 
 
@@ -60,7 +61,7 @@ class ToolCall:
             mutates=may_mutate(name, server.tools),
             writes=is_known_to_write(name, server.tools),
             caller=Caller(server=server, reads=self._reads, in_process=True),
-            attributes={"network.transport": "inproc"},
+            attributes=_ATTRIBUTES,
         )
         self._background = host.background
         self._outer = outer_call(host)

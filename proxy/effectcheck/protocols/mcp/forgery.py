@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from effectcheck.core.claims import defuse, defuse_all
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.protocols.exact_json import Parsed, dump, parse_around
 from effectcheck.protocols.mcp.outlines import ROUTED_LEVELS, STRING, nested
 
@@ -17,10 +18,10 @@ _ENVELOPES = frozenset(
     | {"messages", "prompts", "tools", "task", "tasks"}
 )
 _ESCAPED_LETTER = re.compile(rb"\\u00[4-7]")
-_SPACED_OUT = re.compile(rb"(?:[\s\x80-\xff]|\\u[0-9a-f]{4}|\\[nrt])*+".join(bytes([c]) for c in b"effectchec"))
+_SPACED_OUT = lazy_pattern(rb"(?:[\s\x80-\xff]|\\u[0-9a-f]{4}|\\[nrt])*+".join(bytes([c]) for c in b"effectchec"))
 """Our name with white space or invisible characters among its letters."""
 _EDITABLE_LEVELS = 64
-_STRING = re.compile(rb"(" + STRING + rb")(\s*+:)?", re.DOTALL)
+_STRING = lazy_pattern(rb"(" + STRING + rb")(\s*+:)?", re.DOTALL)
 
 
 def without_keys(raw: bytes) -> bytes:

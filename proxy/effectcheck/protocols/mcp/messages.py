@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import UNSET, Raw, Struct
 
+from effectcheck.core.patterns import lazy_pattern
 from effectcheck.protocols.exact_json import Parsed, dump
 from effectcheck.protocols.mcp import outlines
 
@@ -47,7 +48,7 @@ class NotJson(Exception):
     """The bytes are not a JSON object or array."""
 
 
-_CALL = re.compile(b"".join(rb"(?:\\?%c|\\u(?i:%04x))" % (letter, letter) for letter in b"tools/call"))
+_CALL = lazy_pattern(b"".join(rb"(?:\\?%c|\\u(?i:%04x))" % (letter, letter) for letter in b"tools/call"))
 _ID_TYPES = (int, str, float)
 _PEEK = msgspec.json.Decoder(Head | list[Raw])
 

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from effectcheck.core.patterns import lazy_pattern
+
 ROUTED_LEVELS = 2
 STRING = rb'"(?:[^"\\]++|\\.)*+"?'
 """Its end is optional, or each quote in one that is never closed would start another search."""
 
-_TOKEN = re.compile(STRING + rb"|[\[\]{}]|(?<![-+.\w])-?\d{4000,}+[-+.\w]*+", re.DOTALL)
+_TOKEN = lazy_pattern(STRING + rb"|[\[\]{}]|(?<![-+.\w])-?\d{4000,}+[-+.\w]*+", re.DOTALL)
 _KEY = rb'\s*+"[^"\\]*+"\s*+:'
 _MEMBER = _KEY + rb'\s*+(?:"(?:[^"\\]++|\\.)*+"|[-+.\w]++)\s*+'
-_OPENING = re.compile(rb"\s*+\{(?:" + _MEMBER + rb",)*+" + _KEY)
-_CLOSING = re.compile(rb"(?:," + _MEMBER + rb")*+\}\s*+$")
+_OPENING = lazy_pattern(rb"\s*+\{(?:" + _MEMBER + rb",)*+" + _KEY)
+_CLOSING = lazy_pattern(rb"(?:," + _MEMBER + rb")*+\}\s*+$")
 
 
 def shallow(raw: bytes) -> bytes:
