@@ -5,10 +5,13 @@ import time
 
 
 class Clock:
-    now = staticmethod(time.time)
-    """Unix seconds, for records."""
-    monotonic = staticmethod(time.monotonic)
-    """Seconds on a clock that never goes back, for deadlines."""
+    def now(self) -> float:
+        """Unix seconds, for records."""
+        return time.time()
+
+    def monotonic(self) -> float:
+        """Seconds on a clock that never goes back, for deadlines."""
+        return time.monotonic()
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
