@@ -40,6 +40,7 @@ from effectcheck.protocols.hook.shell import Command
 from effectcheck.protocols.hook.words import PACK, Words
 
 TURN_SECONDS = 1
+"""How long a call keeps its turn while it waits for its after."""
 MAX_OPEN_CALLS = 64
 
 _ASKED_USER_SECONDS = 10
