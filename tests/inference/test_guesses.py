@@ -156,3 +156,10 @@ def test_data_between_words_is_data_unless_only_the_words_change(desk_of, after,
     before = after.replace("N", "Old")
 
     assert play(desk_of(), "get_task id", [before, after], "update_task", {"id": "t1", "title": "N"}) == due
+
+
+@pytest.mark.parametrize(("stored", "due"), [('{"allow": true}', "observed"), ('{"allow": 1}', "suspect")])
+def test_a_map_that_is_kept_as_text(desk_of, stored, due):
+    answers, sent = [TASK | {"policy": "{}"}, TASK | {"policy": stored}], {"id": "t1", "policy": {"allow": True}}
+
+    assert play(desk_of(), "get_task id", answers, "update_task", sent) == due

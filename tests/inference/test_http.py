@@ -163,3 +163,12 @@ def test_a_route_that_the_caller_has_read_is_read_for_another_id(api, proxy, pat
     proxy.request("POST", path, json={})
 
     assert (path in [asked for asked, _ in api.gets]) is is_read
+
+
+def test_a_post_to_a_url_that_ends_in_the_things_name_sets_its_fields(api, proxy):
+    api.notes["/team/red"] = {"name": "red", "motto": "We try hard"}
+    proxy.request("GET", "/team/red")
+
+    lost = proxy.request("POST", "/team/red", json={"name": "red", "motto": "We win"}, headers={"Lose": "1"})
+
+    assert lost.verdict == ("UNKNOWN", "suspect")

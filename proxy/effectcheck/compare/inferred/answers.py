@@ -13,6 +13,7 @@ from effectcheck.compare.inferred.renames import compare_rename
 from effectcheck.compare.inferred.terms import Aim, Comparison, Grade, Remark, Sent, fields_of, is_key
 from effectcheck.compare.inferred.traces import traces_of
 from effectcheck.compare.patching import as_merge_patch
+from effectcheck.core.actions import Action
 from effectcheck.core.observation import Absent, Found, Unavailable, Undecidable
 from effectcheck.core.observer import HAS_MORE
 
@@ -56,7 +57,8 @@ def _compare(sent: Sent, aim: Aim, old: Any, new: Any, texts: list[Any]) -> Comp
     if isinstance(patch := sent.args.get("body"), list) and sent.wording.verb == "patch" and _is_json_patch(patch):
         sent = replace(sent, args=as_merge_patch(patch, old))
     found = compare_rename(sent, aim, old, new) or compare_records(sent, aim, old, new)
-    if found.grade is Grade.HOLDS and isinstance(old, dict | list) and old and new and _has_lost_words(texts):
+    was_and_stays = isinstance(old, dict | list) and old and new and sent.wording.action is not Action.REMOVE
+    if found.grade is Grade.HOLDS and was_and_stays and _has_lost_words(texts):
         found.grade, found.remarks = Grade.DOUBTFUL, [Remark(*[f"{aim.label} has lost words around its data."] * 2)]
     return found
 
