@@ -63,6 +63,7 @@ def encoded(sent):
         ("archive_card", {}, None, lambda _: {"phase": "archived"}),
         ("pin_card", {}, None, lambda _: {"pinned_at": "2026-01-02T03:04:05Z"}),
         ("increment_card", {}, None, lambda _: {"uses": 2}),
+        ("clear_card", {}, None, lambda _: {"tags": [], "uses": 0}),
         ("delete_card", {"confirm_id": "ID"}, None, lambda _: None),
     ],
 )
@@ -147,6 +148,12 @@ def test_a_list_that_a_call_has_shortened_must_be_shortened_again(tmp_path, caps
 def test_a_state_that_may_hang_on_a_number_is_asked_only_of_that_number(tmp_path, capsys):
     with learning(tmp_path, capsys, "report_card", ({"progress": 100}, lambda _: {"done": True})) as play:
         assert [play({"progress": 100}, lost), play({"progress": 50}, lost)] == ["FAILED", "UNKNOWN"]
+        assert play({}, lost) == "UNKNOWN"
+
+
+def test_a_list_that_happened_to_be_emptied_need_not_be_emptied_again(tmp_path, capsys):
+    with learning(tmp_path, capsys, "remove_from_card", ({"index": 0}, lambda _: {"tags": []})) as play:
+        assert play({"index": 0}, lambda _: {"tags": [{"key": "next", "value": "one"}]}) == "UNKNOWN"
 
 
 @contextmanager

@@ -245,7 +245,7 @@ def _try(tool: Tool, draft: Draft, looks: list[RecordedLook]) -> _Tried | None:
     is_of_one = is_aimed and "[0]" not in repr(first.query) and not draft.picks_an_item
     breadth = sum(1 for _ in leaves({"before": first.data("before"), "after": first.data("after")}))
     # In order: few doubtful failures, few arguments with no place, and then the look that shows the most.
-    shares = (-unsuspected / len(statuses), -draft.unplaced, bool(verified))
+    shares = (-unsuspected / len(statuses), -draft.unplaced, bool(verified), not any(s.has_more for s in looks))
     merit = (*shares, is_of_one, is_aimed and has_before, is_aimed, len(verified), has_before, breadth)
     return _Tried(merit, draft, trial, decided)
 

@@ -123,8 +123,12 @@ class Others:
         """Whether the tool's name says that it empties this."""
         inferred = changes[0].look.call.inferred
         own = set(map(stem, words_in(changes[0].name)))
-        is_the_list = isinstance(changes[0].old, list) and inferred.action == Action.REMOVE and len(self.changes) == 1
-        return is_the_list or bool(
+        # A delete may empty the list that its arguments select. With a value left over, it may pick just some items.
+        old, effects = changes[0].old, self._effects
+        is_the_list = isinstance(old, list) and (len(self.changes) == 1 or all(isinstance(one, dict) for one in old))
+        is_the_list &= not changes[0].look.has_more
+        may_pick = any(one.is_plain for key in effects.unplaced for _, one in effects.arguments[key])
+        return (is_the_list and inferred.action == Action.REMOVE and not may_pick and not effects.chosen) or bool(
             own & (set(map(stem, words_in(inferred.name))) | {v.removeprefix("un") for v in verbs})
         )
 

@@ -19,6 +19,7 @@ from effectcheck.config.match import Pattern
 from effectcheck.core.actions import Action, identifier_kind
 from effectcheck.core.call import Call, WireName
 from effectcheck.core.observation import Absent, Found, as_data
+from effectcheck.core.observer import HAS_MORE
 from effectcheck.core.records import Entry, Inferred, InferredLook
 from effectcheck.core.redact import REDACTED
 from effectcheck.core.verdict import Reason
@@ -45,6 +46,8 @@ class RecordedLook:
     """The ledger kept only a part of the answer, so what is missing from it proves nothing."""
     is_filtered: bool = False
     """It has a fixed option, such as `status: open`, that may keep a new thing out of its answer."""
+    has_more: bool = False
+    """An answer said that it was only a first page. A rule would have to read the others too."""
 
     @property
     def key(self) -> str:
@@ -119,7 +122,8 @@ class Recorded:
             is_for_any_call = query and not any(_picks_things(name) for name, _ in options)
             if query and is_for_any_call and isinstance(sides[1], dict) and not isinstance(sides[0], str):
                 is_filtered = any(value.lower() not in _LEAVES_NOTHING_OUT for _, value in options)
-                found.append(RecordedLook(self, look, query, *_observations(look, sides), is_filtered))
+                has_more = any(side and side.get(HAS_MORE) is True for side in sides)
+                found.append(RecordedLook(self, look, query, *_observations(look, sides), is_filtered, has_more))
         return found
 
     def _in_general(self, look: InferredLook, asked: Any, options: list[tuple[str, str]]) -> dict[str, Any] | None:

@@ -356,6 +356,8 @@ class RuleWriter:
             arguments = [one for _, one in effects.arguments[key]]
             pinned = scope.echo_of(arguments) or scope.as_recorded(arguments, numbers_too=self._is_indirect)
             if pinned and key[0] not in steering:
+                is_needed = self._is_indirect and len(key) == 1 and len(arguments) == len(self._looks)
+                yield from [arguments[0].frames[0].text] * is_needed
                 yield pinned
 
 
