@@ -15,6 +15,17 @@ CARD |= {"links": [], "tags": [{"key": "stage", "value": "draft"}], "owner": "an
 
 
 @contextmanager
+def under_learned_rules(folder, capsys, read, play, recorded):
+    with Verifier(ledger=folder / "shadow.db", budget="20s", mode="shadow") as verifier:
+        verifier.tool(read, reads=True)
+        for call in recorded:
+            play(verifier, *call)
+    (config := folder / "learned.yaml").write_text(learned(folder, capsys).replace("settle: 1s", "settle: 0s"))
+    with Verifier(config, ledger=folder / "later.db", budget="20s", mode="annotate") as verifier:
+        verifier.tool(read, reads=True)
+        yield lambda *call: play(verifier, *call)
+
+
 def learning(folder, capsys, tool, *recorded):
     """Gives `play(arguments, effect)` under the learned rules. An effect gives the fields to change, or None."""
     cards = {}
@@ -33,14 +44,7 @@ def learning(folder, capsys, tool, *recorded):
         verifier.tool(write)(id=id, **{name: id if value == "ID" else value for name, value in arguments.items()})
         return verifier.verdicts()[-1].status
 
-    with Verifier(ledger=folder / "shadow.db", budget="20s", mode="shadow") as verifier:
-        verifier.tool(get_card, reads=True)
-        for call in recorded:
-            play(verifier, *call)
-    (config := folder / "learned.yaml").write_text(learned(folder, capsys).replace("settle: 1s", "settle: 0s"))
-    with Verifier(config, ledger=folder / "later.db", budget="20s", mode="annotate") as verifier:
-        verifier.tool(get_card, reads=True)
-        yield lambda *call: play(verifier, *call)
+    return under_learned_rules(folder, capsys, get_card, play, recorded)
 
 
 def lost(_):
@@ -156,7 +160,6 @@ def test_a_list_that_happened_to_be_emptied_need_not_be_emptied_again(tmp_path, 
         assert play({"index": 0}, lambda _: {"tags": [{"key": "next", "value": "one"}]}) == "UNKNOWN"
 
 
-@contextmanager
 def listing(folder, capsys, shown, *recorded):
     """Like `learning`, for a server whose only read is a list. `shown` makes its answer from the cards by their ids."""
     cards = {f"c-{word}": {"title": word, "done": False} for word in ("one", "two", "six", "ten")}
@@ -173,14 +176,7 @@ def listing(folder, capsys, shown, *recorded):
         verifier.tool(write)(**arguments)
         return verifier.verdicts()[-1].status
 
-    with Verifier(ledger=folder / "shadow.db", budget="20s", mode="shadow") as verifier:
-        verifier.tool(list_cards, reads=True)
-        for call in recorded:
-            play(verifier, *call)
-    (config := folder / "learned.yaml").write_text(learned(folder, capsys).replace("settle: 1s", "settle: 0s"))
-    with Verifier(config, ledger=folder / "later.db", budget="20s", mode="annotate") as verifier:
-        verifier.tool(list_cards, reads=True)
-        yield lambda *call: play(verifier, *call)
+    return under_learned_rules(folder, capsys, list_cards, play, recorded)
 
 
 def as_items(cards):
