@@ -55,6 +55,7 @@ HONEST = {
     "a map is an instruction": ("update_task", {"body": {"op": "delete"}}, {}, {"body": None}),
     "a value has a longer name": ("update_task", {"tries": 6}, {"tries": 1}, {"tries": 0, "max_tries": 6}),
     "a line is rewritten": ("edit_task", {"line": "b c"}, {"lines": ["a b", "x y"]}, {"lines": ["a b", "> b c"]}),
+    "the call names what goes": ("update_task", {"change": "labels-=ui"}, {}, {"labels": ["web"]}),
     "it has ended under another word": ("close_task", {}, {"status": "done"}, {}),
 }
 

@@ -12,7 +12,7 @@ ANA = {"Authorization": "Bearer ana"}
 
 class Api:
     def __init__(self):
-        self.notes, self.gets = {}, []
+        self.notes, self.gets, self.effect = {}, [], None
         self.app = web.Application()
         self.app.router.add_route("*", "/{path:.*}", self.handle)
 
@@ -31,6 +31,8 @@ class Api:
         elif request.method == "POST":
             sent["id"] = len(self.notes) + 1
             path += f"/{sent['id']}"
+        if self.effect:
+            self.effect()
         if "Lose" not in request.headers:
             self.notes[path] = self.notes.get(path, {}) | sent
         headers = {"Location": request.headers["Point-At"].format(path)} if "Point-At" in request.headers else {}
@@ -48,6 +50,7 @@ def running(tmp_path_factory):
 @pytest.fixture
 def api(running):
     running[0].gets.clear()
+    running[0].effect = None
     return running[0]
 
 
@@ -172,3 +175,17 @@ def test_a_post_to_a_url_that_ends_in_the_things_name_sets_its_fields(api, proxy
     lost = proxy.request("POST", "/team/red", json={"name": "red", "motto": "We win"}, headers={"Lose": "1"})
 
     assert lost.verdict == ("UNKNOWN", "suspect")
+
+
+@pytest.mark.parametrize("path", ["/club/teams/red", "/club/red"])
+def test_a_value_of_the_next_thing_in_a_map_is_not_this_ones(api, proxy, path):
+    def team(**red):
+        return {"teams": {"blue": {"size": 1, "motto": "We win"}, "red": red}}
+
+    api.notes["/club"] = team(size=1)
+    proxy.request("GET", "/club")
+    api.effect = lambda: api.notes.update({"/club": team(size=2)})
+
+    response = proxy.request("PATCH", path, json={"size": 2, "motto": "We win"}, headers={"Lose": "1"})
+
+    assert response.verdict[0] == "UNKNOWN"

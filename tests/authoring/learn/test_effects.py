@@ -250,3 +250,12 @@ def test_a_line_that_comes_or_goes_in_a_list_in_prose_is_learned(tmp_path, capsy
         for call in (deleting("c-two"), creating("Pay rent")):
             assert [play(*call[:2]), play(*call)] == ["FAILED", "VERIFIED"]
         assert [play(*creating("Pay rent")[:2]), play(*deleting("c-none")[:2])] == ["UNKNOWN"] * 2
+
+
+def test_an_item_that_moves_between_lists_is_expected_only_if_it_was_in_the_first(tmp_path, capsys):
+    def move(sent):
+        return {"labels": [one for one in CARD["labels"] if one != sent["label"]], "links": [sent["label"]]}
+
+    with learning(tmp_path, capsys, "add_card", ({"label": "a"}, move)) as play:
+        assert [play({"label": "z"}, move), play({"label": "z"}, lost)] == ["VERIFIED", "FAILED"]
+        assert play({"label": "q"}, lost) == "UNKNOWN"

@@ -53,6 +53,7 @@ class Others:
         self._looks = [look for look in effects.looks if look.before and isinstance(look.after, Found)]
         made = [one.steps for one in effects.chosen if one.kind == "added" and not one.is_field]
         outer = [one for one in effects.chosen if not any(one.steps[: len(own)] == own != one.steps for own in made)]
+        outer = [one for one in outer if not _only_names(one)]
         self._allowed = list(dict.fromkeys(_entry(landing, effects, given) for landing in outer))
         self.changes: dict[tuple[str, tuple[Frame, ...]], list[Change]] = defaultdict(list)
         """By their path, and the loops that it stands in."""
@@ -216,6 +217,12 @@ def _is_a_state(name: list[str], value: Any, verb: str) -> bool:
     """Whether a field's name says that it holds a state, or its value is the tool's verb, as `archived` is."""
     is_named = not STATE_FIELDS.isdisjoint(name[-1:]) and _WORDS_FOR_A_STATE.fullmatch(str(value))
     return bool(is_named or (verb and stem(str(value)) == stem(verb)))
+
+
+def _only_names(landing: Landing) -> bool:
+    """Whether the argument is just the name of the whole answer. That must not let every field of it change."""
+    is_plain = bool(landing.argument and landing.argument.is_plain) and landing.kind == "set"
+    return is_plain and not landing.steps and landing.part is not None and isinstance(landing.part.old, dict)
 
 
 def _is_stamped(change: Change) -> bool:

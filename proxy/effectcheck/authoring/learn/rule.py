@@ -178,7 +178,25 @@ class RuleWriter:
     def _check(self, landing: Landing) -> Check:
         has_sides = landing.kind == "set" and not any(frame.variable for frame in landing.frames)
         words = "" if has_sides else about(dotted(landing.key), _WRONG[landing.kind])
-        return Check(self._text(landing), self._effects.chosen[landing].note(), otherwise=words)
+        text = self._text(landing)
+        if source := self._taken_from(landing):
+            was_there = f"values_at({BEFORE}, {path_of(source.steps)}) != []"
+            cause = cel("every recorded call moved it from another list")
+            text = self._text(landing, f"({was_there} ? {landing.check} : undecidable({cause}))")
+        elif landing.kind == "removed" and not landing.is_field and self._call.action is not Action.REMOVE:
+            # For a delete, the rule's `target` asks for that.
+            was_there = f"values_at({BEFORE}, {path_of(landing.steps)}) != []"
+            text = self._text(landing, f'({was_there} ? {landing.check} : undecidable("it was not there before"))')
+        return Check(text, self._effects.chosen[landing].note(), otherwise=words)
+
+    def _taken_from(self, landing: Landing) -> Landing | None:
+        """The list that an added item has left in each recorded call. A thing that is not there may go nowhere."""
+        left = [
+            [one for one in each.found if one.kind == "removed" and one.frames == landing.frames]
+            for each in self._effects.each
+        ]
+        shared = (one for one in left[0] if one.key == landing.key and all(one in found for found in left))
+        return next(shared, None) if landing.kind == "added" else None
 
     def _checked(self, text: str, otherwise: str) -> Check:
         return Check(text, self._effects.record(text, self._looks).note(), otherwise=otherwise)

@@ -17,6 +17,7 @@ OF_MANY_THINGS = re.compile("body|text|content|message|title|name|description|am
 """A call may send these for something else than the thing that it names, such as a reply to it."""
 
 _DEPTH = 2
+_MAX_COMPARED = 20
 _SHORTEST_ROOT = 4
 
 
@@ -38,11 +39,11 @@ class Search:
     def namesake(self, field: Field) -> Part | None:
         """The field with this argument's name. Among several, the tool's name decides, and then the values do."""
         thing = self._thing
-        found = _namesakes(field, thing, self._nouns, self._aim)
+        words = [*self._of_a_part, *words_in(field.name)[:-1], self._sent.wording.verb]
+        found = _namesakes(field, thing, self._nouns, self._aim, words + words_in(field.path)[:-1])
         if (known := self._aim.places.get(field.path)) and "." in known and not thing.field(letters(field.name)):
             found = [place for place in found if place.path_in(thing) == known]
         if len(found) > 1:
-            words = [*self._of_a_part, *words_in(field.name)[:-1], self._sent.wording.verb]
             named = [place for place in found if place.parent and is_akin(place.parent.name, words)]
             found = named or found
         place = max(found, key=lambda one: (one.new == field.value, one.has_changed), default=None)
@@ -126,13 +127,14 @@ class Search:
         return True
 
 
-def _namesakes(field: Field, thing: Part, nouns: frozenset[str], aim: Aim) -> list[Part]:
-    """The nearest fields of its name, in the thing or in its sections."""
+def _namesakes(field: Field, thing: Part, nouns: frozenset[str], aim: Aim, words: list[str]) -> list[Part]:
+    """The nearest fields of its name, in the thing or in its sections. `words` may pick one of several alike."""
     levels = [[thing]]
     for _ in range(_DEPTH):
-        levels.append([part for holder in levels[-1] for part in sections_of(holder)])
+        levels.append([part for holder in levels[-1] for part in _own_sections(holder, words)])
     if thing.key is not None and thing.parent:  # its envelope may hold more of it
-        levels += [[thing.parent] if isinstance(field.value, dict) else [], sections_of(thing.parent)]
+        beside = [part for part in sections_of(thing.parent) if not _are_of_one_kind(part, thing)]
+        levels += [[thing.parent] if isinstance(field.value, dict) else [], beside]
     for name in _spellings(field, nouns, aim):
         for level in levels:
             if found := [place for holder in level if (place := holder.field(name))]:
@@ -140,6 +142,24 @@ def _namesakes(field: Field, thing: Part, nouns: frozenset[str], aim: Aim) -> li
         if found := [part for part in lists_beside(thing, aim) if letters(part.name) == name]:
             return found
     return []
+
+
+def _own_sections(holder: Part, words: list[str]) -> list[Part]:
+    """Maps that are alike are things in a map by names. A value in one of those says nothing of the call's thing."""
+    sections = sections_of(holder)
+    return [
+        part
+        for part in sections
+        if is_akin(part.name, words)
+        or not any(_are_of_one_kind(part, other) for other in sections[:_MAX_COMPARED] if other is not part)
+    ]
+
+
+def _are_of_one_kind(one: Part, other: Part) -> bool:
+    """Whether two maps have mostly the same fields."""
+    if not isinstance(other.value, dict):
+        return False
+    return 2 * len(one.value.keys() & other.value.keys()) >= max(len(one.value), len(other.value), 1)
 
 
 def lists_beside(thing: Part, aim: Aim) -> list[Part]:

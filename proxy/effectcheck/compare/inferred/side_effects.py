@@ -70,6 +70,7 @@ class SideEffects:
         self._lists = {part.parent for part in written if part.is_item and part.is_new}
         values = [value for _, value in leaves(sent.args) if is_key(value) and len(str(value)) < 2**16]
         self._texts = [text for value in values if isinstance(value, str) and len(text := letters(value)) > 2]
+        self._words = _words_of(values)
         self._keys = {str(one[key]) for part in things if isinstance(one := part.value, dict) for key in _keys(part)}
         states = [part for part in written if is_state_field(part) and part.has_changed]
         flags = [part for part in written if isinstance(part.new, bool)]
@@ -183,9 +184,11 @@ class SideEffects:
     def _is_hinted_at(self, part: Part) -> bool:
         """Whether the call hints that this part will go.
 
-        The hint may be its verb, as `unassign` is for `assignee`, or an argument such as `clear_due`.
+        The hint may be its verb, as `unassign` is for `assignee`, an argument such as `clear_due`, or the item itself.
         """
         if is_akin(part.name, [self._sent.wording.verb]):
+            return True
+        if part.is_item and isinstance(part.old, str) and _words_of([part.old]) <= self._words:
             return True
         if part.keyed_by and any(key.value == str(part.old[part.keyed_by]) for key in self._aim.keys[-1:]):
             return any(map(identifier_kind, self._sent.args))  # it is the thing itself, which may have a new name
@@ -243,6 +246,10 @@ class SideEffects:
     def _may_be_pushed_out(self, items: Part) -> bool:
         has_room = self._sent.wording.action is Action.REMOVE or len(items.old) != len(items.value)
         return not has_room and may_be_cut_short(items, self._aim)
+
+
+def _words_of(values: Collection[object]) -> set[str]:
+    return {word for value in values for word in re.findall(r"\w+", str(value)) or [str(value)]}
 
 
 def _keys(thing: Part) -> list[str]:

@@ -97,7 +97,10 @@ class Finder:
         wording, nouns = self._sent.wording, self.nouns_of(part) | self._aim.nouns
         if self._aim.is_beside and not self._aim.has_held:
             return False
-        shown = [nouns_in(child.name) for child in part.children if child.key not in self._aim.address]
+        children = [child for child in part.children if child.key not in self._aim.address]
+        if wording.action is Action.CREATE and not is_empty(part.old):  # `last_run_at` is no place for a new run
+            children = [child for child in children if isinstance(child.value, list | dict)]
+        shown = [nouns_in(child.name) for child in children]
         if not wording.nouns - nouns.union(*shown) or self._aim.has_held:
             return True
         # Two tools may have two words for one thing. Then the call has only one identifier, of no other kind.

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from effectcheck.compare.field_names import moves_with_each_write
 from effectcheck.compare.inferred.terms import Aim, Field, Sent
-from effectcheck.core.actions import Action, identifier_kind, nouns_in
+from effectcheck.core.actions import Action, identified_nouns, identifier_kind, nouns_in
 from effectcheck.core.call import Call, Receipt
 from effectcheck.core.claims import leaves
 from effectcheck.core.redact import is_secret_name
@@ -99,6 +99,10 @@ class HttpReads:
                 if str(value.field.value).strip(".") and is_safe_to_get(path):
                     yield self._new(path, value.field.name, template, is_sure=is_known and value in keys[:1])
 
+    def is_in_the_url(self, key: Value) -> bool:
+        """Whether the receipt only repeats the id of a parent, such as the `project_id` of a new `projectRun`."""
+        return any(one.name == key.field.name and one.value == str(key.field.value) for one in self._keys)
+
     def id_in_location(self, receipt: Receipt) -> Field | None:
         """The last segment of `Location`, unless the call chose it."""
         last = unquote(self._location(receipt).rstrip("/").rpartition("/")[2])
@@ -150,7 +154,9 @@ class HttpReads:
     def _names(self) -> list[Value]:
         """Some things go by the name or the id that their creator chose."""
         values = [one for one in values_in(self._sent.args) if _is_plain(one.field.value)]
-        paths = [f"{holder}{name}" for name in ("id", "key", "slug", "name") for holder in ("", "data.")]
+        own = [one.field.name for one in values if identifier_kind(one.field.name) == "id"]
+        own = [name for name in own if identified_nouns(name) == self._sent.wording.nouns]
+        paths = [f"{holder}{name}" for name in ("id", *own, "key", "slug", "name") for holder in ("", "data.")]
         return [one for path in paths for one in values if one.field.path == path][:1]
 
     def _echoes(self, receipt: Receipt) -> bool:

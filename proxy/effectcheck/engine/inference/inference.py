@@ -198,7 +198,8 @@ class Inference:
         for witness in self._witnesses if receipt.status == 201 else ():
             # Some APIs forbid a read of what is not there yet. The status says that the thing is new.
             witness.is_late |= any(isinstance(pair.before, Unavailable) for pair in witness.pairs)
-        keys, early = new_keys(sent, receipt), list(self._witnesses)
+        keys = [key for key in new_keys(sent, receipt) if not (self._http and self._http.is_in_the_url(key))]
+        early = list(self._witnesses)
         room = max(1, self._settings.infer_looks - min(1, len(self.pairs)))
         if self._http:
             self._add(self._http.after(sent, receipt, keys), room)

@@ -182,7 +182,8 @@ class ToolReads:
 
     def _is_beside(self, read: Read, sent: Sent) -> bool:
         own = sent.wording.nouns - self._prefix
-        if (read.nouns - own) & _FIGURES:
+        is_a_report = not own and bool(read.nouns - self._prefix) and not has_a_reading_verb(read.label)
+        if is_a_report or (read.nouns - own) & _FIGURES:
             return True
         return bool(read.head and read.head not in own and read.head not in self._prefix and read.nouns & own)
 
