@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t effectcheck:0.2.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t effectcheck:0.2.1 .
 
 # Not Alpine: the CEL wheel needs glibc.
 ARG BASE=python:3.13-slim-trixie

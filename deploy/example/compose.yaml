@@ -10,14 +10,14 @@ services:
   notes:
     <<: *confined
     build: .
-    image: effectcheck-example:0.2.0
+    image: effectcheck-example:0.2.1
     volumes: ["data:/data"]
     ports: ["127.0.0.1:8080:8080"] # the proxy's, since the two share a network
 
   effectcheck:
     <<: *confined
     build: {context: ../.., dockerfile: deploy/Dockerfile}
-    image: effectcheck:0.2.0
+    image: effectcheck:0.2.1
     command: [proxy]
     # As in a Pod: the tool stays on loopback. This also stops the proxy first.
     network_mode: service:notes

@@ -16,7 +16,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: tool
-          image: effectcheck-example:0.2.0
+          image: effectcheck-example:0.2.1
           command: [python, /app/notes.py]
           args: [0.0.0.0, "9000", /data]
           volumeMounts:

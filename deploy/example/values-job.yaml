@@ -2,7 +2,7 @@
 job: {enabled: true}
 upstream: http://127.0.0.1:9000
 tool:
-  image: effectcheck-example:0.2.0
+  image: effectcheck-example:0.2.1
   # The agent starts once this passes.
   startupProbe:
     exec: {command: [python, -c, "import socket; socket.create_connection(('127.0.0.1', 9000))"]}
@@ -10,6 +10,6 @@ tool:
     timeoutSeconds: 5
     failureThreshold: 60
 agent:
-  image: effectcheck-example:0.2.0
+  image: effectcheck-example:0.2.1
   command: [python, /app/agent.py, "http://127.0.0.1:8080"]
   args: ["Total: 42"]

@@ -8,7 +8,7 @@ spec:
       initContainers:
         - name: effectcheck
           restartPolicy: Always
-          image: effectcheck:0.2.0
+          image: effectcheck:0.2.1
           args: [proxy]
           env:
             - {name: EFFECTCHECK_CONFIG, value: /etc/effectcheck/effectcheck.yaml}

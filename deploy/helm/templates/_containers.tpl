@@ -98,7 +98,7 @@ terminationMessagePolicy: FallbackToLogsOnError
 
 {{- define "effectcheck.tool" -}}
 {{- $own := dict "name" "tool" "securityContext" (include "effectcheck.restricted" . | fromYaml) }}
-{{- $tool := mergeOverwrite $own (deepCopy (.Values.tool | default (dict "image" "effectcheck-example:0.2.0"))) }}
+{{- $tool := mergeOverwrite $own (deepCopy (.Values.tool | default (dict "image" "effectcheck-example:0.2.1"))) }}
 {{- $mount := dict "name" "shared" "mountPath" .Values.shared.mountPath }}
 {{- $_ := set $tool "volumeMounts" (append ($tool.volumeMounts | default list) $mount) }}
 {{- if .Values.agent }}
