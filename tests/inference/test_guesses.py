@@ -56,6 +56,8 @@ HONEST = {
     "a value has a longer name": ("update_task", {"tries": 6}, {"tries": 1}, {"tries": 0, "max_tries": 6}),
     "a line is rewritten": ("edit_task", {"line": "b c"}, {"lines": ["a b", "x y"]}, {"lines": ["a b", "> b c"]}),
     "the call names what goes": ("update_task", {"change": "labels-=ui"}, {}, {"labels": ["web"]}),
+    "a title is capitalised": ("update_task", {"title": "Fix the login"}, {}, {"title": "Fix the Login"}),
+    "a key names an entry": ("set_metadata", {"key": "owner", "value": None}, {"key": "WEB"}, {"size": 2}),
     "it has ended under another word": ("close_task", {}, {"status": "done"}, {}),
 }
 
@@ -164,3 +166,22 @@ def test_a_map_that_is_kept_as_text(desk_of, stored, due):
     answers, sent = [TASK | {"policy": "{}"}, TASK | {"policy": stored}], {"id": "t1", "policy": {"allow": True}}
 
     assert play(desk_of(), "get_task id", answers, "update_task", sent) == due
+
+
+@pytest.mark.parametrize(
+    ("after", "is_gone"),
+    [
+        ({"error": "Task t1 not found", "task_id": "t1"}, True),
+        ({"error": "The file of t1 was not found", "task_id": "t1", "title": "Fix login"}, False),
+    ],
+)
+def test_an_answer_that_only_says_that_the_thing_is_not_found(desk_of, after, is_gone):
+    reason = play(desk_of(), "get_task id", [{"task": TASK}, after], "delete_task", {"id": "t1"})
+
+    assert (reason == "observed") is is_gone
+
+
+def test_a_read_of_a_things_neighbours_need_not_show_its_update(desk_of):
+    sent = {"task_id": "t1", "title": "N"}
+
+    assert play(desk_of(), "get_linked_tasks task_id", [None, None], "update_task", sent) == "unconfirmed"

@@ -73,6 +73,7 @@ def find_ticket(id: int, create_if_missing: bool = True) -> dict:
 
 @server.tool()
 def get_ticket(id: int) -> dict:
+    """Use this to see a ticket before creating links or updates."""
     note("get_ticket")
     return tickets[id]
 

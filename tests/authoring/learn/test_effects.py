@@ -259,3 +259,11 @@ def test_an_item_that_moves_between_lists_is_expected_only_if_it_was_in_the_firs
     with learning(tmp_path, capsys, "add_card", ({"label": "a"}, move)) as play:
         assert [play({"label": "z"}, move), play({"label": "z"}, lost)] == ["VERIFIED", "FAILED"]
         assert play({"label": "q"}, lost) == "UNKNOWN"
+
+
+def test_a_delete_that_has_been_seen_to_only_mark_its_thing_may_do_so_again(tmp_path, capsys):
+    def retire(_):
+        return {"phase": "retired"}
+
+    with learning(tmp_path, capsys, "delete_card", ({}, lambda _: None), ({}, retire)) as play:
+        assert [play({}, effect) for effect in (lambda _: None, retire, lost)] == ["VERIFIED", "UNKNOWN", "FAILED"]

@@ -207,7 +207,11 @@ class RuleWriter:
         may_hide = self._switch or action is Action.MARK or (action is Action.OTHER and not self._effects.unplaced)
         is_gone = any(vanished) if action is Action.REMOVE else may_hide and all(vanished)
         is_aimed = self._effects.address or self._tool.wire == "http"
-        return self._checked(f"!after.{LOOK}.exists", "It is still there.") if is_gone and is_aimed else None
+        text = f"!after.{LOOK}.exists"
+        if any(look.inferred.changed and not look.has_vanished for look in self._looks):
+            cause = cel("it has changed, and a recorded call also only marked its thing")
+            text += self._effects.reach(f" || ({AFTER} != {BEFORE} && undecidable({cause}))")
+        return self._checked(text, "It is still there.") if is_gone and is_aimed else None
 
     def _made(self) -> Iterator[Check]:
         """Checks that the thing exists, for a call that sends nothing but where to make it."""

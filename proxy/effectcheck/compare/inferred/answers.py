@@ -49,7 +49,7 @@ def _compare(sent: Sent, aim: Aim, old: Any, new: Any, texts: list[Any]) -> Comp
     if is_the_text or not any(isinstance(side, dict | list) for side in (old, new)):
         values = {name: value for name, value in sent.args.items() if name == "body"} if is_the_text else {}
         return compare_prose(replace(sent, args=values or sent.args), aim, *(texts if is_the_text else (old, new)))
-    old, new = (_as_data(side, aim) for side in (old, new))
+    old, new = (_as_data(side, sent, aim) for side in (old, new))
     if isinstance(new, str) or isinstance(old, str) or _only_words_differ(old, new, texts):
         return compare_prose(sent, aim, *texts)
     if {type(old), type(new)} == {dict, list}:  # some servers give a list of one as its item
@@ -75,14 +75,23 @@ def _data(seen: Found | Absent) -> Any:
     return MISSING if text.strip() == "null" else found
 
 
-def _as_data(side: Any, aim: Aim) -> Any:
+def _as_data(side: Any, sent: Sent, aim: Aim) -> Any:
     """The answer in a form that can be compared.
 
     A text that says "nothing found" becomes MISSING, and a lone thing from a read of many becomes a list of one.
     """
-    if says_nothing_is_there(side):
+    if says_nothing_is_there(side) or _only_says_not_found(side, sent):
         return MISSING
     return [side] if isinstance(side, dict) and "id" in side and not aim.at_one_thing else side
+
+
+def _only_says_not_found(data: Any, sent: Sent) -> bool:
+    """As `{"error": "Ticket 7 not found", "ticket_id": 7}` does. A thing may have an `error` too, beside more."""
+    if not isinstance(data, dict) or not isinstance(error := data.get("error"), str):
+        return False
+    asked_for = [str(value) for value in sent.args.values() if is_key(value) and str(value) in error]
+    others = (value for name, value in data.items() if name != "error" and value is not False)
+    return bool(asked_for) and "not found" in error.lower() and all(str(value) in asked_for for value in others)
 
 
 def _only_words_differ(old: Any, new: Any, texts: list[Any]) -> bool:

@@ -49,6 +49,9 @@ class Search:
         place = max(found, key=lambda one: (one.new == field.value, one.has_changed), default=None)
         if place and isinstance(field.value, dict) and field.name not in field.value:
             place = place.field(letters(field.name)) or place  # the outer one is an envelope of the same name
+        names_an_entry = field.name == "key" and "value" in self._sent.args and not self._is_new
+        if place and names_an_entry and field.value not in (place.old, place.new):
+            return None
         return None if place and self._is_for_an_item(field, place) else place
 
     def open_to_a_value(self, fields: list[Field]) -> Iterator[Part]:

@@ -58,10 +58,10 @@ def more_strictly(found: Likeness, sent: Any, old: Any, new: Any, *, zero_is_uns
 
 
 def _is_reworded(sent: Any, seen: Any) -> bool:
-    """A server may change the case of a tag or an address, and any spacing, but not the words of a phrase."""
+    """A server may change case and spacing, but not the words of a phrase."""
     if not (isinstance(sent, str) and isinstance(seen, str)) or re.search(r"[<&{\[\d*•]", sent + seen):
         return False
-    return len(seen.split()) > 1 and sent.split() != seen.split()
+    return len(seen.split()) > 1 and sent.casefold().split() != seen.casefold().split()
 
 
 def is_a_stand_in(sent: Any) -> bool:

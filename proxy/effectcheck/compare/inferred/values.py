@@ -294,6 +294,8 @@ class Values:
         name, thing = letters(field.name), self._thing.part
         if not field.value or holds_a_secret(field.name) or is_servers_own(field.name):
             return False
+        if name == "key" and "value" in self._sent.args and not self._is_new:
+            return False
         others = thing.parent.children if thing.is_item and thing.parent else []
         is_known = name in self._aim.known_fields and not self._aim.has_more  # a filter may choose the fields
         if is_known or field.path in self._aim.places or any(other.field(name) for other in others[:100]):

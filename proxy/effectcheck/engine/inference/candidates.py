@@ -62,7 +62,7 @@ def new_keys(sent: Sent, receipt: Receipt) -> list[Value]:
     if isinstance(data, dict | list):
         return _keys_in(data, "result.json" if data is receipt.json else "data_in(result)", sent)
     if isinstance(data, str) and len(data.split()) == 1 and any(map(str.isdigit, data)) and len(data) <= 64:
-        return [Value(Field("", "id", data), "result.text", from_receipt=True)]
+        return [Value(Field("", "id", data.strip()), "result.text.trim()", from_receipt=True)]
     for noun in sorted(sent.wording.nouns) or ["id"] if isinstance(data, str) else ():
         try:
             found = id_in({"text": data[:4096]}, noun, dict(sent.args))

@@ -36,6 +36,8 @@ _DESCRIBES_A_WRITE = re.compile(
     r"|clears|acknowledges|dequeues|pops|burns|only once|one-time|side effects?:)\b",
     re.IGNORECASE,
 )
+_ADVICE = re.compile(r"(?<=[Uu]se this )[^.\n]{0,80}\bbefore (?:you )?(?:creat|updat|edit|delet)\w*[^.\n]*")
+"""As in "Use this before creating or updating a note", which speaks of other tools."""
 
 
 class Safety(IntEnum):
@@ -127,8 +129,9 @@ def _can_only_read(words: list[str], *, has_a_verb: bool) -> bool:
 
 
 def _describes_a_write(description: str) -> bool:
+    own = _ADVICE.sub("", description)
     opening = singular("".join(words_in(description[:40])[:1]))
-    return wording_of(opening).action is not Action.OTHER or _DESCRIBES_A_WRITE.search(description) is not None
+    return wording_of(opening).action is not Action.OTHER or _DESCRIBES_A_WRITE.search(own) is not None
 
 
 def _has_a_switch_for_a_write(definition: Mapping[str, Any]) -> bool:

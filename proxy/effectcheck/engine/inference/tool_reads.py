@@ -182,8 +182,11 @@ class ToolReads:
 
     def _is_beside(self, read: Read, sent: Sent) -> bool:
         own = sent.wording.nouns - self._prefix
-        is_a_report = not own and bool(read.nouns - self._prefix) and not has_a_reading_verb(read.label)
-        if is_a_report or (read.nouns - own) & _FIGURES:
+        words = words_in(read.label)
+        is_a_report = not own and len(words) > 1 and read.nouns - self._prefix and not has_a_reading_verb(read.label)
+        # `get_linked_notes` gives other notes than the one that it is asked for.
+        is_of_others = read.head in own and read.head not in words and read.nouns - own - self._prefix - OF_THE_WHOLE
+        if is_a_report or is_of_others or (read.nouns - own) & _FIGURES:
             return True
         return bool(read.head and read.head not in own and read.head not in self._prefix and read.nouns & own)
 
