@@ -43,7 +43,7 @@ def compare_answers(sent: Sent, aim: Aim, before: Found | Absent | None, after: 
 def _compare(sent: Sent, aim: Aim, old: Any, new: Any, texts: list[Any]) -> Comparison:
     # A stored text may itself be JSON, or say that something is missing.
     is_the_text = isinstance(new, dict | list) and any(
-        isinstance(value, str) and (value == texts[1] or data_in({"text": value}) == new)
+        isinstance(value, str) and (value == texts[1] or (_may_hold_data(value) and data_in({"text": value}) == new))
         for value in sent.args.values()
     )
     if is_the_text or not any(isinstance(side, dict | list) for side in (old, new)):
@@ -85,6 +85,10 @@ def _as_data(side: Any, sent: Sent, aim: Aim) -> Any:
     return [side] if isinstance(side, dict) and "id" in side and not aim.at_one_thing else side
 
 
+def _may_hold_data(text: str) -> bool:
+    return "{" in text or "[" in text
+
+
 def _only_says_not_found(data: Any, sent: Sent) -> bool:
     """As `{"error": "Ticket 7 not found", "ticket_id": 7}` does. A thing may have an `error` too, beside more."""
     if not isinstance(data, dict) or not isinstance(error := data.get("error"), str):
@@ -103,7 +107,7 @@ def _only_words_differ(old: Any, new: Any, texts: list[Any]) -> bool:
 
 def _has_lost_words(texts: list[Any]) -> bool:
     """One or two may go with a count, as in "Found 2 tickets" and "Found 1 ticket"."""
-    if not all(isinstance(text, str) for text in texts):
+    if not all(isinstance(text, str) for text in texts) or texts[0][:1] + texts[0][-1:] in ("{}", "[]"):
         return False
     return len(set(_words_around(texts[0])) - set(_words_around(texts[1]))) > 2
 

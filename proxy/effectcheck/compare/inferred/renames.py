@@ -54,9 +54,10 @@ def compare_rename(sent: Sent, aim: Aim, before: Any, after: Any) -> Comparison 
 
 def _names_in_a_request(sent: Sent, aim: Aim) -> tuple[Field, Field] | None:
     """A PATCH or a PUT renames the thing that its URL names, if it sends another name."""
+    if sent.wording.verb not in ("patch", "put") or not aim.keys or aim.at_one_thing:
+        return None
     new = [field for field in fields_of(sent.args) if letters(field.name) in ("name", "newname")]
-    is_one = sent.wording.verb in ("patch", "put") and len(new) == 1 and aim.keys and not aim.at_one_thing
-    return (aim.keys[-1], new[0]) if is_one and aim.keys[-1].value != new[0].value else None
+    return (aim.keys[-1], new[0]) if len(new) == 1 and aim.keys[-1].value != new[0].value else None
 
 
 def _items(root: Part) -> list[Part]:

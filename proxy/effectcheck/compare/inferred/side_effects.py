@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cached_property
 from itertools import takewhile
 
 from effectcheck.compare.answers import PAGE_SIZES
@@ -68,9 +69,6 @@ class SideEffects:
         """They went along with their one thing."""
         self._is_in_a_list = all(any(one.is_item for one in thing.upwards()) for thing in things)
         self._lists = {part.parent for part in written if part.is_item and part.is_new}
-        values = [value for _, value in leaves(sent.args) if is_key(value) and len(str(value)) < 2**16]
-        self._texts = [text for value in values if isinstance(value, str) and len(text := letters(value)) > 2]
-        self._words = _words_of(values)
         self._keys = {str(one[key]) for part in things if isinstance(one := part.value, dict) for key in _keys(part)}
         states = [part for part in written if is_state_field(part) and part.has_changed]
         flags = [part for part in written if isinstance(part.new, bool)]
@@ -79,6 +77,19 @@ class SideEffects:
         self._states = stems_of(sent.wording) | set(map(stem, said)) - {"is"}
         self._moves_on = bool(states) or sent.wording.action is Action.MARK or sent.wording.verb in ("move", "toggle")
         """It puts the thing into another state or place."""
+
+    @cached_property
+    def _values(self) -> list[str | int]:
+        """Those that the call sent. Most calls change nothing else, and so never need them."""
+        return [value for _, value in leaves(self._sent.args) if is_key(value) and len(str(value)) < 2**16]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [text for value in self._values if isinstance(value, str) and len(text := letters(value)) > 2]
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return _words_of(self._values)
 
     def consider(self, part: Part) -> None:
         holders = list(part.upwards())

@@ -15,6 +15,7 @@ _KINDS = ("id", "uuid", "uid", "guid", "pk", "key", "number", "iid", "slug", "na
 """By which a receipt may name a new thing, the surest first."""
 _OF_THE_NEW = frozenset({"inserted", "created", "upserted"})
 _MAX_KEY_CHARS = 1024
+_MAX_PROSE_CHARS = 4096
 _MAX_DEPTH = 3
 
 
@@ -61,11 +62,13 @@ def new_keys(sent: Sent, receipt: Receipt) -> list[Value]:
     data = data_in(answer)
     if isinstance(data, dict | list):
         return _keys_in(data, "result.json" if data is receipt.json else "data_in(result)", sent)
-    if isinstance(data, str) and len(data.split()) == 1 and any(map(str.isdigit, data)) and len(data) <= 64:
+    if not isinstance(data, str) or not any(map(str.isdigit, data[:_MAX_PROSE_CHARS])):
+        return []  # in prose, only a word with a digit is taken for an id
+    if len(data) <= 64 and len(data.split()) == 1:
         return [Value(Field("", "id", data.strip()), "result.text.trim()", from_receipt=True)]
-    for noun in sorted(sent.wording.nouns) or ["id"] if isinstance(data, str) else ():
+    for noun in sorted(sent.wording.nouns) or ["id"]:
         try:
-            found = id_in({"text": data[:4096]}, noun, dict(sent.args))
+            found = id_in({"text": data[:_MAX_PROSE_CHARS]}, noun, dict(sent.args))
             return [Value(Field("", "id", found), f'id_in(result, "{noun}", args)', from_receipt=True)]
         except Undecidable:
             continue
