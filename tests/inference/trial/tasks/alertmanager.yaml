@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {debian: [prometheus-alertmanager]}
 files:

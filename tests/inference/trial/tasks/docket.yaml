@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {newpip: [ticket-docket==1.8.0]}
 prepare: [[git, init, -q], [$newpip/docket, deploy, .]]

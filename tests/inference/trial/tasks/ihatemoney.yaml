@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {pip: [ihatemoney==7.2.1]}
 files:

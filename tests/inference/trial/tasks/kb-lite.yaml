@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {newpip: [kb-mcp-lite==0.9.1]}
 prepare: [[$newpip/kb, init]]

@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: prose
 install: {newpip: [slipbox-mcp==1.5.4]}
 env: {SLIPBOX_BASE_DIR: $work, SLIPBOX_LOG_LEVEL: ERROR}

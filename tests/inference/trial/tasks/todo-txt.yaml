@@ -1,4 +1,4 @@
-set: held-out
+set: development
 answers: json
 install: {newpip: [todo-txt-mcp==1.0.2, mcp<2]}
 files: {work/todo.txt: ""}
