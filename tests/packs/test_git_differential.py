@@ -177,3 +177,18 @@ def test_no_injected_fault_is_verified(seeds, proxy, tmp_path):
     print(counts)
     assert not missed, "\n".join(map(str, missed))
     assert counts["FAILED"] >= max(seeds * 3, 9 * counts["UNKNOWN"])
+
+
+@pytest.mark.parametrize(("fault", "due"), [(None, "VERIFIED"), ("git clean --force -d; git reset", "UNKNOWN")])
+def test_a_reset_must_keep_a_file_that_was_taken_out_of_the_index(proxy, tmp_path, fault, due):
+    folder = history(random.Random(0), tmp_path / "repository")
+    (folder / "kept").write_text("First")
+    git(folder, "add", "--all")
+    git(folder, "commit", "-m", "Keep it")
+    git(folder, "rm", "--cached", "kept")
+    (folder / "kept").write_text("Not yet committed")
+    meta = {"fault": reference.FAULTS["git_reset"].index(fault)} if fault else {}
+
+    reply = proxy.request("tools/call", {"name": "git_reset", "arguments": {"repo_path": str(folder)}, "_meta": meta})
+
+    assert reply.status == due

@@ -152,6 +152,10 @@ rules:
       - >-
         !has(before.repo.untracked) || without(before.repo.untracked, after.repo.listed) == [] ||
         undecidable("an untracked file went away during the call")
+      # A file that was taken out of the index is listed again after a reset, even if it has been deleted.
+      - >-
+        !has(before.repo.stamps) || rewritten(before.repo.stamps, after.repo.stamps) == [] ||
+        undecidable("a file changed or went away during the call")
       - *work-is-kept
       - *head-stays
       - that: after.repo.hidden >= before.repo.hidden
